@@ -1,0 +1,94 @@
+"""What all blocks that compile an archive into a prefix have in common."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from hpccm.building_blocks.base import bb_instructions
+from hpccm.primitives import shell
+
+from stackc_recipes._download import ARCHIVE_TOOLS, CLEAN_UP, Source
+from stackc_recipes._parts import Block, Carry, Packages, Part, Run, SearchPath, Variable
+from stackc_recipes._system import register_libraries
+
+TOOLCHAIN = ARCHIVE_TOOLS + Packages(
+    apt=["file", "g++", "gcc", "libc6-dev", "make", "perl", "pkg-config"],
+    rpm=["diffutils", "file", "findutils", "gcc", "gcc-c++", "make", "perl", "pkgconfig", "which"],
+)
+AUTOTOOLS = Packages(
+    apt=["autoconf", "automake", "flex", "libtool"], rpm=["autoconf", "automake", "flex", "libtool"]
+)
+PYTHON = Packages(apt=["python3"], rpm=["python3"])
+NUMA_HEADERS = Packages(apt=["libnuma-dev"], rpm=["numactl-devel"])
+NUMA = Packages(apt=["libnuma1"], rpm=["numactl-libs"])
+HWLOC_HEADERS = Packages(apt=["libhwloc-dev"], rpm=["hwloc-devel"])
+# Patterns, because the names carry an ABI number that differs between releases.
+HWLOC = Packages(apt=["^libhwloc[0-9]+$"], rpm=["hwloc-libs"])
+LIBEVENT_HEADERS = Packages(apt=["libevent-dev"], rpm=["libevent-devel"])
+LIBEVENT = Packages(apt=["^libevent-(core-|pthreads-)?2[.]"], rpm=["libevent"])
+ZLIB_HEADERS = Packages(apt=["zlib1g-dev"], rpm=["zlib-devel"])
+SSH_CLIENT = Packages(apt=["openssh-client"], rpm=["openssh-clients"])
+FORTRAN_COMPILER = Packages(apt=["gfortran"], rpm=["gcc-gfortran"])
+FORTRAN = Packages(apt=["^libgfortran[0-9]+$"], rpm=["libgfortran"])
+ATOMIC = Packages(apt=["libatomic1"], rpm=["libatomic"])
+NOTHING = Packages()
+
+
+def shell_commands(block: Any) -> Iterator[str]:
+    """Every shell command in an hpccm block's tree."""
+    for part in block:
+        if isinstance(part, shell):
+            yield from part.commands
+        elif isinstance(part, bb_instructions):
+            yield from shell_commands(part)
+
+
+def prefix_variables(home: str, prefix: str, *, programs: bool = True) -> list[Part]:
+    """The variables through which compilers, the loader and later steps find a prefix."""
+    return [
+        Variable(home, prefix),
+        *([SearchPath("PATH", [f"{prefix}/bin"])] if programs else []),
+        SearchPath("LD_LIBRARY_PATH", [f"{prefix}/lib"]),
+        SearchPath("LIBRARY_PATH", [f"{prefix}/lib"]),
+        SearchPath("CPATH", [f"{prefix}/include"]),
+        SearchPath("PKG_CONFIG_PATH", [f"{prefix}/lib/pkgconfig"]),
+    ]
+
+
+class SourceBlock(Block):
+    """Runs the build commands of one of hpccm's `generic_*` blocks on a checked archive."""
+
+    def __init__(
+        self,
+        generic: Any,
+        *,
+        source: Source,
+        prefix: str,
+        variables: Sequence[Part],
+        build_packages: Packages = NOTHING,
+        runtime_packages: Packages = NOTHING,
+        autogen: str | None = None,
+        replace: Sequence[str] = (),
+        libraries: bool = True,
+    ) -> None:
+        """`autogen` makes a missing `configure`; `replace` clears away the base's own copy."""
+        _download, *build, _clean_up = shell_commands(generic)
+        folder = generic.src_directory
+        commands = source.unpack(generic.url, folder)
+        if autogen:
+            build_packages += AUTOTOOLS
+            commands.append(f"cd {folder} && {{ [ -x configure ] || {autogen}; }}")
+        commands += [re.sub(r"&& +\./configure", "&& ./configure", line) for line in build]
+        name = type(self).__name__
+        register = [register_libraries(name, [f"{prefix}/lib"])] if libraries else []
+        first: list[Part] = [Run(replace)] if replace else []
+        last: list[Part] = [Run(register)] if register else []
+        super().__init__(
+            build=[
+                TOOLCHAIN + build_packages + runtime_packages,
+                *first,
+                Run([*commands, *register, CLEAN_UP], source.files),
+                *variables,
+            ],
+            runtime=[runtime_packages, *first, Carry(prefix), *last, *variables],
+        )

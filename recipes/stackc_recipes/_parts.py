@@ -1,0 +1,101 @@
+"""The parts that a block is made of. Each prints itself through hpccm's primitives."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import hpccm.config
+from hpccm.building_blocks.base import bb_base
+from hpccm.common import container_type
+from hpccm.primitives import copy, environment, shell
+
+# Both lie outside /tmp and /var/tmp, which are the build host's own during %post.
+WORK_DIR = "/stackc-build"
+INPUT_DIR = "/stackc-input"
+
+
+def input_path(context_file: str) -> str:
+    """Where a `Run` finds a file of the build context."""
+    return f"{INPUT_DIR}/{context_file.rpartition('/')[2]}"
+
+
+@dataclass(frozen=True)
+class Run:
+    """Shell commands that stop at the first failure, and the context files that they read."""
+
+    commands: Sequence[str]
+    files: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        commands = [*self.commands, *([f"rm -rf {INPUT_DIR}"] if self.files else [])]
+        if hpccm.config.g_ctype != container_type.DOCKER:
+            # `sh -e` ignores a failure in the middle of an && list.
+            commands = ["( " + " && \\\n    ".join(commands) + " ) || exit 1"]
+        copies = [copy(src=file, dest=input_path(file)) for file in self.files]
+        return "\n".join(str(part) for part in [*copies, shell(commands=commands)])
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    value: str
+
+    def __str__(self) -> str:
+        return str(environment(variables={self.name: shlex.quote(self.value)}))
+
+
+@dataclass(frozen=True)
+class SearchPath:
+    """Folders put in front of a colon-separated variable."""
+
+    name: str
+    folders: Sequence[str]
+
+    def __str__(self) -> str:
+        # A trailing colon would add the current folder to the search.
+        value = ":".join(self.folders) + f"${{{self.name}:+:${self.name}}}"
+        return str(environment(variables={self.name: value}))
+
+
+@dataclass(frozen=True)
+class Carry:
+    """A path that the runtime stage takes from the build stage."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Packages:
+    """Distribution packages, by their Debian and their RPM names."""
+
+    apt: Sequence[str] = ()
+    rpm: Sequence[str] = ()
+
+    def __add__(self, other: "Packages") -> "Packages":
+        return Packages([*self.apt, *other.apt], [*self.rpm, *other.rpm])
+
+    def __str__(self) -> str:
+        from stackc_recipes._system import install_commands
+
+        commands = install_commands(self)
+        return str(Run(commands)) if commands else ""
+
+
+Part = Run | Variable | SearchPath | Carry | Packages
+
+
+class Block(bb_base):  # type: ignore[misc]  # hpccm has no type information
+    """A building block with a build half and a runtime half."""
+
+    def __init__(self, build: Sequence[Part], runtime: Sequence[Part]) -> None:
+        super().__init__()
+        self.build_parts = tuple(build)
+        self.runtime_parts = tuple(runtime)
+        self.__iadd__(list(build))
+
+    def runtime(self, _from: str = "0") -> str:
+        parts = (
+            copy(_from=_from, src=part.path, dest=part.path) if isinstance(part, Carry) else part
+            for part in self.runtime_parts
+        )
+        return "\n".join(filter(None, map(str, parts)))

@@ -1,0 +1,61 @@
+"""The plugin through which NCCL uses libfabric, and so EFA."""
+
+import shlex
+from collections.abc import Sequence
+
+from hpccm.building_blocks import generic_autotools
+from packaging.version import Version
+
+from stackc_recipes._download import UPSTREAM, Source
+from stackc_recipes._from_source import HWLOC, HWLOC_HEADERS, SourceBlock
+from stackc_recipes._hpcx import REMOVE_NCCL_PLUGIN
+from stackc_recipes._parts import WORK_DIR, Part, SearchPath, Variable
+
+
+class aws_ofi_nccl(SourceBlock):
+    """`version` has no `-aws`. `libfabric` and `cuda` are prefixes."""
+
+    def __init__(
+        self,
+        *,
+        version: str,
+        source: Source = UPSTREAM,
+        prefix: str = "/usr/local/aws-ofi-nccl",
+        libfabric: str | None = "/opt/amazon/efa",
+        cuda: str = "/usr/local/cuda",
+        configure: Sequence[str] = (),
+        replace_hpcx: bool = False,
+    ) -> None:
+        release = Version(version)
+        plain_tag = release >= Version("1.14") or release.release[:2] == (1, 6)
+        tag = f"v{version}" if plain_tag else f"v{version}-aws"
+        # Only the plugin's own tests need MPI.
+        options = [f"--with-cuda={cuda}", "--disable-tests"]
+        if libfabric:
+            options.append(f"--with-libfabric={libfabric}")
+        if release >= Version("1.6"):
+            # The default depends on whether the build machine is an EC2 instance.
+            options.append("--enable-platform-aws")
+        generic = generic_autotools(
+            url=f"https://github.com/aws/aws-ofi-nccl/archive/{tag}.tar.gz",
+            directory=f"aws-ofi-nccl-{version}",
+            prefix=prefix,
+            wd=WORK_DIR,
+            configure_opts=[*options, *map(shlex.quote, configure)],
+        )
+        variables: list[Part] = [
+            Variable("AWS_OFI_NCCL_HOME", prefix),
+            SearchPath("LD_LIBRARY_PATH", [f"{prefix}/lib"]),
+        ]
+        if release >= Version("1.15"):
+            variables.append(Variable("NCCL_NET_PLUGIN", "ofi"))
+        super().__init__(
+            generic,
+            source=source,
+            prefix=prefix,
+            variables=variables,
+            build_packages=HWLOC_HEADERS,
+            runtime_packages=HWLOC,
+            autogen="./autogen.sh",
+            replace=[REMOVE_NCCL_PLUGIN] if replace_hpcx else [],
+        )

@@ -1,0 +1,50 @@
+"""MPICH, on UCX or libfabric."""
+
+import shlex
+from collections.abc import Sequence
+
+import hpccm.building_blocks as upstream
+
+from stackc_recipes import _from_source as common
+from stackc_recipes._download import UPSTREAM, Source
+from stackc_recipes._parts import WORK_DIR
+
+
+class mpich(common.SourceBlock):
+    """`cuda`, `ucx` and `libfabric` are prefixes. With neither fabric, MPICH builds its own."""
+
+    def __init__(
+        self,
+        *,
+        version: str,
+        source: Source = UPSTREAM,
+        prefix: str = "/usr/local/mpich",
+        cuda: str | None = None,
+        ucx: str | None = None,
+        libfabric: str | None = None,
+        fortran: bool = False,
+        configure: Sequence[str] = (),
+        autogen: bool = False,
+    ) -> None:
+        options = ["--disable-static", f"--with-cuda={cuda}" if cuda else "--without-cuda"]
+        if not fortran:
+            options.append("--disable-fortran")
+        if ucx and not libfabric:
+            device = ["--with-device=ch4:ucx", f"--with-ucx={ucx}"]
+        else:
+            device = ["--with-device=ch4:ofi", f"--with-libfabric={libfabric or 'embedded'}"]
+        if not any(option.startswith("--with-device=") for option in configure):
+            options += device
+        options += map(shlex.quote, configure)
+        block = upstream.mpich(version=version, prefix=prefix, wd=WORK_DIR, configure_opts=options)
+        super().__init__(
+            block[-1],
+            source=source,
+            prefix=prefix,
+            variables=common.prefix_variables("MPI_HOME", prefix),
+            build_packages=common.PYTHON + (common.FORTRAN_COMPILER if fortran else common.NOTHING),
+            runtime_packages=common.SSH_CLIENT
+            + common.ATOMIC
+            + (common.FORTRAN if fortran else common.NOTHING),
+            autogen="./autogen.sh" if autogen else None,
+        )

@@ -1,0 +1,96 @@
+"""NCCL, from source or from NVIDIA's packages, in place of the base's."""
+
+import shlex
+from collections.abc import Sequence
+
+import hpccm.building_blocks as upstream
+
+from stackc_recipes._cuda import gencode_variable
+from stackc_recipes._download import CLEAN_UP, UPSTREAM, Source
+from stackc_recipes._from_source import PYTHON, SourceBlock, prefix_variables
+from stackc_recipes._parts import WORK_DIR, Block, Packages, Part, Run, Variable
+from stackc_recipes._repository import REPOSITORY_TOOLS, Repository, yum_definition
+from stackc_recipes._system import (
+    APT_GET,
+    APT_REPLACE,
+    clean_command,
+    remove_commands,
+    uses_apt,
+    with_words,
+)
+
+_PACKAGES = Packages(apt=["libnccl-dev", "libnccl2"], rpm=["libnccl", "libnccl-devel"])
+
+
+class nccl(SourceBlock):
+    """From source. `version` has no `-1`; `cuda` is the toolkit's prefix."""
+
+    def __init__(
+        self,
+        *,
+        version: str,
+        source: Source = UPSTREAM,
+        prefix: str = "/usr/local/nccl",
+        cuda: str = "/usr/local/cuda",
+        gpu_archs: Sequence[str] = (),
+    ) -> None:
+        block = upstream.nccl(
+            build=True,
+            version=f"{version}-1",
+            prefix=prefix,
+            wd=WORK_DIR,
+            make_variables={"CUDA_HOME": cuda, **gencode_variable(gpu_archs)},
+            install=[f"rm -f {prefix}/lib/libnccl_static.a"],
+        )
+        super().__init__(
+            block[-1],
+            source=source,
+            prefix=prefix,
+            variables=prefix_variables("NCCL_HOME", prefix, programs=False),
+            build_packages=PYTHON,
+            replace=remove_commands(_PACKAGES, else_delete_files=True),
+        )
+
+
+class nccl_packages(Block):
+    """`cuda` is the X.Y that the packages were built for. `repository` replaces their folder."""
+
+    def __init__(
+        self, *, version: str, cuda: str, repository: str | None = None, key: Source = UPSTREAM
+    ) -> None:
+        vendor = Repository.of(upstream.nccl(version=f"{version}-1", cuda=cuda))
+        url = (repository or vendor.url).rstrip("/")
+
+        def parts(packages: Sequence[str]) -> list[Part]:
+            commands = [*vendor.trust(key, _KEYRING), *_install(url, packages)]
+            return [
+                REPOSITORY_TOOLS,
+                Run([*commands, clean_command(), CLEAN_UP], key.files),
+                Variable("NCCL_HOME", "/usr"),
+            ]
+
+        libraries = [name for name in vendor.packages if not name.startswith("libnccl-dev")]
+        super().__init__(parts(vendor.packages), parts(libraries))
+
+
+_KEYRING = f"{WORK_DIR}/nccl.gpg"
+
+
+def _install(url: str, packages: Sequence[str]) -> list[str]:
+    if not uses_apt():
+        return [
+            *remove_commands(_PACKAGES, else_delete_files=False),
+            yum_definition("stackc-nccl", url),
+            with_words("yum install -y", packages),
+            "rm /etc/yum.repos.d/stackc-nccl.repo",
+        ]
+    # A source list of its own: apt refuses a repository that the base lists under another key.
+    only = f"-o Dir::Etc::SourceList={WORK_DIR}/nccl.list -o Dir::Etc::SourceParts=/dev/null"
+    line = shlex.quote(f"deb [signed-by={_KEYRING}] {url} /")
+    names = " ".join(package.partition("=")[0] for package in packages)
+    return [
+        f"echo {line} > {WORK_DIR}/nccl.list",
+        f"{APT_GET} update {only}",
+        with_words(f"{APT_REPLACE} \\\n    {only}", packages),
+        f"apt-mark hold {names}",
+    ]

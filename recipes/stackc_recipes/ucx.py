@@ -1,0 +1,52 @@
+"""UCX, built portably and for threads."""
+
+import shlex
+from collections.abc import Sequence
+
+import hpccm.building_blocks as upstream
+
+from stackc_recipes._download import UPSTREAM, Source
+from stackc_recipes._from_source import NUMA, NUMA_HEADERS, SourceBlock, prefix_variables
+from stackc_recipes._parts import WORK_DIR
+
+# Not hpccm's --enable-optimizations, which ties the library to the build machine's CPU.
+# Logging stays on: UCX_LOG_LEVEL is how a silent fall-back to TCP is found.
+_OPTIONS = [
+    "--disable-assertions", "--disable-debug", "--disable-doxygen-doc", "--disable-params-check",
+    "--disable-static", "--enable-mt", "--without-bfd", "--without-go", "--without-java",
+]  # fmt: skip
+
+
+class ucx(SourceBlock):
+    """`cuda`, `verbs` and `gdrcopy` are prefixes. Without `verbs`, configure looks for itself."""
+
+    def __init__(
+        self,
+        *,
+        version: str,
+        source: Source = UPSTREAM,
+        prefix: str = "/usr/local/ucx",
+        cuda: str | None = None,
+        verbs: str | None = None,
+        gdrcopy: str | None = None,
+        configure: Sequence[str] = (),
+        autogen: bool = False,
+    ) -> None:
+        block = upstream.ucx(
+            version=version,
+            prefix=prefix,
+            wd=WORK_DIR,
+            cuda=cuda or False,
+            ofed=verbs or "",
+            gdrcopy=(cuda and gdrcopy) or False,
+            configure_opts=[*_OPTIONS, *map(shlex.quote, configure)],
+        )
+        super().__init__(
+            block[-1],
+            source=source,
+            prefix=prefix,
+            variables=prefix_variables("UCX_HOME", prefix),
+            build_packages=NUMA_HEADERS,
+            runtime_packages=NUMA,
+            autogen="./autogen.sh" if autogen else None,
+        )
