@@ -1,0 +1,3 @@
+from stackc.cli import main
+
+main()

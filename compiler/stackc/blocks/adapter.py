@@ -1,0 +1,76 @@
+"""The one place that touches hpccm's global state."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import hpccm.config
+from hpccm.common import container_type
+from packaging.version import Version
+
+from stackc.model.distro import Distro
+from stackc.model.plan import CopyFromBuild, Instruction, Shell
+from stackc.model.value import Reference, Setting
+from stackc_recipes import _parts as parts
+from stackc_recipes._system import install_commands, names_of
+
+_LOCK = threading.RLock()
+# hpccm does not know Debian; this is the Ubuntu with the same package names.
+_UBUNTU_FOR_DEBIAN = {10: 18, 11: 20, 12: 22}
+
+
+def _hpccm_distro(os: Distro) -> str:
+    if os.name == "debian":
+        return f"ubuntu{_UBUNTU_FOR_DEBIAN.get(os.major, 24)}"
+    if os.name == "ubuntu":
+        return f"ubuntu{min(os.major // 2 * 2, 26)}"
+    major = 9 if os.name == "amzn" else min(os.major, 10)
+    return "centos7" if major == 7 else f"rockylinux{major}"
+
+
+@contextmanager
+def configured(os: Distro, arch: str) -> Iterator[None]:
+    """Blocks read hpccm's globals, so they are built and read inside this."""
+    with _LOCK:
+        saved = {name: value for name, value in vars(hpccm.config).items() if name[:2] == "g_"}
+        try:
+            hpccm.config.g_ctype = container_type.BASH
+            hpccm.config.g_cpu_target = None
+            hpccm.config.g_singularity_version = Version("3.6")
+            hpccm.config.g_singularity_tmp_fallback = True
+            hpccm.config.set_working_directory(parts.WORK_DIR)
+            hpccm.config.set_cpu_architecture(arch)
+            hpccm.config.set_linux_distro(_hpccm_distro(os))
+            yield
+        finally:
+            vars(hpccm.config).update(saved)
+
+
+class PartReader:
+    """Reads blocks' parts into instructions. One serves one stage, and installs nothing twice."""
+
+    def __init__(self) -> None:
+        self._installed: set[str] = set()
+
+    def read(self, block_parts: Iterable[parts.Part]) -> tuple[Instruction, ...]:
+        return tuple(found for part in block_parts if (found := self._instruction(part)))
+
+    def _instruction(self, part: parts.Part) -> Instruction | None:
+        match part:
+            case parts.Packages():
+                names = [name for name in names_of(part) if name not in self._installed]
+                self._installed.update(names)
+                commands = install_commands(parts.Packages(names, names))
+                return Shell(tuple(commands)) if commands else None
+            case parts.Run():
+                inputs = tuple((file, parts.input_path(file)) for file in part.files)
+                return Shell(tuple(part.commands), inputs=inputs)
+            case parts.Variable():
+                return Setting(part.name, (part.value,))
+            case parts.SearchPath():
+                folders = ":".join(part.folders)
+                if part.name == "PATH":
+                    return Setting("PATH", (f"{folders}:", Reference("PATH")))
+                return Setting(part.name, (folders, Reference(part.name, tail=True)))
+            case parts.Carry():
+                return CopyFromBuild(part.path)

@@ -1,0 +1,29 @@
+title: DOCA-OFED
+summary: NVIDIA's verbs user space from 2025 on. The version is DOCA's.
+order: 11
+repository: https://linux.mellanox.com/public/repo/doca/{version}/{os}/{arch}
+key: https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub
+option_groups: [repository]
+options:
+  oslabel: {type: string, pattern: '^[a-z]+[0-9][a-z0-9.]*$', description: 'NVIDIA''s name for the base''s OS, such as `rhel9.4`, where the base does not tell.'}
+# `ofed`: what `ofed_info` reports for the release.
+sources:
+  - https://github.com/NVIDIA/hpc-container-maker/blob/37f7b95/hpccm/building_blocks/doca_ofed.py
+  - https://github.com/Azure/azhpc-images/tree/8e9d055f
+  - https://github.com/Mellanox/network-operator
+  - https://github.com/Mellanox/doca-driver-build
+releases:
+  - {version: "3.6.0", ofed: "26.10", avoid: "known only from third parties"}
+  - {version: "3.5.0", ofed: "26.07"}
+  - {version: "3.4.0", ofed: "26.04"}
+  - {version: "3.3.0", ofed: "26.01"}
+  - {version: "3.2.3", ofed: "25.10-3.1.8"}
+  - {version: "3.2.2", ofed: "25.10-2.4.1"}
+  - {version: "3.2.1", ofed: "25.10-1.6.1"}
+  - {version: "3.2.0", ofed: "25.10-1.2.8"}
+  - {version: "3.1.0", ofed: "25.07", os: [rhel9.6]}
+  - {version: "3.0.0", ofed: "25.04"}
+  - {version: "2.10.0", ofed: "25.01"}
+  - {version: "2.9.1", ofed: "24.10-1.1.4"}
+  - {version: "2.8.0", ofed: "24.07"}
+  - {version: "2.7.0", ofed: "24.04"}

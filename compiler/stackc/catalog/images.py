@@ -1,0 +1,82 @@
+"""What a base image is and holds, from its name and from what the spec says of it."""
+
+import re
+from dataclasses import replace
+
+from stackc import versions
+from stackc.catalog import Catalog, subject
+from stackc.diagnostics import InputError, error
+from stackc.model.distro import CODE_NAMES, Distro, parse_distro
+from stackc.model.image import ImageRef
+from stackc.model.spec import BaseRequest
+from stackc.model.stack import Base
+
+_CUDA_TAG = re.compile(r"(\d+\.\d+(?:\.\d+)?)(?:-cudnn\d*)?-(base|runtime|devel)(?:-.+)?")
+_NGC_TAG = re.compile(r"(\d\d\.\d\d)-(?:tf[12]-)?py3")
+_NGC_FRAMEWORKS = ("pytorch", "tensorflow")
+
+
+def identify_base(request: BaseRequest, catalog: Catalog) -> Base:
+    image = request.image
+    last_part = image.repository.rpartition("/")[2]
+    cuda_tag = _CUDA_TAG.fullmatch(image.tag or "") if last_part == "cuda" else None
+    ngc_tag = _NGC_TAG.fullmatch(image.tag or "") if last_part in _NGC_FRAMEWORKS else None
+    ngc_row = (catalog.release("ngc_images", ngc_tag[1]) or {}) if ngc_tag else {}
+    os = request.os or parse_distro(ngc_row.get("os", "")) or os_in_name(image)
+    if not os or not os.is_buildable:
+        cause = f"stackc cannot build on {os}" if os else f"the name `{image}` does not tell its OS"
+        fix = (
+            f"write `base: {{image: {image}, os: NAME}}`, where NAME is like ubuntu22.04, "
+            "debian12, rocky9 or amzn2023; the image's /etc/os-release says which"
+        )
+        raise InputError([error("base-os", cause, request.location, help=fix)])
+    base = Base(image, image, request.location, os)
+    if cuda_tag:
+        base = _cuda_image(base, cuda_tag[1], cuda_tag[2], catalog)
+    elif ngc_tag:
+        always = subject("ngc_images")["always_provides"]
+        provides = dict.fromkeys(always) | ngc_row.get("provides", {})
+        if last_part == "pytorch":
+            provides["torch"] = ngc_row.get("torch")
+        base = replace(base, kind="ngc", cuda=ngc_row.get("cuda"), nvcc=True, provides=provides)
+    stated = {name: None if v == "unknown" else v for name, v in request.provides.items()}
+    has_nvcc = base.nvcc if base.kind != "other" else bool(request.cuda)
+    return replace(
+        base,
+        runtime_image=request.runtime or base.runtime_image,
+        cuda=request.cuda or base.cuda,
+        nvcc=has_nvcc if request.nvcc is None else request.nvcc,
+        provides={name: v for name, v in {**base.provides, **stated}.items() if v != "none"},
+    )
+
+
+def _cuda_image(base: Base, cuda: str, flavour: str, catalog: Catalog) -> Base:
+    row = catalog.release("cuda_images", cuda) or {}
+    nccl = row.get("nccl_by_os", {}).get(str(base.os), row.get("nccl"))
+    provides = {} if flavour == "base" or nccl == "none" else {"nccl": nccl}
+    runtime = base.image
+    if flavour == "devel":
+        tag = (runtime.tag or "").replace("-devel", "-runtime")
+        runtime = replace(runtime, tag=tag, digest=None)
+    nvcc = flavour == "devel"
+    return replace(
+        base, runtime_image=runtime, kind="cuda", cuda=cuda, nvcc=nvcc, provides=provides
+    )
+
+
+def os_in_name(image: ImageRef) -> Distro | None:
+    """The one distribution that the repository and the tag name. The registry never counts."""
+    parts = image.repository.split("/")
+    words = re.split(r"[-_]", image.tag or "")
+    first = words[0].removeprefix("stream")
+    candidates = [parts[-1] + first] if first[:1].isdigit() and parts[-1].isalpha() else []
+    candidates += [word for word in words if word in CODE_NAMES or word[-1:].isdigit()]
+    found = [distro for distro in map(parse_distro, candidates) if distro]
+    if not found:
+        found = [distro for distro in map(parse_distro, parts[-2:]) if distro]
+        if found and found[0].name == "rhel" and first.startswith(f"{found[0].version}."):
+            return parse_distro(f"rhel{first}")
+    agree = all(
+        a.name == found[0].name and versions.same(a.version, found[0].version) for a in found
+    )
+    return found[0] if found and agree else None

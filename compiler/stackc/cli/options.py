@@ -1,0 +1,55 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from stackc.load.targets import Inputs
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+FORMAT = click.Choice(["docker", "singularity", "apptainer", "enroot"], case_sensitive=False)
+
+
+def _remember(ctx: click.Context, parameter: click.Parameter, value: Any) -> None:
+    ctx.meta[f"stackc.{parameter.name}"] = value
+
+
+def shared(name: str) -> Any:
+    """The value of one of the options below, or None if the command lacks it."""
+    return click.get_current_context().meta.get(f"stackc.{name}")
+
+
+def _option(*names: str, **settings: Any) -> Callable[[_Command], _Command]:
+    return click.option(*names, expose_value=False, callback=_remember, **settings)
+
+
+def spec_options(command: _Command) -> _Command:
+    """For every command that reads a spec. `inputs()` gives their values."""
+    for option in (
+        _option("--site", type=PATH, metavar="FILE", help="The site file."),
+        _option("--set", multiple=True, metavar="KEY=VALUE", help="Replace a value of the spec."),
+        _option("--host", metavar="FILE|NAME", help="A host profile, or one of the spec's hosts."),
+    ):
+        command = option(command)
+    return command
+
+
+def report_options(command: _Command) -> _Command:
+    """For every command whose result is diagnostics. `report` follows them."""
+    for option in (
+        _option("--json", is_flag=True, help="Print the diagnostics as JSON on standard output."),
+        _option("--strict", is_flag=True, help="Fail on warnings too."),
+    ):
+        command = option(command)
+    return command
+
+
+def inputs() -> "Inputs":
+    from stackc.load.targets import Inputs
+
+    return Inputs(host=shared("host"), site=shared("site"), overrides=shared("set") or ())

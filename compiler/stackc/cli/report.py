@@ -1,0 +1,79 @@
+"""Printing diagnostics and results."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from stackc.cli.options import shared
+from stackc.diagnostics import Diagnostic, Location, hide_credentials, unique
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_MAX_SOURCE_WIDTH = 160
+
+
+def print_result(text: str) -> None:
+    """The same bytes under any locale and on any platform."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    sys.stdout.buffer.flush()
+
+
+def fails(diagnostics: Iterable[Diagnostic]) -> bool:
+    failing = ("error", "warning") if shared("strict") else ("error",)
+    return any(found.severity in failing for found in diagnostics)
+
+
+def report(diagnostics: Iterable[Diagnostic], **more_json: Any) -> None:
+    """Call it once in a command. `more_json` are further keys for `--json`."""
+    found = unique(diagnostics)
+    if shared("json"):
+        document = {"diagnostics": [as_json(each) for each in found], **more_json}
+        print_result(json.dumps(document, indent=2) + "\n")
+        return
+    colour = False if os.environ.get("NO_COLOR") else None
+    for each in found:
+        click.echo(as_text(each) + "\n", err=True, color=colour)
+
+
+def as_json(diagnostic: Diagnostic) -> dict[str, Any]:
+    return {
+        "code": diagnostic.code,
+        "severity": diagnostic.severity,
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "locations": [
+            {"file": at.file, "line": at.line, "column": at.column} for at in diagnostic.locations
+        ],
+    }
+
+
+def printable(text: str) -> str:
+    """A file's text must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def as_text(diagnostic: Diagnostic) -> str:
+    colour = _COLOURS[diagnostic.severity]
+    tag = click.style(f"{diagnostic.severity}[{diagnostic.code}]", fg=colour, bold=True)
+    lines = [f"{tag}: {printable(diagnostic.message)}"]
+    for index, at in enumerate(diagnostic.locations):
+        lines.append(f"  --> {printable(at.file)}:{at.line}:{at.column}")
+        if index == 0 and at.source_line.strip():
+            lines += _excerpt(at, colour)
+    if diagnostic.help:
+        lines.append(f"{click.style('help', bold=True)}: {printable(diagnostic.help)}")
+    return "\n".join(lines)
+
+
+def _excerpt(at: Location, colour: str) -> list[str]:
+    start = at.column - 40 if at.column > _MAX_SOURCE_WIDTH - 20 else 0
+    source = printable(hide_credentials(at.source_line))[start : start + _MAX_SOURCE_WIDTH]
+    offset = at.column - 1 - start
+    marks = click.style("^" * max(1, min(at.width, len(source) - offset)), fg=colour)
+    gutter = " " * len(str(at.line))
+    return [f" {at.line} | {source}", f" {gutter} | {' ' * offset}{marks}"]

@@ -1,0 +1,1 @@
+"""From files to `Spec` and `Host`, with every mistake reported at its place."""

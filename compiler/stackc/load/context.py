@@ -1,0 +1,42 @@
+"""Looking at the files that a build takes from the spec's folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from stackc.diagnostics import Diagnostic, Location, warning
+from stackc.model.spec import Spec
+from stackc.model.steps import Copy
+
+
+def check_context(spec: Spec, *, for_def_file: bool) -> Iterator[Diagnostic]:
+    wanted: list[tuple[str, Location]] = [
+        (step.action.source, step.location)
+        for step in spec.contents.all_steps
+        if isinstance(step.action, Copy)
+    ]
+    files = (request.options["file"] for request in spec.components.values())
+    wanted += [(file.text, file.location) for file in files if file]
+    context = spec.path.parent
+    for name, at in wanted:
+        path = context / name
+        # Not an error: large or generated files often arrive just before the build.
+        if not os.path.exists(path):  # noqa: PTH110  # Path.exists raises on a name that is too long
+            message = f"`{name}` is not in the spec's folder"
+            yield warning("context-missing", message, at, help="put it there before the build")
+        elif for_def_file and path.is_dir():
+            yield from _folder_differences(path, context, at)
+
+
+def _folder_differences(folder: Path, context: Path, at: Location) -> Iterator[Diagnostic]:
+    for name in (".dockerignore", ".containerignore"):
+        if (context / name).exists():
+            message = f"Apptainer does not read {name}, so it copies all of this folder"
+            yield warning("format-limit", message, at, help="copy only what the image needs")
+    for parent, folders, files in os.walk(folder):
+        folders.sort()
+        for link in (Path(parent, name) for name in sorted(folders + files)):
+            if link.is_symlink():
+                message = f"{link} is a link: Docker copies the link, Apptainer what it points to"
+                yield warning("format-limit", message, at, help="make the link in a `run` step")
+                return

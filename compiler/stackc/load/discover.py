@@ -1,0 +1,74 @@
+"""Finding the specs in a folder."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from stackc.diagnostics import Diagnostic, InputError, error
+from stackc.load.targets import Inputs, Target, load_targets
+from stackc.load.text import MAX_BYTES, decode
+from stackc.load.yaml_nodes import parse_yaml
+
+_MARK = re.compile(r"""(?:^|[{,])\s*["']?stackc["']?\s*:""", re.MULTILINE)
+_OWN_MARK = re.compile(r"^stackc *:", re.MULTILINE)
+_OWN_NAME = re.compile(r"^name *: *[^\s#~n]", re.MULTILINE)
+
+
+def find_specs(paths: Iterable[Path]) -> list[Path]:
+    """Each file as it is, and for each folder the specs below it."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        specs = list(_search(path)) if path.is_dir() else [path]
+        if not specs:
+            fix = "a spec is a YAML file with `stackc: 1` and a `name` of its own"
+            raise InputError([error("no-specs", f"there is no spec in {path}", help=fix)])
+        for spec in specs:
+            found.setdefault(os.path.realpath(spec), spec)
+    return list(found.values())
+
+
+def _search(folder: Path) -> Iterator[Path]:
+    def refuse(problem: OSError) -> None:
+        message = f"{problem.filename} cannot be searched: {problem.strerror}"
+        raise InputError([error("unreadable-file", message, help="check its permissions")])
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(files):
+            path = Path(parent, name)
+            if path.suffix in (".yaml", ".yml") and path.is_file() and _is_spec(path):
+                yield path
+
+
+def _is_spec(path: Path) -> bool:
+    """A file that looks like a broken spec counts, so that it is reported and not passed over."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES)
+    except OSError:
+        return True
+    text = decode(data) or data.decode("latin-1")
+    if not _MARK.search(text):
+        return False
+    if _OWN_MARK.search(text) and _OWN_NAME.search(text):  # Saves parsing most specs twice.
+        return True
+    try:
+        document = parse_yaml(text, str(path))
+    except InputError:
+        return bool(_OWN_MARK.search(text))
+    return bool(document["stackc"] and document["name"])
+
+
+def load_all(paths: Iterable[Path], inputs: Inputs) -> Iterator[Target]:
+    """The targets of every valid spec, and then an `InputError` for all the others."""
+    problems: list[Diagnostic] = []
+    for path in find_specs(paths):
+        try:
+            targets = load_targets(path, inputs)
+        except InputError as problem:
+            problems.extend(problem.diagnostics)
+        else:
+            yield from targets
+    if problems:
+        raise InputError(problems)

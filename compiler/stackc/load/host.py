@@ -1,0 +1,61 @@
+"""Reading host profiles."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from stackc.diagnostics import InputError, Location, error
+from stackc.load import values
+from stackc.load.schema import document_schema
+from stackc.load.validate import validate
+from stackc.load.yaml_nodes import read_yaml
+from stackc.model.distro import parse_distro
+from stackc.model.host import ABSENT, INBOX, VERSION_FACTS, Host
+from stackc.model.node import Node
+
+
+def load_host(path: Path, named_at: Location | None = None) -> Host:
+    document = read_yaml(path, named_at)
+    if document["stackc"]:
+        message, fix = f"{path} is a spec, not a host profile", "name a file with `stackc_host: 1`"
+        raise InputError([error("wrong-file", message, named_at or document.location, help=fix)])
+    problems: values.Problems = []
+    # A key without a value is a fact that is not known.
+    stated = replace(document, value={key: n for key, n in document.entries.items() if n})
+    document = validate(stated, document_schema("host"), problems)
+    values.refuse_credentials(document, problems)
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem)[:63].strip("._-")
+    host = read_host(document, stem or "host", problems)
+    if problems:
+        raise InputError(problems)
+    return host
+
+
+def read_host(document: Node, default_name: str, problems: values.Problems) -> Host:
+    """From a document that fits the schema."""
+    stated = {}
+    for fact in VERSION_FACTS:
+        keywords = (ABSENT, INBOX) if fact == "ofed" else (ABSENT,)
+        node = document[fact]
+        if node and (found := values.read_version(fact, node, keywords, problems)):
+            stated[fact] = found
+    runtime = document["runtime"].text
+    return Host(
+        name=document["name"].text or default_name,
+        document=document,
+        arch=values.read_arch(document["arch"], problems),
+        # A host may run a distribution that stackc has never heard of.
+        os=parse_distro(document["os"].text),
+        gpus=_models(document["gpus"]),
+        gpus_per_node=int(count) if (count := document["gpus_per_node"].as_json()) else count,
+        nics=_models(document["nics"]),
+        instance_type=document["instance_type"].text.strip().lower() or None,
+        runtime="apptainer" if runtime == "singularity" else runtime or None,
+        versions=stated,
+        lockstep=values.read_lockstep(document["lockstep"]),
+    )
+
+
+def _models(node: Node) -> tuple[str, ...] | None:
+    names = (name.strip() for name in node.texts if name.strip().lower() != ABSENT)
+    return tuple(dict.fromkeys(names)) if node else None

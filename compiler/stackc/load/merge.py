@@ -1,0 +1,105 @@
+"""`extends` and `--set`: laying one document over another."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stackc.diagnostics import InputError, Location, error
+from stackc.load.yaml_nodes import parse_yaml, read_yaml
+from stackc.model.node import Node
+
+MAX_EXTENDS_DEPTH = 20
+
+# Their keys are the user's own, and may hold dots.
+_FREE_MAPPINGS = ("labels", "env", "build_env", "waive")
+
+
+def path_from(node: Node) -> Path:
+    """A path, taken from the file in which it was written."""
+    return Path(os.path.normpath(Path(node.location.file).parent / node.text))
+
+
+def merge(under: Node, over: Node) -> Node:
+    """Mappings merge by key, null removes, and anything else is replaced."""
+    if not isinstance(over.value, dict):
+        return over
+    entries = dict(under.entries)
+    for key, node in over.value.items():
+        if node:
+            entries[key] = merge(under[key], node)
+        else:
+            entries.pop(key, None)
+    return replace(over, value=entries)
+
+
+def read_extended(path: Path) -> Node:
+    """A spec's document, laid over those that it extends."""
+    layers = _layers(path, None, (), set())
+    document = layers[0]
+    for layer in layers[1:]:
+        # A name is never inherited.
+        inherited = {key: node for key, node in document.entries.items() if key != "name"}
+        document = merge(replace(document, value=inherited), layer)
+    return replace(document, value={k: v for k, v in document.entries.items() if k != "extends"})
+
+
+def _layers(
+    path: Path, named_at: Location | None, chain: tuple[Path, ...], seen: set[str]
+) -> list[Node]:
+    """The documents from the lowest up. One that is reached twice counts where it came first."""
+    document = read_yaml(path, named_at)
+    identity = os.path.realpath(path)
+    if identity in map(os.path.realpath, chain):
+        message = "`extends` goes in a circle: " + " -> ".join(map(str, (*chain, path)))
+        raise InputError([error("extends-cycle", message, named_at, help="remove one of them")])
+    if len(chain) > MAX_EXTENDS_DEPTH:
+        message = f"`extends` goes more than {MAX_EXTENDS_DEPTH} files deep"
+        raise InputError([error("input-limit", message, named_at, help="merge some of the files")])
+    if identity in seen:
+        return []
+    seen.add(identity)
+    layers = []
+    for parent in document["extends"].items:
+        if not parent.text or "://" in parent.text:
+            message, fix = "`extends` takes local files", "write a path, or a list of paths"
+            raise InputError([error("invalid-value", message, parent.location, help=fix)])
+        layers += _layers(path_from(parent), parent.location, (*chain, path), seen)
+    return [*layers, document]
+
+
+def apply_overrides(document: Node, overrides: Sequence[str]) -> Node:
+    for override in overrides:
+        dotted, equals, text = override.partition("=")
+        at = Location("--set", 1, 1, len(override), override)
+        first, _, rest = dotted.partition(".")
+        keys = [first, rest] if rest and first in _FREE_MAPPINGS else dotted.split(".")
+        if not equals or not all(keys) or len(keys) > 10 or first == "extends":
+            message = f"`--set {override}` is not key=value, for a key other than `extends`"
+            fix = "for example: --set components.nccl=2.21.5"
+            raise InputError([error("usage", message, help=fix)])
+        if text[:1] in ("[", "{", "'", '"') or text == "null":
+            value = replace(parse_yaml(text, "--set"), key_location=at)
+        else:
+            value = Node(text, at, at)
+        document = _set(document, keys, value, at, ())
+    return document
+
+
+def _set(node: Node, keys: list[str], value: Node, at: Location, above: tuple[str, ...]) -> Node:
+    if not keys:
+        return value
+    entries = dict(node.entries)
+    if node.text and (above == ("base",) or above[:-1] == ("components",)):
+        # An option turns the short form into the long one.
+        entries["image" if above == ("base",) else "version"] = node
+    elif node and not isinstance(node.value, dict):
+        name = ".".join(above)
+        message = f"--set cannot reach into `{name}`, which is not a mapping"
+        fix = "use --host FILE" if name == "host" else f"set all of it: --set '{name}=...'"
+        raise InputError([error("usage", message, node.location, help=fix)])
+    child = entries.get(keys[0], Node(None, at, at))
+    entries[keys[0]] = _set(child, keys[1:], value, at, (*above, keys[0]))
+    if not entries[keys[0]]:
+        del entries[keys[0]]
+    return replace(node, value=entries)

@@ -1,0 +1,64 @@
+"""Reading pip's requirements files, for their pins and for the files that they include."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stackc.diagnostics import InputError, Location
+from stackc.load import values
+from stackc.load.text import read_text
+from stackc.model.node import Node
+from stackc.model.steps import Requirement
+
+_INCLUDE = re.compile(r"(-r|-c|--requirement|--constraint)[=\s]*(\S.*)")
+_MAX_FILES = 100
+
+
+@dataclass
+class RequirementFiles:
+    context: Path
+    problems: values.Problems
+    files: list[str] = field(default_factory=list)
+    requirements: list[Requirement] = field(default_factory=list)
+
+    def read(self, name: Node, *, constraints: bool = False) -> None:
+        count = len(self.problems)
+        relative = values.read_context_path(name, self.problems)
+        if relative in self.files or len(self.problems) > count:
+            return
+        if len(self.files) == _MAX_FILES:
+            message = f"more than {_MAX_FILES} requirements files include each other"
+            values.invalid(name, message, "merge some of them", self.problems)
+            return
+        self.files.append(relative)
+        path = self.context / relative
+        try:
+            text = read_text(path, name.location)
+        except InputError as problem:
+            self.problems.extend(problem.diagnostics)
+            return
+        for line in _logical_lines(text, str(path)):
+            values.refuse_credentials(line, self.problems)
+            include = _INCLUDE.fullmatch(line.text)
+            if include and "://" not in include[2]:
+                included = posixpath.join(posixpath.dirname(relative), include[2].strip("'\""))
+                only_limits = constraints or include[1] in ("-c", "--constraint")
+                self.read(Node(included, line.location), constraints=only_limits)
+            elif not line.text.startswith("-") and not constraints:
+                requirement = re.split(r"\s+--", line.text)[0]
+                self.requirements.append(Requirement(requirement, line.location))
+
+
+def _logical_lines(text: str, file: str) -> Iterator[Node]:
+    start, pending = None, ""
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        start = start or Location(file, number, 1, len(line), line)
+        pending += re.split(r"(?:^|\s)#", line)[0].rstrip()
+        if pending.endswith("\\"):
+            pending = pending[:-1]
+            continue
+        if pending.strip():
+            yield Node(pending.strip(), start)
+        start, pending = None, ""

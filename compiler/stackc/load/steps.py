@@ -1,0 +1,96 @@
+"""Reading `setup` and `steps`."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from stackc.load import values
+from stackc.load.requirements import RequirementFiles
+from stackc.model.node import Node
+from stackc.model.steps import Action, Copy, Git, Pip, Requirement, Script, Step
+
+_KINDS = ("run", "copy", "git", "pip")
+
+
+def read_requirements(node: Node) -> tuple[Requirement, ...]:
+    return tuple(Requirement(item.text.strip(), item.location) for item in node.items)
+
+
+@dataclass(frozen=True)
+class StepReader:
+    context: Path
+    workdir: str
+    problems: values.Problems
+
+    def read(self, steps: Node) -> tuple[Step, ...]:
+        return tuple(step for node in steps.items if (step := self._step(node)))
+
+    def _step(self, node: Node) -> Step | None:
+        kinds = [kind for kind in _KINDS if node[kind]]
+        if len(kinds) != 1:
+            found = " and ".join(f"`{kind}`" for kind in kinds) or "none"
+            message = f"a step has one of `run`, `copy`, `git` and `pip`; this one has {found}"
+            values.invalid(node, message, "start each step with a `- ` of its own", self.problems)
+            return None
+        body = node[kinds[0]]
+        readers = {"copy": self._copy, "git": self._git, "pip": self._pip}
+        action = readers[kinds[0]](body) if kinds[0] in readers else Script(body.text)
+        if node["secrets"] and isinstance(action, Copy):
+            fix = "read the secret in a `run` step"
+            values.invalid(node["secrets"], "a `copy` cannot use secrets", fix, self.problems)
+        if node["keep"] and node["stage"].text == "runtime":
+            message = "`keep` takes paths from the build stage, but this step is not in it"
+            values.invalid(node["keep"], message, "remove `stage: runtime`", self.problems)
+        keep = tuple(self._absolute(path).rstrip("/") for path in node["keep"].items)
+        if "" in keep:
+            fix = "name the folders that the step makes"
+            values.invalid(node["keep"], "`keep` cannot take all of `/`", fix, self.problems)
+        return Step(
+            action,
+            body.key_location or body.location,
+            secrets=tuple(dict.fromkeys(node["secrets"].texts)),
+            in_build_stage=node["stage"].text == "build" or bool(keep),
+            keep=keep,
+        )
+
+    def _absolute(self, node: Node) -> str:
+        path = "/" + posixpath.normpath(posixpath.join(self.workdir, node.text)).lstrip("/")
+        is_folder = posixpath.basename(node.text) in ("", ".", "..")
+        return path.rstrip("/") + "/" if is_folder else path
+
+    def _copy(self, node: Node) -> Action:
+        mode = node["mode"].text.removeprefix("0o")
+        if node["mode"] and not re.fullmatch(r"0?[0-7]{3,4}", mode):
+            message = f"`{node['mode'].text}` is not an octal mode"
+            values.invalid(node["mode"], message, "write it like 644 or 0755", self.problems)
+        owner = node["owner"].text
+        return Copy(
+            source=values.read_context_path(node["from"], self.problems),
+            destination=self._absolute(node["to"]),
+            # Builders disagree on the group of a bare number.
+            owner=f"{owner}:{owner}" if owner.isdigit() else owner or None,
+            mode=mode[-4:].zfill(4) if mode else None,
+        )
+
+    def _git(self, node: Node) -> Action:
+        destination = self._absolute(node["to"]).rstrip("/") or "/"
+        return Git(node["url"].text, node["ref"].text or None, destination, node["submodules"].flag)
+
+    def _pip(self, node: Node) -> Action:
+        files = RequirementFiles(self.context, self.problems)
+        if node["requirements"]:
+            files.read(node["requirements"])
+        packages = read_requirements(node if isinstance(node.value, list) else node["packages"])
+        if not packages and not node["requirements"]:
+            fix = "give `packages` or `requirements`"
+            values.invalid(node, "this `pip` step installs nothing", fix, self.problems)
+        return Pip(
+            packages=packages,
+            files=tuple(files.files),
+            listed=tuple(files.requirements),
+            index=node["index"].text or None,
+            extra_index=node["extra_index"].texts,
+            no_deps=node["no_deps"].flag,
+            build_isolation=node["build_isolation"].flag or not node["build_isolation"],
+        )

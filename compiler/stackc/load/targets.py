@@ -1,0 +1,128 @@
+"""Pairing a spec with its hosts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from stackc.catalog import Catalog
+from stackc.catalog.images import identify_base
+from stackc.diagnostics import InputError, Location, closest, error
+from stackc.load.host import load_host, read_host
+from stackc.load.merge import path_from
+from stackc.load.site import load_site
+from stackc.load.spec import read_spec
+from stackc.load.values import Problems
+from stackc.model.host import Host
+from stackc.model.site import Site
+from stackc.model.spec import Spec
+from stackc.model.stack import Base
+
+_Loaded = TypeVar("_Loaded")
+
+
+@dataclass(frozen=True)
+class Target:
+    """A spec and one host."""
+
+    spec: Spec
+    host: Host | None
+    in_list: bool  # whether the host is one of a list, and so needs a folder and a tag of its own
+    base: Base
+    site: Site
+    catalog: Catalog
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a call adds to each spec. It reads a file that many specs share only once."""
+
+    host: str | None = None  # a file, or a name from the spec's list
+    site: Path | None = None
+    overrides: tuple[str, ...] = ()
+    _files: dict[Any, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    def read(
+        self, load: Callable[[Path, Location | None], _Loaded], path: Path, at: Location | None
+    ) -> _Loaded:
+        if (load, path) not in self._files:
+            self._files[load, path] = load(path, at)
+        loaded: _Loaded = self._files[load, path]
+        return loaded
+
+    def site_of(self, host: Host | None) -> tuple[Site, Catalog]:
+        named = host.document["site"] if host and not self.site else None
+        path = path_from(named) if named else self.site
+        if path not in self._files:
+            site = load_site(path, named.location if named else None) if path else Site()
+            self._files[path] = site, Catalog(site.catalog_rows)
+        found: tuple[Site, Catalog] = self._files[path]
+        return found
+
+
+def load_targets(path: Path, inputs: Inputs) -> list[Target]:
+    problems: Problems = []
+    spec = read_spec(path, inputs.overrides, problems)
+    hosts, in_list = _hosts(spec, inputs, problems)
+    targets = []
+    for host in hosts or [None]:
+        try:
+            site, catalog = inputs.site_of(host)
+            if spec.base.image.repository:  # Else the base has been reported already.
+                base = identify_base(spec.base, catalog)
+                targets.append(Target(spec, host, in_list, base, site, catalog))
+        except InputError as problem:
+            problems.extend(problem.diagnostics)
+    if problems:
+        raise InputError(sorted(problems, key=lambda p: [(a.file, a.line) for a in p.locations]))
+    return targets
+
+
+def load_target(path: Path, inputs: Inputs) -> Target:
+    """For a command that needs one target."""
+    first, *others = load_targets(path, inputs)
+    if others:
+        names = [target.host.name for target in (first, *others) if target.host]
+        message = f"`{first.spec.name}` has {len(names)} hosts, and this needs one"
+        fix = f"choose with --host: {', '.join(names)}"
+        at = first.spec.document["host"].location
+        raise InputError([error("several-hosts", message, at, help=fix)])
+    return first
+
+
+def _hosts(spec: Spec, inputs: Inputs, problems: Problems) -> tuple[list[Host | None], bool]:
+    node = spec.document["host"]
+    own_problems: Problems = []
+    hosts: dict[str, Host] = {}
+    for item in node.items:
+        try:
+            if isinstance(item.value, dict):
+                host = read_host(item, "host", own_problems)
+            else:
+                host = inputs.read(load_host, path_from(item), item.location)
+        except InputError as problem:
+            own_problems.extend(problem.diagnostics)
+            continue
+        # Image names are in lower case, and so are some file systems.
+        if host.name.lower() in hosts:
+            message, fix = f"two hosts are named `{host.name}`", "give each a `name` of its own"
+            own_problems.append(error("duplicate-host", message, item.location, help=fix))
+        hosts[host.name.lower()] = host
+    in_list = isinstance(node.value, list)
+    if inputs.host is None:
+        problems.extend(own_problems)
+        return list(hosts.values()), in_list
+    if inputs.host.lower() in hosts and not Path(inputs.host).is_file():
+        problems.extend(own_problems)
+        return [hosts[inputs.host.lower()]], in_list
+    try:
+        if hosts and not Path(inputs.host).exists():
+            names = [host.name for host in hosts.values()]
+            guess = closest(inputs.host, names)
+            message = f"`{inputs.host}` is neither a file nor a host of `{spec.name}`"
+            fix = f"did you mean `{guess}`?" if guess else f"its hosts are {', '.join(names)}"
+            raise InputError([error("unknown-host", message, node.location, help=fix)])
+        return [inputs.read(load_host, Path(inputs.host), None)], False
+    except InputError as problem:
+        problems.extend(problem.diagnostics)
+        return [], False

@@ -1,0 +1,48 @@
+"""Reading text files as people save them."""
+
+import codecs
+from pathlib import Path
+
+from stackc.diagnostics import InputError, Location, error
+
+MAX_BYTES = 2 * 1024 * 1024
+
+
+def read_text(path: Path, named_at: Location | None = None, limit: int = MAX_BYTES) -> str:
+    """`named_at` is where another file asks for this one."""
+
+    def refuse(reason: str, fix: str) -> InputError:
+        return InputError([error("unreadable-file", f"{path} {reason}", named_at, help=fix)])
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except FileNotFoundError:
+        whence = "the file that names it" if named_at else "the current folder"
+        raise refuse("does not exist", f"a relative path starts from {whence}") from None
+    except IsADirectoryError:
+        raise refuse("is a folder", "name a file") from None
+    except (OSError, ValueError) as problem:
+        cause = getattr(problem, "strerror", None) or problem
+        raise refuse(f"cannot be read: {cause}", "check the path and its permissions") from None
+    if len(data) > limit:
+        raise refuse(f"is larger than {limit // 2**20} MiB", "check that it is the right file")
+    text = decode(data)
+    if text is None:
+        raise refuse("is binary, or is not UTF-8 or UTF-16 text", "save it as UTF-8")
+    return text
+
+
+def decode(data: bytes) -> str | None:
+    """UTF-8 or UTF-16, with any line ending, as text with `\\n`; None for anything else."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8-sig"
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        return None
+    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")

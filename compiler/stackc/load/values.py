@@ -1,0 +1,86 @@
+"""Checks of single values that several kinds of file share."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from stackc import versions
+from stackc.diagnostics import Diagnostic, closest, error
+from stackc.model.distro import Distro, parse_distro
+from stackc.model.host import ARCHS
+from stackc.model.node import Node
+
+Problems = list[Diagnostic]
+
+_CREDENTIALS = re.compile(r"\b(?:https?|ftp)://[^/\s@]*@|\b[a-z+]+://[^/\s@:]*:[^/\s@]*@")
+
+
+def invalid(node: Node, message: str, fix: str, problems: Problems) -> None:
+    problems.append(error("invalid-value", message, node.location, help=fix))
+
+
+def read_version(
+    subject: str, node: Node, keywords: tuple[str, ...], problems: Problems
+) -> str | None:
+    word = node.text.strip().lower()
+    if word in keywords:
+        return word
+    version = versions.normalise(subject, node.text)
+    if version is None:
+        guess = closest(word, keywords)
+        example = "5.8-3.0.7.0" if "ofed" in subject and subject != "doca_ofed" else "1.2.3"
+        fix = f"write a version such as {example}" + "".join(f", or `{k}`" for k in keywords)
+        message = f"`{node.text}` is not a version of {subject}"
+        invalid(node, message, f"did you mean `{guess}`?" if guess else fix, problems)
+    return version
+
+
+def read_arch(node: Node, problems: Problems) -> str | None:
+    arch = ARCHS.get(node.text.strip().lower())
+    if node and not arch:
+        message = f"stackc does not build for the architecture `{node.text}`"
+        invalid(node, message, "write x86_64 or aarch64", problems)
+    return arch
+
+
+def read_distro(node: Node, problems: Problems) -> Distro | None:
+    distro = parse_distro(node.text)
+    if node and not distro:
+        fix = "write the name and the release, such as ubuntu22.04, debian12, rocky9 or amzn2023"
+        invalid(node, f"`{node.text}` is not a distribution that stackc knows", fix, problems)
+    return distro
+
+
+def read_lockstep(node: Node) -> dict[str, str]:
+    """The policy by host fact, or under "default"."""
+    if node.text:
+        return {"default": node.text}
+    verbs = ("mlnx_ofed", "doca_ofed", "rdma_core")
+    return {"ofed" if key in verbs else key: value.text for key, value in node.entries.items()}
+
+
+def read_context_path(node: Node, problems: Problems) -> str:
+    path = posixpath.normpath(node.text)
+    if path.startswith("/") or path.split("/")[0] == "..":
+        message = f"`{node.text}` is outside the build context"
+        invalid(node, message, "put it in the spec's folder, and name it from there", problems)
+    return path
+
+
+def refuse_credentials(document: Node, problems: Problems) -> None:
+    """A URL's password would end up in recipes, locks and layers."""
+    for node in _scalars(document):
+        # A `$` means that the secret is only referred to.
+        if any("$" not in found for found in _CREDENTIALS.findall(node.text)):
+            fix = "take them out, and give the step a netrc file through `secrets`"
+            message = "this URL holds credentials, which would be written into the recipe"
+            problems.append(error("credentials-in-url", message, node.location, help=fix))
+
+
+def _scalars(node: Node) -> Iterator[Node]:
+    if isinstance(node.value, str):
+        if "@" in node.value:
+            yield node
+    else:
+        for child in node.entries.values() if isinstance(node.value, dict) else node.items:
+            yield from _scalars(child)

@@ -1,0 +1,157 @@
+"""From YAML text to `Node`s."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stackc.diagnostics import Diagnostic, InputError, Location, error
+from stackc.load.text import read_text
+from stackc.model.node import Node
+
+MAX_DEPTH = 40
+MAX_NODES = 100_000  # with every alias expanded
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NULLS = ("", "~", "null", "Null", "NULL")
+_PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "map", "seq")}
+_TEXT_TAG = "tag:yaml.org,2002:str"
+
+
+def read_yaml(path: Path, named_at: Location | None = None) -> Node:
+    """The file's one document, which must be a mapping."""
+    root = parse_yaml(read_text(path, named_at), str(path))
+    if not isinstance(root.value, dict):
+        found = "is empty" if root.value is None else "does not hold `key: value` lines"
+        fix = "a spec starts with `stackc: 1`, a host profile with `stackc_host: 1`"
+        raise InputError([error("yaml-syntax", f"{path} {found}", root.location, help=fix)])
+    return root
+
+
+def parse_yaml(text: str, file: str) -> Node:
+    reader = _Reader(text, file)
+    try:
+        root = reader.document()
+    except yaml.YAMLError as problem:
+        raise InputError([*reader.problems, reader.syntax_error(problem)]) from None
+    if reader.problems:
+        raise InputError(reader.problems)
+    return root
+
+
+class _Reader:
+    """Builds from the parser's events, so that the limits hold before memory is spent."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.text, self.file, self.lines = text, file, text.split("\n")
+        self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self.anchors: dict[str, tuple[Node, int, int]] = {}  # with its size and its height
+        self.count = 0
+        self.deepest = 0
+        self.problems: list[Diagnostic] = []
+
+    def document(self) -> Node:
+        root = Node(None, self.place(0, 0))
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                found = self.node(next(self.events), 0)
+                if root and found:
+                    fix = "put each in a file of its own"
+                    raise self.refuse("a second YAML document starts here", found.location, fix)
+                root = root or found
+        return root
+
+    def node(self, event: Any, depth: int) -> Node:
+        at = self.span(event)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                fix = "define the anchor first, or quote a value that starts with `*`"
+                raise self.refuse(f"no finished anchor is named `{event.anchor}`", at, fix)
+            node, size, height = self.anchors[event.anchor]
+            self.spend(size, depth + height, at)
+            return node
+        count_before, deepest_before = self.count, self.deepest
+        self.deepest = 0
+        self.spend(1, depth, at)
+        if event.tag not in (None, _TEXT_TAG) and event.tag not in _PLAIN_TAGS:
+            fix = "quote a value that starts with `!`"
+            raise self.refuse(f"the YAML tag `{event.tag}` has no meaning here", at, fix)
+        if isinstance(event, yaml.ScalarEvent):
+            quoted = bool(event.style) or event.tag == _TEXT_TAG
+            value = None if not quoted and event.value in _NULLS else event.value
+            node = Node(value, at, None, quoted)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Node(list(self.children(depth)), at)
+        else:
+            node = Node(self.mapping(depth), at)
+        if event.anchor:
+            self.anchors[event.anchor] = (node, self.count - count_before, self.deepest - depth)
+        self.deepest = max(self.deepest, deepest_before)
+        return node
+
+    def children(self, depth: int) -> Iterator[Node]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield self.node(event, depth + 1)
+
+    def mapping(self, depth: int) -> dict[str, Node]:
+        entries: dict[str, Node] = {}
+        written: dict[str, Location] = {}
+        children = self.children(depth)
+        for key in children:
+            value = next(children)
+            if not isinstance(key.value, str):
+                fix = "quote a value that starts with `{` or `[`"
+                raise self.refuse("a key must be text", key.location, fix)
+            if key.value == "<<" and not key.quoted:
+                for source in value.items:
+                    if not isinstance(source.value, dict):
+                        fix = "write `<<: *anchor`"
+                        raise self.refuse("`<<` merges mappings only", key.location, fix)
+                    entries |= {k: v for k, v in source.value.items() if k not in entries}
+            elif key.value in written:
+                message, fix = f"`{key.value}` is given twice", "keep one of them"
+                places = key.location, written[key.value]
+                self.problems.append(error("duplicate-key", message, *places, help=fix))
+            else:
+                written[key.value] = key.location
+                entries[key.value] = replace(value, key_location=key.location)
+        return entries
+
+    def spend(self, nodes: int, depth: int, at: Location) -> None:
+        self.count += nodes
+        self.deepest = max(self.deepest, depth)
+        if self.count > MAX_NODES:
+            message = f"the file holds more than {MAX_NODES:,} values, with aliases expanded"
+        elif depth > MAX_DEPTH:
+            message = f"values are nested more than {MAX_DEPTH} deep"
+        else:
+            return
+        raise InputError([error("input-limit", message, at, help="no real stack needs that many")])
+
+    def span(self, event: Any) -> Location:
+        start, end = event.start_mark, event.end_mark
+        width = end.column - start.column if end.line == start.line else 1
+        return self.place(start.line, start.column, width)
+
+    def place(self, line: int, column: int, width: int = 1) -> Location:
+        source = self.lines[line] if line < len(self.lines) else ""
+        return Location(self.file, line + 1, column + 1, max(width, 1), source)
+
+    def refuse(self, message: str, at: Location, fix: str) -> InputError:
+        return InputError([*self.problems, error("yaml-syntax", message, at, help=fix)])
+
+    def syntax_error(self, problem: yaml.YAMLError) -> Diagnostic:
+        mark = getattr(problem, "problem_mark", None)
+        if mark is None:  # A character that YAML does not allow.
+            found = yaml.reader.Reader.NON_PRINTABLE.search(self.text)
+            before = self.text[: found.start() if found else 0]
+            at = self.place(before.count("\n"), len(before.rpartition("\n")[2]))
+            return error("yaml-syntax", "there is a control character here", at, help="remove it")
+        at = self.place(mark.line, mark.column)
+        if at.source_line.lstrip(" ").startswith("\t"):
+            return error("yaml-syntax", "a tab is used to indent", at, help="indent with spaces")
+        cause = " ".join(filter(None, [getattr(problem, n, "") for n in ("problem", "context")]))
+        fix = "check the indentation, and quote a value that holds `: `, ` #`, brackets or braces"
+        return error("yaml-syntax", f"this is not valid YAML: {cause}", at, help=fix)

@@ -1,0 +1,38 @@
+"""A host profile. `None` means unknown; `ABSENT`, or an empty tuple, means known to be absent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from stackc.diagnostics import Location
+from stackc.model.distro import Distro
+from stackc.model.node import Node
+
+ABSENT = "none"
+INBOX = "inbox"
+VERSION_FACTS = (
+    "driver", "ofed", "efa", "gdrcopy", "nccl", "aws_ofi_nccl", "libfabric", "openmpi", "pmix",
+)  # fmt: skip
+ARCHS = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    document: Node  # for locations, and for `job` and `site`
+    arch: str | None = None
+    os: Distro | None = None
+    gpus: tuple[str, ...] | None = None
+    gpus_per_node: int | None = None
+    nics: tuple[str, ...] | None = None
+    instance_type: str | None = None
+    runtime: str | None = None  # docker, podman, apptainer, enroot or kubernetes
+    versions: Mapping[str, str] = field(default_factory=dict)  # keyed by `VERSION_FACTS`
+    lockstep: Mapping[str, str] = field(default_factory=dict)
+
+    def version(self, fact: str) -> str | None:
+        """The fact's version, if it is known and is one."""
+        stated = self.versions.get(fact)
+        return None if stated in (ABSENT, INBOX) else stated
+
+    def location(self, fact: str) -> Location:
+        return self.document[fact].location

@@ -1,0 +1,34 @@
+"""References to container images."""
+
+import re
+from dataclasses import dataclass
+
+_PART = r"[a-z0-9]+(?:(?:\.|_{1,2}|-+)[a-z0-9]+)*"
+_REFERENCE = re.compile(
+    r"(?:(?P<registry>localhost|[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|[A-Za-z0-9.-]+:[0-9]+)/)?"
+    rf"(?P<repository>{_PART}(?:/{_PART})*)"
+    r"(?::(?P<tag>\w[\w.-]{0,127}))?(?:@(?P<digest>sha256:[0-9a-f]{64}))?",
+    re.ASCII,
+)
+DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
+
+
+@dataclass(frozen=True)
+class ImageRef:
+    registry: str | None
+    repository: str
+    tag: str | None = None
+    digest: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.registry}/{self.repository}" if self.registry else self.repository
+
+    def __str__(self) -> str:
+        tagged = f"{self.name}:{self.tag}" if self.tag else self.name
+        return f"{tagged}@{self.digest}" if self.digest else tagged
+
+
+def parse_image(text: str) -> ImageRef | None:
+    match = _REFERENCE.fullmatch(text) if len(text) <= 512 else None
+    return ImageRef(**match.groupdict()) if match else None

@@ -1,0 +1,59 @@
+"""What an image holds, which is all that the rules know of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from stackc.diagnostics import Location
+from stackc.model.stack import Base, Download, Route
+from stackc.model.steps import Requirement
+from stackc.model.value import Setting
+
+VERBS_COMPONENTS = ("mlnx_ofed", "doca_ofed", "rdma_core")
+
+
+@dataclass(frozen=True)
+class Item:
+    """One piece of software, under its component's name."""
+
+    name: str
+    version: str | None  # None: present, in an unknown version
+    route: Route
+    location: Location
+    # Such as `cuda`, the toolkit that a package was built for, or `variant`, a torch wheel's.
+    details: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """A file that the build downloads."""
+
+    owner: str  # the component's name, or what else it is for
+    download: Download
+    location: Location
+    is_key: bool = False
+
+
+@dataclass(frozen=True)
+class Checkout:
+    url: str
+    ref: str | None
+    location: Location
+
+
+@dataclass(frozen=True)
+class Inventory:
+    base: Base
+    arch: str | None
+    # What is in effect in the final image, the base's own software included.
+    items: tuple[Item, ...] = ()
+    gpu_archs: tuple[str, ...] = ()  # what GPU code is compiled for; `compute_NN` is PTX
+    gpu_archs_location: Location | None = None
+    env: tuple[Setting, ...] = ()
+    packages: tuple[Requirement, ...] = ()  # the distribution's
+    pip: tuple[Requirement, ...] = ()
+    fetches: tuple[Fetch, ...] = ()
+    checkouts: tuple[Checkout, ...] = ()
+
+    def find(self, *names: str) -> Item | None:
+        """The first of these that the image holds."""
+        return next((item for name in names for item in self.items if item.name == name), None)

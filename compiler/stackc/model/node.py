@@ -1,0 +1,71 @@
+"""A YAML value that remembers where it was written, with its scalars as typed."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from stackc.diagnostics import Location
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
+_DECIMAL = re.compile(r"[-+]?[0-9]{1,18}\.[0-9]{1,18}")
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    value: "dict[str, Node] | list[Node] | str | None"
+    location: Location
+    key_location: Location | None = None
+    quoted: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def flag(self) -> bool:
+        return _BOOLEANS.get(self.text.lower(), False)
+
+    @property
+    def entries(self) -> "dict[str, Node]":
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def items(self) -> "list[Node]":
+        """A list's items. A lone value counts as a list of one."""
+        if isinstance(self.value, list):
+            return self.value
+        return [] if self.value is None else [self]
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(item.text for item in self.items)
+
+    def __getitem__(self, key: str) -> "Node":
+        """A mapping's entry, or an empty node at the mapping's place."""
+        return self.entries.get(key) or Node(None, self.location)
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def as_text(self) -> Any:
+        """Plain data in which every scalar is text."""
+        if isinstance(self.value, dict):
+            return {key: node.as_text() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.as_text() for node in self.value]
+        return self.value
+
+    def as_json(self) -> Any:
+        """Plain data with the types that an editor's schema check sees."""
+        if isinstance(self.value, dict):
+            return {key: node.as_json() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.as_json() for node in self.value]
+        if self.value is None or self.quoted:
+            return self.value
+        if _INTEGER.fullmatch(self.value):
+            return int(self.value)
+        if _DECIMAL.fullmatch(self.value):
+            return float(self.value)
+        return _BOOLEANS.get(self.value.lower(), self.value)

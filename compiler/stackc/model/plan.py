@@ -1,0 +1,59 @@
+"""A build, as instructions that mean the same in every format."""
+
+from dataclasses import dataclass
+
+from stackc.model.image import ImageRef
+from stackc.model.steps import Copy
+from stackc.model.value import Setting
+
+
+@dataclass(frozen=True)
+class Shell:
+    """Commands that stop at the first failure. Nothing but files outlives them."""
+
+    commands: tuple[str, ...]
+    exports: tuple[Setting, ...] = ()  # for these commands alone
+    inputs: tuple[tuple[str, str], ...] = ()  # context file, and where it is while they run
+    secrets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CopyFromBuild:
+    path: str
+
+
+@dataclass(frozen=True)
+class Workdir:
+    path: str
+
+
+Instruction = Shell | Setting | Copy | CopyFromBuild | Workdir
+
+BUILD_STAGE = "build"
+SECRETS_DIR = "/run/secrets"
+
+
+@dataclass(frozen=True)
+class Section:
+    """Instructions under one comment."""
+
+    title: str
+    instructions: tuple[Instruction, ...]
+
+
+@dataclass(frozen=True)
+class Stage:
+    image: ImageRef
+    sections: tuple[Section, ...]
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        return [instruction for section in self.sections for instruction in section.instructions]
+
+
+@dataclass(frozen=True)
+class Plan:
+    build: Stage | None  # the first of two stages
+    final: Stage
+    labels: tuple[tuple[str, str], ...]
+    tests: tuple[tuple[str, ...], ...]  # the commands of each

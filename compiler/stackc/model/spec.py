@@ -1,0 +1,80 @@
+"""A stack spec, as its author wrote it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stackc.diagnostics import Location
+from stackc.model.distro import Distro
+from stackc.model.image import ImageRef
+from stackc.model.node import Node
+from stackc.model.steps import Requirement, Step
+from stackc.model.value import Setting
+
+
+@dataclass(frozen=True)
+class BaseRequest:
+    image: ImageRef
+    location: Location
+    os: Distro | None = None
+    arch: str | None = None
+    cuda: str | None = None
+    nvcc: bool | None = None
+    runtime: ImageRef | None = None
+    provides: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One entry of `components`."""
+
+    name: str
+    version: str  # a version, or one of `versions.KEYWORDS`
+    location: Location
+    options: Node  # the long form; empty for the short one
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What the author adds to the components. It passes through resolution unchanged."""
+
+    setup: tuple[Step, ...] = ()
+    packages: tuple[str, ...] = ()
+    build_packages: tuple[str, ...] = ()
+    pip: tuple[Requirement, ...] = ()
+    env: tuple[Setting, ...] = ()
+    build_env: tuple[Setting, ...] = ()
+    steps: tuple[Step, ...] = ()
+    workdir: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    user: str | None = None
+    entrypoint: tuple[str, ...] | None = None
+    cmd: tuple[str, ...] | None = None
+    tests: tuple[str, ...] = ()
+
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return self.setup + self.steps
+
+    @property
+    def secrets(self) -> list[str]:
+        return sorted({secret for step in self.all_steps for secret in step.secrets})
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    path: Path
+    document: Node  # after `extends` and `--set`; also where locations are looked up
+    base: BaseRequest
+    components: Mapping[str, Request]
+    contents: Contents
+    lockstep: Mapping[str, str]  # by component, or under "default"
+    gpu_archs: tuple[str, ...] = ()
+    fabric_from_host: bool = False
+    stages: int = 1
+    image: str | None = None
+    sif: str | None = None
+    sqsh: str | None = None
+    bootstrap: str = "base"
+    waive: Mapping[str, str] = field(default_factory=dict)

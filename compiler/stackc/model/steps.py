@@ -1,0 +1,59 @@
+"""The steps that a spec's author writes."""
+
+from dataclasses import dataclass
+
+from stackc.diagnostics import Location
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A pip requirement, from a spec or from a line of a requirements file."""
+
+    text: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class Copy:
+    source: str  # relative to the build context
+    destination: str  # absolute; a final slash means "into this folder"
+    owner: str | None = None
+    mode: str | None = None
+
+
+@dataclass(frozen=True)
+class Git:
+    url: str
+    ref: str | None
+    destination: str
+    submodules: bool = False
+
+
+@dataclass(frozen=True)
+class Pip:
+    packages: tuple[Requirement, ...] = ()
+    # The named requirements file first, then those that it includes.
+    files: tuple[str, ...] = ()
+    listed: tuple[Requirement, ...] = ()  # what those files ask for
+    index: str | None = None
+    extra_index: tuple[str, ...] = ()
+    no_deps: bool = False
+    build_isolation: bool = True
+
+
+@dataclass(frozen=True)
+class Script:
+    text: str
+
+
+Action = Copy | Git | Pip | Script
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Action
+    location: Location
+    secrets: tuple[str, ...] = ()
+    # With two stages: whether it runs where the compilers are, and what it hands on from there.
+    in_build_stage: bool = False
+    keep: tuple[str, ...] = ()

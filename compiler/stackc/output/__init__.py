@@ -1,0 +1,1 @@
+"""Output folders: laying them out, writing them, and comparing them."""

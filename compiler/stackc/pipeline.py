@@ -1,0 +1,63 @@
+"""The stages in order: resolve a target, judge it, and render it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from stackc.diagnostics import Diagnostic, RefusedError, has_error, unique
+from stackc.formats import Format
+from stackc.load.context import check_context
+from stackc.load.targets import Target
+from stackc.model.stack import Stack
+from stackc.render.limits import format_limits
+from stackc.resolve.inventory import take_inventory
+from stackc.resolve.stack import lockstep_policy, resolve
+from stackc.rules import Case, apply_rules
+
+_FORMAT_OF_RUNTIME: dict[str | None, Format] = {"apptainer": "singularity", "enroot": "enroot"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    target: Target
+    diagnostics: tuple[Diagnostic, ...]
+    stack: Stack | None = None  # None if it could not even be resolved
+    case: Case | None = None
+
+    def accepted(self) -> Stack:
+        """The stack, or `RefusedError`: an error means no recipe."""
+        if self.stack is None or has_error(self.diagnostics):
+            raise RefusedError(self.diagnostics)
+        return self.stack
+
+
+def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
+    """Without `formats`, for the format that the host runs."""
+    spec, host = target.spec, target.host
+    if formats is None:
+        formats = [_FORMAT_OF_RUNTIME.get(host.runtime if host else None, "docker")]
+    try:
+        stack, diagnostics = resolve(target)
+    except RefusedError as refusal:
+        return Verdict(target, refusal.diagnostics)
+    case = Case(host, take_inventory(stack, spec), lockstep_policy(target), target.catalog)
+    diagnostics += apply_rules(case)
+    diagnostics += format_limits(stack, spec.document, formats)
+    diagnostics += check_context(spec, for_def_file="singularity" in formats)
+    return Verdict(target, unique(diagnostics), stack, case)
+
+
+def render(stack: Stack, formats: Collection[Format], context: str = ".") -> dict[Format, str]:
+    """`context` is the way from the enroot script's folder to the spec's."""
+    # hpccm takes longer to import than a check takes to run.
+    from stackc.blocks.plan import plan_build
+    from stackc.render.deffile import render_deffile
+    from stackc.render.dockerfile import render_dockerfile
+    from stackc.render.enroot import render_enroot
+
+    plan = plan_build(stack)
+    writers = {
+        "docker": lambda: render_dockerfile(stack, plan),
+        "singularity": lambda: render_deffile(stack, plan),
+        "enroot": lambda: render_enroot(stack, plan, context),
+    }
+    return {format: writers[format]() for format in formats}

@@ -1,0 +1,72 @@
+"""Making a SIF's environment, labels and runscript those of the Docker image."""
+
+from collections.abc import Sequence
+
+from stackc import shell
+from stackc.model.plan import Plan
+from stackc.model.stack import Stack
+from stackc.model.value import Setting
+
+_BASE_RUNSCRIPT = "/.singularity.d/base-runscript"
+# Apptainer never takes these from the host, and adds its own folders to them at each start.
+_NOT_FROM_HOST = ("PATH", "LD_LIBRARY_PATH")
+
+
+def closing_commands(stack: Stack, plan: Plan, settings: Sequence[Setting]) -> list[str]:
+    return [*_freeze_variables(settings), *_override_labels(plan), *keep_base_runscript(stack)]
+
+
+def _freeze_variables(settings: Sequence[Setting]) -> list[str]:
+    is_fixed = dict.fromkeys(_NOT_FROM_HOST, True)
+    for setting in settings:
+        is_fixed[setting.name] = all(is_fixed.get(name, False) for name in setting.references)
+    names = [name for name, fixed in is_fixed.items() if not fixed]
+    if not names:
+        return []
+    return [
+        "# %environment is read at each start, where the host's variables would leak into these.",
+        f"for name in {' '.join(names)}; do",
+        r"""    value=$(printenv $name | sed -e "s/'/'\\\\''/g" """ + "\\",
+        "        -e 's|:*/.singularity.d/libs||g')",
+        """    printf "export %s='%s'\\n" $name "$value" >> "$SINGULARITY_ENVIRONMENT\"""",
+        "done",
+    ]
+
+
+def label_lines(plan: Plan) -> list[str]:
+    return [f"{key} {value}".rstrip() for key, value in plan.labels if "{{" not in value]
+
+
+def _override_labels(plan: Plan) -> list[str]:
+    plain = [shell.single_quoted(line) for line in label_lines(plan)]
+    braced = [shell.single_quoted(f"{key} {value}") for key, value in plan.labels if "{{" in value]
+    commands = [
+        "# Apptainer would keep a label of the base over the one in %labels.",
+        " \\\n    ".join(["for label in", *plain]) + "; do",
+        '    if grep -qsF "\\"${label%% *}\\":" /.singularity.d/labels.json; then',
+        """        printf '%s\\n' "$label" >> "$SINGULARITY_LABELS"; fi""",
+        "done",
+    ]
+    if braced:
+        commands.append("# %labels would take two braces for a build argument.")
+        commands.append(f"""printf '%s\\n' {" ".join(braced)} >> "$SINGULARITY_LABELS\"""")
+    return commands
+
+
+def keep_base_runscript(stack: Stack) -> list[str]:
+    is_needed = stack.contents.entrypoint is None and runscript(stack)
+    return [f"cp /.singularity.d/runscript {_BASE_RUNSCRIPT}"] if is_needed else []
+
+
+def runscript(stack: Stack) -> list[str]:
+    """Empty where the base's own will do."""
+    contents = stack.contents
+    lines = [f"cd {shell.quote(contents.workdir)} || exit 1"] if contents.workdir else []
+    if contents.cmd:
+        lines.append(f"[ $# -gt 0 ] || set -- {shell.join(contents.cmd)}")
+    if contents.entrypoint is not None:
+        lines.append(" ".join(["exec", *map(shell.quote, contents.entrypoint), '"$@"']))
+    elif lines:
+        # The base's ENTRYPOINT stays, as in Docker, and gets the arguments as they are.
+        lines.append(f'SINGULARITY_NO_EVAL=1 exec {_BASE_RUNSCRIPT} "$@"')
+    return lines

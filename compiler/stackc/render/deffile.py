@@ -1,0 +1,136 @@
+"""The Singularity/Apptainer definition file."""
+
+from collections.abc import Iterable
+
+from stackc import shell
+from stackc.model.image import ImageRef
+from stackc.model.plan import (
+    BUILD_STAGE,
+    SECRETS_DIR,
+    CopyFromBuild,
+    Instruction,
+    Plan,
+    Shell,
+    Stage,
+    Workdir,
+)
+from stackc.model.stack import Stack
+from stackc.model.steps import Copy
+from stackc.model.value import Setting
+from stackc.render import def_metadata
+from stackc.render.common import chain, export, header, shell_chain
+from stackc.render.def_files import PLACE_FUNCTION, STAGING, StagedFiles
+
+
+def render_deffile(stack: Stack, plan: Plan) -> str:
+    if stack.bootstrap != "base":
+        return _from_built_image(stack, plan)
+    bind = f" --bind FOLDER:{SECRETS_DIR}" if stack.contents.secrets else ""
+    usage = [
+        "Build it in the spec's folder, with apptainer or singularity:",
+        f"  apptainer build --fakeroot{bind} {shell.quote(stack.sif)} PATH/TO/{stack.name}.def",
+    ]
+    if bind:
+        usage.append(f"FOLDER holds a file for each secret: {', '.join(stack.contents.secrets)}.")
+    paragraphs = ["\n".join(header(stack, usage))]
+    if plan.build:
+        paragraphs += [_bootstrap(plan.build.image, BUILD_STAGE), *_stage(plan.build)]
+    paragraphs += [_bootstrap(plan.final.image, "final" if plan.build else ""), *_stage(plan.final)]
+    settings = [item for item in plan.final.instructions if isinstance(item, Setting)]
+    paragraphs += [
+        _section("post", def_metadata.closing_commands(stack, plan, settings)),
+        _section("environment", map(export, settings)),
+        _section("labels", def_metadata.label_lines(plan)),
+        *_running(stack, plan),
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _from_built_image(stack: Stack, plan: Plan) -> str:
+    pushed = "pushed" if stack.bootstrap == "registry" else "built with Docker"
+    usage = [
+        f"Once the Dockerfile's image is {pushed}:",
+        f"  apptainer build --fakeroot {shell.quote(stack.sif)} PATH/TO/{stack.name}.def",
+    ]
+    agent = "docker" if stack.bootstrap == "registry" else "docker-daemon"
+    paragraphs = [
+        "\n".join(header(stack, usage)),
+        f"Bootstrap: {agent}\nFrom: {stack.image}",
+        _section("post", def_metadata.keep_base_runscript(stack)),
+        *_running(stack, plan),
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _running(stack: Stack, plan: Plan) -> list[str]:
+    workdir = [f"cd {shell.quote(stack.contents.workdir)}"] if stack.contents.workdir else []
+    # Not indented line by line: an argument may hold a line break.
+    runscript = "".join(f"\n    {line}" for line in def_metadata.runscript(stack))
+    tests = (f"{chain([*workdir, *test], '    ')} || exit 1" for test in plan.tests)
+    return [f"%runscript{runscript}" if runscript else "", _section("test", tests)]
+
+
+def _bootstrap(image: ImageRef, stage: str) -> str:
+    # Apptainer refuses a tag together with a digest.
+    source = f"{image.name}@{image.digest}" if image.digest else str(image)
+    return f"Bootstrap: docker\nFrom: {source}" + (f"\nStage: {stage}" if stage else "")
+
+
+def _section(name: str, items: Iterable[str]) -> str:
+    lines = [f"    {line}" for item in items for line in item.split("\n")]
+    return "\n".join([f"%{name}", *lines]) if lines else ""
+
+
+def _stage(stage: Stage) -> list[str]:
+    files = StagedFiles()
+    posts = [
+        _section(
+            "post",
+            [
+                shell.comment(section.title),
+                *(line for item in section.instructions for line in _commands(item, files)),
+            ],
+        )
+        for section in stage.sections
+    ]
+    # Apptainer builds under umask 002, Docker under 022.
+    opening = ["umask 022", *([PLACE_FUNCTION] if files else [])]
+    has_secrets = any(isinstance(item, Shell) and item.secrets for item in stage.instructions)
+    mount_point = f'mkdir -p "${{APPTAINER_ROOTFS:-$SINGULARITY_ROOTFS}}{SECRETS_DIR}"'
+    return [
+        _section("setup", [mount_point] if has_secrets else []),
+        _section("files", files.from_context),
+        _section(f"files from {BUILD_STAGE}", files.from_build),
+        _section("post", opening),
+        *posts,
+        _section("post", [f"rm -rf {STAGING}"] if files else []),
+    ]
+
+
+def _commands(instruction: Instruction, files: StagedFiles) -> list[str]:
+    match instruction:
+        case Shell():
+            return _shell(instruction, files)
+        case Setting():
+            return [export(instruction)]
+        case Copy():
+            return [f"{files.place(instruction)} || exit 1"]
+        case CopyFromBuild():
+            copy = Copy(instruction.path, instruction.path)
+            return [f"{files.place(copy, from_build=True)} || exit 1"]
+        case Workdir():
+            return [
+                f"mkdir -p {shell.quote(instruction.path)}",
+                f"cd {shell.quote(instruction.path)}",
+            ]
+
+
+def _shell(instruction: Shell, files: StagedFiles) -> list[str]:
+    lines = [f"{files.place(Copy(*paths))} || exit 1" for paths in instruction.inputs]
+    for name in instruction.secrets:
+        complaint = f"echo 'The secret {name} is missing: see the top of the def file.' >&2"
+        lines.append(f"[ -f {SECRETS_DIR}/{name} ] || {{ {complaint}; exit 1; }}")
+    # A subshell keeps `cd` and `export` to itself; `sh -e` alone misses a failure inside &&.
+    lines.append(f"( {shell_chain(instruction, '  ')} ) || exit 1")
+    folders = dict.fromkeys(path.rpartition("/")[0] for _, path in instruction.inputs)
+    return [*lines, *(f"rm -rf {folder}" for folder in folders)]

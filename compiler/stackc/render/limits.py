@@ -1,0 +1,76 @@
+"""What a format cannot express."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from stackc.diagnostics import Diagnostic, warning
+from stackc.formats import Format
+from stackc.model.node import Node
+from stackc.model.stack import Stack
+from stackc.model.steps import Copy
+
+# Apptainer sets these while it builds, and Docker does not.
+_SESSION_VARIABLES = ("HOME", "PWD", "USER", "LOGNAME", "HOSTNAME", "TERM", "SHELL")
+
+
+def format_limits(stack: Stack, spec: Node, formats: Collection[Format]) -> Iterator[Diagnostic]:
+    yield from _session_variables(stack)
+    for format in formats:
+        if format != "docker":
+            yield from _without_docker(stack, spec, "enroot" if format == "enroot" else "Apptainer")
+    if "enroot" in formats:
+        yield from _enroot(stack, spec)
+    if "singularity" in formats and stack.bootstrap == "base":
+        for key, value in stack.contents.labels.items():
+            if value != value.strip():
+                message = f"a def file drops the spaces around the label `{key}`"
+                yield _limit(message, spec["labels"][key], "remove them")
+
+
+def _limit(message: str, at: Node, fix: str) -> Diagnostic:
+    return warning("format-limit", message, at.location, help=fix)
+
+
+def _session_variables(stack: Stack) -> Iterator[Diagnostic]:
+    defined = set()
+    for setting in stack.contents.env:
+        for name in setting.references:
+            if name in _SESSION_VARIABLES and name not in defined:
+                message = f"`${name}` belongs to a login, not to the image, so formats differ on it"
+                fix = f"write the value out, or set `{name}` earlier in `env`"
+                yield warning("format-limit", message, setting.location, help=fix)
+        defined.add(setting.name)
+
+
+def _without_docker(stack: Stack, spec: Node, runtime: str) -> Iterator[Diagnostic]:
+    if stack.contents.user not in (None, "root", "0"):
+        message = f"{runtime} runs a container as whoever starts it, so `user` has no effect there"
+        yield _limit(message, spec["user"], "make what the program needs readable by everyone")
+    for step in stack.contents.all_steps:
+        path = step.action.destination if isinstance(step.action, Copy) else ""
+        is_hidden = re.match(r"(/var)?/tmp(/|$)", path) and runtime == "Apptainer"
+        if is_hidden and stack.bootstrap == "base":
+            message = f"in Apptainer, {path} is in the build machine's folder, not in the image"
+            yield warning("format-limit", message, step.location, help="copy to /opt instead")
+
+
+def _enroot(stack: Stack, spec: Node) -> Iterator[Diagnostic]:
+    for setting in stack.contents.env:
+        cause = None
+        if setting.name.startswith("ENROOT_"):
+            cause = "drops it"
+        elif re.search(r"\$\{[A-Za-z_]\w*\}", setting.literal):
+            cause = "fills in its `${...}` from the host"
+        elif re.fullmatch(r"""["'].*["']\s*""", setting.literal):
+            cause = "strips the quotes around it"
+        if cause:
+            message = f"`{setting.name}` changes when the container starts: enroot {cause}"
+            yield warning("format-limit", message, setting.location, help="set it in the job")
+    for key, words in (("entrypoint", stack.contents.entrypoint), ("cmd", stack.contents.cmd)):
+        if any("\n" in word for word in words or ()):
+            message = f"enroot splits an argument of `{key}` at its line breaks"
+            yield _limit(message, spec[key], "copy the script into the image, and name that file")
+    for step in stack.contents.all_steps:
+        if isinstance(step.action, Copy) and step.action.owner not in (None, "root", "0:0"):
+            message = "enroot gives every file to whoever starts the container, whatever `owner` is"
+            yield warning("format-limit", message, step.location, help="rely on `mode` there")

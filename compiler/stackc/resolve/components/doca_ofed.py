@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+from stackc import catalog, versions
+from stackc.catalog.ofed import doca_for
+from stackc.model.spec import Request
+from stackc.model.stack import Component
+from stackc.resolve.choice import Choice, choose, host_version
+from stackc.resolve.context import Context, refuse
+from stackc.resolve.oslabel import oslabel
+from stackc.resolve.sources import from_repository
+
+_FILED_BY_MAJOR_FROM = "3.2.0"
+
+
+def resolve(request: Request, context: Context) -> Component:
+    choice = _choose(request, context)
+    by_major = context.base.os.is_el and versions.at_least(choice.version, _FILED_BY_MAJOR_FROM)
+    label = oslabel(request, choice.version, context, needs_minor=not by_major)
+    arch = "arm64-sbsa" if context.arch == "aarch64" else context.arch
+    key = catalog.component("doca_ofed")["key"]
+    component = from_repository(request, choice, key, os=label, arch=arch)
+    return replace(component, options={"oslabel": label})
+
+
+def _choose(request: Request, context: Context) -> Choice:
+    version = request.version
+    if version == "host" or (version == "auto" and context.host_version("ofed")):
+        ofed = host_version(request, "ofed", context)
+        assert context.host
+        reason, at = (
+            f"for OFED {ofed}, as on host {context.host.name}",
+            context.host.location("ofed"),
+        )
+    elif version != "auto" and versions.key(version)[0] >= 23:  # An OFED series, not a DOCA one.
+        ofed, reason, at = version, f"for OFED {version}, as the spec asks", request.location
+    else:
+        return choose(request, context)
+    if doca := doca_for(ofed, context.catalog):
+        return Choice(doca, reason)
+    message = f"the catalog does not know which DOCA release has OFED {ofed}"
+    fix = "write DOCA's own version, as in `doca_ofed: 3.2.1`, or add a row to the site file"
+    raise refuse("ofed-release", message, request.location, at, help=fix)

@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+from stackc import catalog, versions
+from stackc.model.spec import Request
+from stackc.model.stack import Component
+from stackc.resolve import sources
+from stackc.resolve.choice import Choice, host_version, newest, report_unknown
+from stackc.resolve.context import Context, refuse
+from stackc.resolve.oslabel import oslabel
+
+
+def resolve(request: Request, context: Context) -> Component:
+    choice = _choose(request, context)
+    label = oslabel(request, choice.version, context)
+    has_archive = any(request.options[key] for key in sources.ARCHIVE_OPTIONS)
+    method = request.options["method"].text or ("tarball" if has_archive else "repository")
+    if method == "tarball":
+        sources.refuse_options(request, sources.REPOSITORY_OPTIONS, "it comes from a tarball")
+        component = sources.from_archive(request, choice, context, os=label, arch=context.arch)
+        component = replace(component, route="installer", prefix="/usr")
+    else:
+        key = catalog.component("mlnx_ofed")["key"]
+        component = sources.from_repository(request, choice, key, os=label)
+    return replace(component, options={"oslabel": label})
+
+
+def _choose(request: Request, context: Context) -> Choice:
+    version, reason, at = request.version, "as the spec asks", request.location
+    if version == "host" or (version == "auto" and context.host_version("ofed")):
+        version = host_version(request, "ofed", context)
+        assert context.host
+        reason, at = f"as on host {context.host.name}", context.host.location("ofed")
+    elif version == "auto":
+        return newest(request, context)
+    last = catalog.component("mlnx_ofed")["last_series"]
+    if versions.compare(version, last) > 0:
+        message = f"there is no MLNX_OFED {version}: {last} was the last"
+        fix = "later releases are DOCA-OFED; write `doca_ofed: host`, or `doca_ofed` and a version"
+        raise refuse("ofed-release", message, request.location, at, help=fix)
+    if row := context.catalog.newest("mlnx_ofed", version):
+        return Choice(row["version"], reason)
+    fields = len(versions.key(version))
+    if fields < 5:
+        message = f"`{version}` names no single MLNX_OFED release that the catalog knows"
+        raise refuse("ofed-release", message, at, help="write all that `ofed_info -s` prints")
+    # `OFED-internal-...` leaves out the last of the six fields.
+    version += ".0" * (6 - fields)
+    report_unknown(request, version, context)
+    return Choice(version, reason)

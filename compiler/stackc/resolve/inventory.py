@@ -1,0 +1,51 @@
+"""A stack, as the rules see it."""
+
+from stackc.model.inventory import VERBS_COMPONENTS, Checkout, Fetch, Inventory, Item
+from stackc.model.spec import Spec
+from stackc.model.stack import Stack
+from stackc.model.steps import Git, Pip, Requirement
+
+
+def take_inventory(stack: Stack, spec: Spec) -> Inventory:
+    components, contents = stack.components.values(), stack.contents
+    items = [
+        Item(
+            c.name,
+            c.version,
+            c.route,
+            c.location,
+            {key: value for key, value in c.options.items() if isinstance(value, str)},
+        )
+        for c in components
+    ]
+    replaced = set(stack.components)
+    if replaced & set(VERBS_COMPONENTS):
+        replaced |= set(VERBS_COMPONENTS)
+    items += [
+        Item(name, version, "base", stack.base.location)
+        for name, version in stack.base.provides.items()
+        if name not in replaced
+    ]
+    pip = list(contents.pip)
+    checkouts = []
+    for step in contents.all_steps:
+        if isinstance(step.action, Pip):
+            pip += [*step.action.packages, *step.action.listed]
+        elif isinstance(step.action, Git):
+            checkouts.append(Checkout(step.action.url, step.action.ref, step.location))
+    fetches = [Fetch(c.name, c.archive, c.location) for c in components if c.archive]
+    fetches += [Fetch(c.name, c.key, c.location, is_key=True) for c in components if c.key]
+    archs = spec.document["gpu_archs"]
+    ptx = [arch.replace("sm_", "compute_").rstrip("af") for arch in stack.gpu_archs[-1:]]
+    return Inventory(
+        base=stack.base,
+        arch=stack.arch if stack.arch_is_stated else None,
+        items=tuple(items),
+        gpu_archs=(*stack.gpu_archs, *ptx),
+        gpu_archs_location=archs.location if archs else None,
+        env=contents.env,
+        packages=tuple(Requirement(n.text, n.location) for n in spec.document["packages"].items),
+        pip=tuple(pip),
+        fetches=tuple(fetches),
+        checkouts=tuple(checkouts),
+    )

@@ -1,0 +1,51 @@
+"""The names of a target's image and image files."""
+
+import hashlib
+import json
+import re
+from dataclasses import replace
+
+from stackc.diagnostics import InputError, error
+from stackc.model.image import ImageRef, parse_image
+from stackc.model.spec import Spec
+from stackc.model.stack import Stack
+
+
+def pins_hash(stack: Stack) -> str:
+    """Changes when the base or a component's version or source does, and not otherwise."""
+    pins = [
+        [c.name, c.version, c.route, c.archive and (c.archive.sha256 or c.archive.url)]
+        for c in stack.components.values()
+    ]
+    text = json.dumps([str(stack.base.image), stack.arch, stack.gpu_archs, pins])
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def name_outputs(stack: Stack, spec: Spec, *, in_list: bool) -> Stack:
+    """Fill in `image`, `sif` and `sqsh`. Hosts of a list never share one."""
+    host = stack.host.name if stack.host else "any"
+
+    def fill(template: str, host_name: str = host) -> str:
+        lock = pins_hash(stack) if "{lock}" in template else ""
+        return template.replace("{host}", host_name).replace("{lock}", lock)
+
+    def file(template: str | None, suffix: str) -> str:
+        template = template or stack.name + suffix
+        if in_list and "{host}" not in template:
+            template = template.removesuffix(suffix) + "-{host}" + suffix
+        return fill(template)
+
+    template = spec.image or _as_repository(stack.name)
+    image = parse_image(fill(template, _as_repository(host)))
+    if image and in_list and "{host}" not in template:
+        image = parse_image(str(replace(image, tag=f"{image.tag}-{host}" if image.tag else host)))
+    if not image:
+        message = f"`{template}` gives no valid image name for host `{host}`"
+        at = spec.document["image"].location
+        raise InputError([error("invalid-value", message, at, help="shorten the tag")])
+    tagged = ImageRef(image.registry, image.repository, image.tag or "latest")
+    return replace(stack, image=tagged, sif=file(spec.sif, ".sif"), sqsh=file(spec.sqsh, ".sqsh"))
+
+
+def _as_repository(name: str) -> str:
+    return re.sub(r"[._-]{2,}", "-", name.lower())

@@ -1,0 +1,93 @@
+"""The components that a spec asks for, by name or by implication."""
+
+from dataclasses import replace
+
+from stackc import catalog, versions
+from stackc.diagnostics import Location, note
+from stackc.model.host import ABSENT, INBOX
+from stackc.model.inventory import VERBS_COMPONENTS
+from stackc.model.node import Node
+from stackc.model.spec import Request
+from stackc.model.steps import Pip
+from stackc.resolve.context import Context, refuse
+
+
+def implied(name: str, version: str, at: Location) -> Request:
+    return Request(name, version, at, Node({}, at))
+
+
+def gather(context: Context) -> dict[str, Request]:
+    requests = dict(context.spec.components)
+    if context.spec.fabric_from_host:
+        _add_fabric(requests, context)
+    _follow_host_verbs(requests, context)
+    wanted = {name for name, request in requests.items() if request.version != "none"}
+    if "efa" in wanted and requests["efa"].version != "base":
+        at = requests["efa"].location
+        parts = ["libfabric", *(["openmpi"] if "mpich" not in wanted else [])]
+        for name in parts + ([] if wanted & set(VERBS_COMPONENTS) else ["rdma_core"]):
+            requests.setdefault(name, implied(name, "bundled", at))
+    contents = context.spec.contents
+    pip_steps = [step.location for step in contents.steps if isinstance(step.action, Pip)]
+    pip_places = [requirement.location for requirement in contents.pip] + pip_steps
+    if pip_places and "conda" not in wanted:
+        requests.setdefault("python", implied("python", "auto", pip_places[0]))
+    if "nccl_tests" in wanted and "nccl" not in context.base.provides:
+        requests.setdefault("nccl", implied("nccl", "auto", requests["nccl_tests"].location))
+    return requests
+
+
+def _add_fabric(requests: dict[str, Request], context: Context) -> None:
+    """A component that the spec names keeps its entry."""
+    host, at = context.host, context.spec.document["fabric"].location
+    if host is None:
+        fix = "add `host:` to the spec, or pass --host FILE"
+        raise refuse("host-fact-missing", "`fabric: host` needs a host", at, help=fix)
+    names_verbs = any(name in requests for name in VERBS_COMPONENTS)
+    if host.version("efa"):
+        requests.setdefault("efa", implied("efa", "host", at))
+        if context.base.cuda or context.base.nvcc:
+            requests.setdefault("aws_ofi_nccl", implied("aws_ofi_nccl", "auto", at))
+    elif host.version("ofed") or host.versions.get("ofed") == INBOX:
+        if not names_verbs:
+            requests["mlnx_ofed"] = implied("mlnx_ofed", "host", at)
+    elif ABSENT not in (host.versions.get("ofed"), host.versions.get("efa")):
+        message = f"`fabric: host` needs `ofed` or `efa`, and host `{host.name}` states neither"
+        fix = "add one to the profile; `ofed: inbox` is the distribution's, `ofed: none` no fabric"
+        raise refuse("host-fact-missing", message, at, host.location("ofed"), help=fix)
+
+
+def _follow_host_verbs(requests: dict[str, Request], context: Context) -> None:
+    """`host` and `auto` mean the host's verbs, whichever product that is."""
+    host = context.host
+    for name in ("mlnx_ofed", "doca_ofed"):
+        request = requests.get(name)
+        if not host or not request or request.version not in ("host", "auto"):
+            continue
+        ofed, fitting = host.version("ofed"), name
+        last_mlnx = catalog.component("mlnx_ofed")["last_series"]
+        if host.versions.get("ofed") == INBOX and request.version == "host":
+            fitting = "rdma_core"
+        elif ofed and versions.compare(ofed, last_mlnx) > 0:
+            fitting = "doca_ofed"
+        elif ofed and not versions.at_least(
+            ofed, context.catalog.releases("doca_ofed")[-1]["ofed"]
+        ):
+            fitting = "mlnx_ofed"
+        if fitting == name or fitting in requests:
+            continue
+        del requests[name]
+        version = "auto" if fitting == "rdma_core" else request.version
+        requests[fitting] = replace(request, name=fitting, version=version)
+        for key, option in request.options.entries.items():
+            if key != "version" and (key != "oslabel" or fitting == "rdma_core"):
+                message = f"`{name}.{key}` cannot apply: host `{host.name}` needs `{fitting}`"
+                fix = f"name `{fitting}` in the spec, with options of its own"
+                raise refuse("unused-option", message, option.key_location, help=fix)
+        if name in context.spec.components:
+            title = catalog.component(fitting)["title"]
+            runs = f"OFED {ofed}" if ofed else "the distribution's drivers"
+            message = f"host `{host.name}` runs {runs}, so the image gets {title}"
+            places = request.location, host.location("ofed")
+            fix = "`fabric: host` makes the same choice without this note"
+            context.diagnostics.append(note("verbs-follow-host", message, *places, help=fix))

@@ -1,0 +1,86 @@
+"""Resolving a whole target."""
+
+from collections.abc import Mapping
+
+from stackc import catalog, versions
+from stackc.catalog.gpus import arch_of, find_gpu
+from stackc.diagnostics import Diagnostic, RefusedError, has_error
+from stackc.load.targets import Target
+from stackc.model.stack import Stack
+from stackc.resolve import provided, requests
+from stackc.resolve.components import resolve_component
+from stackc.resolve.context import Context
+from stackc.resolve.naming import name_outputs
+from stackc.resolve.prerequisites import check_prerequisites
+
+
+def lockstep_policy(target: Target) -> Mapping[str, str]:
+    """The spec's word wins over the cluster's, and its default over all that the cluster says."""
+    own = target.spec.lockstep
+    cluster = target.host.lockstep if target.host and "default" not in own else {}
+    return {"default": "exact", **cluster, **own}
+
+
+def resolve(target: Target) -> tuple[Stack, list[Diagnostic]]:
+    """The stack, and what there is to say about the choices. Raises `RefusedError`."""
+    spec, host = target.spec, target.host
+    arch = spec.base.arch or (host.arch if host else None)
+    context = Context(
+        spec, host, target.base, arch or "x86_64", target.catalog, lockstep_policy(target)
+    )
+    _resolve_components(context)
+    stack = Stack(
+        name=spec.name,
+        spec_file=spec.path.name,
+        host=host,
+        arch=context.arch,
+        arch_is_stated=arch is not None,
+        base=target.base,
+        components=context.resolved,
+        gpu_archs=spec.gpu_archs or _host_gpu_archs(target),
+        contents=spec.contents,
+        stages=spec.stages,
+        image=target.base.image,
+        sif="",
+        sqsh="",
+        bootstrap=spec.bootstrap,
+        waived=spec.waive,
+    )
+    diagnostics = [*context.diagnostics, *check_prerequisites(stack)]
+    return name_outputs(stack, spec, in_list=target.in_list), diagnostics
+
+
+def _resolve_components(context: Context) -> None:
+    context.requests = requests.gather(context)
+    names = {*context.requests, *(["aws_ofi_nccl"] if "efa" in context.requests else [])}
+    # The installer is resolved first, since it decides what is bundled.
+    order = {name: catalog.component(name)["order"] for name in names}
+    for name in sorted(names, key=lambda name: (name != "efa", order[name])):
+        request = context.requests.get(name)
+        if request is None and provided.bundles(name, context):
+            request = requests.implied(name, "bundled", context.requests["efa"].location)
+        if request is None or request.version == "none":
+            continue
+        try:
+            context.resolved[name] = resolve_component(request, context)
+        except RefusedError as refusal:
+            context.diagnostics.extend(refusal.diagnostics)
+            if name == "efa":  # Its parts would each repeat the complaint.
+                context.requests = {
+                    other: kept
+                    for other, kept in context.requests.items()
+                    if other not in provided.BUNDLED_PREFIXES
+                }
+    if has_error(context.diagnostics):
+        raise RefusedError(context.diagnostics)
+    context.resolved = {
+        n: context.resolved[n] for n in sorted(context.resolved, key=order.__getitem__)
+    }
+
+
+def _host_gpu_archs(target: Target) -> tuple[str, ...]:
+    names = target.host.gpus if target.host else None
+    rows = [find_gpu(name, target.catalog) for name in names or ()]
+    # With an unknown GPU, each component's own broad default is the safer choice.
+    known = [row for row in rows if row] if all(rows) else []
+    return tuple(sorted({arch_of(row) for row in known}, key=versions.key))

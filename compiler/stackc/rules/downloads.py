@@ -1,0 +1,25 @@
+"""Downloads that nothing vouches for."""
+
+from collections.abc import Iterator
+
+from stackc.diagnostics import Diagnostic, note, warning
+from stackc.rules._case import Case
+
+
+def checksums(case: Case) -> Iterator[Diagnostic]:
+    for fetch in case.image.fetches:
+        url = fetch.download.url
+        if not url or fetch.download.sha256:
+            continue
+        option = "key_sha256" if fetch.is_key else "sha256"
+        fix = f"run `sha256sum` on a copy that you trust, and give `{fetch.owner}` that `{option}`"
+        if fetch.is_key and url.startswith("https://"):
+            # Vendors replace their keys in place, so the catalog cannot pin them.
+            message = f"the packages are checked with a key that only TLS vouches for: {url}"
+            yield note("key-not-pinned", message, fetch.location, help=fix)
+        else:
+            message = f"no checksum is known for {url}, so the build will not check it"
+            yield warning("checksum-missing", message, fetch.location, help=fix)
+
+
+RULES = [checksums]

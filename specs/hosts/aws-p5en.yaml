@@ -1,0 +1,10 @@
+stackc_host: 1
+arch: x86_64
+os: ubuntu24.04
+instance_type: p5en.48xlarge
+gpus: [H200]
+gpus_per_node: 8
+driver: 580.95.05
+efa: 1.49.0
+gdrcopy: "2.5"
+runtime: enroot

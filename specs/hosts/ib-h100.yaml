@@ -1,0 +1,10 @@
+stackc_host: 1
+arch: x86_64
+os: rocky9.6
+gpus: [H100]
+gpus_per_node: 8
+driver: 580.95.05
+ofed: OFED-internal-25.10-2.4.1
+nics: [ConnectX-7]
+gdrcopy: "2.5"
+runtime: apptainer

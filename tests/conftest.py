@@ -1,0 +1,61 @@
+import json
+import textwrap
+from dataclasses import dataclass
+
+import pytest
+from click.testing import CliRunner
+
+from stackc.cli import main
+
+pytest_plugins = ["tests.support.engines", "tests.support.web"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "slow" in item.keywords and not config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip(reason="takes many minutes: pass --slow"))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def diagnostics(self):
+        return json.loads(self.out)["diagnostics"]
+
+    def codes(self, *severities):
+        return [
+            d["code"] for d in self.diagnostics if not severities or d["severity"] in severities
+        ]
+
+
+@pytest.fixture
+def stackc():
+    """Runs the command in this process. A traceback fails the test."""
+
+    def run(*arguments, input=None):
+        result = CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+        return Outcome(result.exit_code, result.stdout, result.stderr)
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes a dedented file in a scratch folder, which becomes the current one."""
+    monkeypatch.chdir(tmp_path)
+
+    def write_file(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    return write_file

@@ -1,0 +1,41 @@
+"""A file server on loopback, for mirrors and stand-in vendor sites."""
+
+import threading
+from collections import Counter
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+
+class Web:
+    def __init__(self, root: Path):
+        self.root = root
+        self.failures = Counter()  # by path: how many requests get a 503 first
+        self.requests = []
+        web = self
+
+        class Handler(SimpleHTTPRequestHandler):
+            def do_GET(self):
+                web.requests.append(self.path)
+                if web.failures[self.path] > 0:
+                    web.failures[self.path] -= 1
+                    self.send_error(503)
+                else:
+                    super().do_GET()
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root))
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+
+
+@pytest.fixture
+def web(tmp_path_factory):
+    site = Web(tmp_path_factory.mktemp("web"))
+    threading.Thread(target=site.server.serve_forever, daemon=True).start()
+    yield site
+    site.server.shutdown()
+    site.server.server_close()
