@@ -1,9 +1,11 @@
 """Resolving a whole target."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from stackc import catalog, versions
 from stackc.catalog.gpus import arch_of, find_gpu
+from stackc.catalog.instances import with_instance_facts
 from stackc.diagnostics import Diagnostic, RefusedError, has_error
 from stackc.load.targets import Target
 from stackc.model.stack import Stack
@@ -23,6 +25,8 @@ def lockstep_policy(target: Target) -> Mapping[str, str]:
 
 def resolve(target: Target) -> tuple[Stack, list[Diagnostic]]:
     """The stack, and what there is to say about the choices. Raises `RefusedError`."""
+    if target.host:
+        target = replace(target, host=with_instance_facts(target.host, target.catalog))
     spec, host = target.spec, target.host
     arch = spec.base.arch or (host.arch if host else None)
     context = Context(

@@ -1,0 +1,33 @@
+"""What an EC2 instance type tells of a host."""
+
+from dataclasses import replace
+
+from stackc.catalog import Catalog, Row
+from stackc.model.host import Host
+
+
+def instance_of(host: Host | None, catalog: Catalog | None = None) -> Row | None:
+    """The row of the host's type. SageMaker's `ml.p5.48xlarge` is `p5.48xlarge`."""
+    if not host or not host.instance_type:
+        return None
+    return (catalog or Catalog()).release("instances", host.instance_type.removeprefix("ml."))
+
+
+def efa_count(host: Host | None, catalog: Catalog | None = None) -> int | None:
+    """How many EFA devices a node has; None if that is not known."""
+    row = instance_of(host, catalog) or {}
+    return int(row["efa"]) if "efa" in row else None
+
+
+def with_instance_facts(host: Host, catalog: Catalog | None = None) -> Host:
+    """The host, with the GPUs and the CPU of its type wherever the profile is silent."""
+    row = instance_of(host, catalog)
+    if not row or "gpu" not in row:
+        return host
+    count = int(row["gpus"]) if "gpus" in row else None
+    return replace(
+        host,
+        arch=host.arch or row.get("arch", "x86_64"),
+        gpus=(row["gpu"],) if host.gpus is None else host.gpus,
+        gpus_per_node=count if host.gpus_per_node is None else host.gpus_per_node,
+    )
