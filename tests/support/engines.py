@@ -23,7 +23,7 @@ CONDA_BIN = "/opt/stackc-engines/bin"
 BUILDER = "stackc-builder"  # Apptainer builds as an ordinary user, with --fakeroot
 HOST_CERTIFICATES = Path("/etc/ssl/certs/ca-certificates.crt")
 PODMAN_RUN = [
-    "podman", "--runtime", "runc", "run", "--rm", "--network=none",
+    "podman", "--runtime", "runc", "run", "--rm",
     "--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024",
 ]  # fmt: skip
 TOOLCHAIN = (
@@ -58,6 +58,12 @@ def run(*command, check=True, **settings):
             f"{command} exited {done.returncode}:\n{done.stdout[-5000:]}{done.stderr or ''}"
         )
     return done
+
+
+def apt_install(*packages):
+    """A Dockerfile line."""
+    install = "DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends"
+    return f"RUN apt-get update && {install} {' '.join(packages)} && rm -rf /var/lib/apt/lists/*\n"
 
 
 def free_port():
@@ -105,11 +111,8 @@ class Engines:
 
     def _make_base(self, name, packages):
         if packages:
-            install = f"apt-get install -y --no-install-recommends {' '.join(packages)}"
-            text = f"FROM {self.base()}\nRUN apt-get update && DEBIAN_FRONTEND=noninteractive {install}"
-            run(
-                "podman", "tag", self.docker(f"{text} && rm -rf /var/lib/apt/lists/*\n").image, name
-            )
+            built = self.docker(f"FROM {self.base()}\n{apt_install(*packages)}")
+            run("podman", "tag", built.image, name)
             return
         archive = self.folder / "base.tar"
         # The machine's own authorities, so that pip works behind a proxy that signs for itself.
@@ -145,6 +148,7 @@ class Engines:
         self.images.append(image)
         done = run(
             "buildah", "build", "--isolation", "chroot", "--format", "docker", "--force-rm",
+            "--no-cache",
             "--tls-verify=false", *options, "-t", image, "-f", folder / "Dockerfile",
             context or folder, check=check,
         )  # fmt: skip
@@ -152,7 +156,8 @@ class Engines:
         return done
 
     def docker_run(self, image, *command, options=(), check=True):
-        return run(*PODMAN_RUN, *options, image, *command, check=check)
+        network = [] if any("--network" in str(word) for word in options) else ["--network=none"]
+        return run(*PODMAN_RUN, *network, *options, image, *command, check=check)
 
     def as_builder(self, *command, **settings):
         user = pwd.getpwnam(BUILDER)

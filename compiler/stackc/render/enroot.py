@@ -48,7 +48,10 @@ build() {{
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
-        podman) scheme=podman ;;
+        podman) scheme=podman
+            # enroot cleans up with `docker rm` whatever the engine, and fails if that does.
+            ln -s "$(command -v podman)" "$work/docker"
+            PATH=$(cd "$work" && pwd):$PATH ;;
         *) fail "this needs a running docker, or podman; or push the image and use --registry" ;;
     esac
     dockerfile > "$work/Dockerfile"
