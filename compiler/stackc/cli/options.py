@@ -31,6 +31,7 @@ def _option(*names: str, **settings: Any) -> Callable[[_Command], _Command]:
 def spec_options(command: _Command) -> _Command:
     """For every command that reads a spec. `inputs()` gives their values."""
     for option in (
+        _option("--locked", is_flag=True, help="Fail if the lock is missing or stale."),
         _option("--site", type=PATH, metavar="FILE", help="The site file."),
         _option("--set", multiple=True, metavar="KEY=VALUE", help="Replace a value of the spec."),
         _option("--host", metavar="FILE|NAME", help="A host profile, or one of the spec's hosts."),
@@ -39,10 +40,16 @@ def spec_options(command: _Command) -> _Command:
     return command
 
 
+def as_locked_option(command: _Command) -> _Command:
+    text = "Judge the image that the lock describes: does it still run on the host as it is now?"
+    return _option("--as-locked", is_flag=True, help=text)(command)
+
+
 def report_options(command: _Command) -> _Command:
     """For every command whose result is diagnostics. `report` follows them."""
     for option in (
         _option("--json", is_flag=True, help="Print the diagnostics as JSON on standard output."),
+        _option("--github", is_flag=True, help="Also print them as GitHub Actions annotations."),
         _option("--strict", is_flag=True, help="Fail on warnings too."),
     ):
         command = option(command)
@@ -52,4 +59,9 @@ def report_options(command: _Command) -> _Command:
 def inputs() -> "Inputs":
     from stackc.load.targets import Inputs
 
-    return Inputs(host=shared("host"), site=shared("site"), overrides=shared("set") or ())
+    return Inputs(
+        host=shared("host"),
+        site=shared("site"),
+        overrides=shared("set") or (),
+        lock_use="as-is" if shared("as_locked") else "require" if shared("locked") else "follow",
+    )

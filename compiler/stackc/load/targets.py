@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from stackc.catalog import Catalog
 from stackc.catalog.images import identify_base
@@ -19,6 +19,9 @@ from stackc.model.spec import Spec
 from stackc.model.stack import Base
 
 _Loaded = TypeVar("_Loaded")
+
+# Keep the pins that fit; fail unless all do; or take them all, whatever has changed since.
+LockUse = Literal["follow", "require", "as-is"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Inputs:
     host: str | None = None  # a file, or a name from the spec's list
     site: Path | None = None
     overrides: tuple[str, ...] = ()
+    lock_use: LockUse = "follow"
     _files: dict[Any, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def read(

@@ -8,3 +8,8 @@ from typing import Any
 @dataclass(frozen=True)
 class Site:
     catalog_rows: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
+    certificates: tuple[str, ...] = ()  # PEM, one authority each
+    url_mirrors: Mapping[str, str] = field(default_factory=dict)  # by the prefix they replace
+    registry_mirrors: Mapping[str, str] = field(default_factory=dict)
+    pip_index: str | None = None
+    fetched: str | None = None  # the folder of `stackc fetch`, in the build context

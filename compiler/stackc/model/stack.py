@@ -8,6 +8,8 @@ from stackc.diagnostics import Location
 from stackc.model.distro import Distro
 from stackc.model.host import Host
 from stackc.model.image import ImageRef
+from stackc.model.lock import TargetLock
+from stackc.model.site import Site
 from stackc.model.spec import Contents
 
 CUDA_HOME = "/usr/local/cuda"
@@ -76,6 +78,8 @@ class Stack:
     sqsh: str
     bootstrap: str
     waived: Mapping[str, str] = field(default_factory=dict)
+    site: Site = field(default_factory=Site)
+    pins: TargetLock | None = None  # the above with upstream's addresses, as a lock records it
 
     def prefix(self, *names: str) -> str | None:
         """Where the first of these components that the stack has is installed."""

@@ -1,0 +1,35 @@
+"""What a site's network needs before anything is downloaded."""
+
+from stackc import shell
+from stackc.model.plan import Section, Shell
+from stackc.model.stack import Stack
+from stackc.model.value import Setting
+
+# pip, conda and requests bring their own authorities unless they are told otherwise.
+_BUNDLE_VARIABLES = ("PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
+
+
+def sections(stack: Stack) -> list[Section]:
+    """The start of each stage."""
+    found = [_authorities(stack)] if stack.site.certificates else []
+    if index := stack.site.pip_index:
+        found.append(Section("The site's pip index", (Setting("PIP_INDEX_URL", (index,)),)))
+    return found
+
+
+def _authorities(stack: Stack) -> Section:
+    if stack.base.os.uses_apt:
+        folder, bundle = "/usr/local/share/ca-certificates", "/etc/ssl/certs/ca-certificates.crt"
+        # A bare base lacks the tool, and apt may need the authority in order to install it.
+        update = (
+            "if command -v update-ca-certificates >/dev/null; then update-ca-certificates; \\\n"
+            f"else mkdir -p /etc/ssl/certs && cat {folder}/stackc-site-*.crt >> {bundle}; fi"
+        )
+    else:
+        folder = "/etc/pki/ca-trust/source/anchors"
+        bundle, update = "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "update-ca-trust"
+    commands = []
+    for number, certificate in enumerate(stack.site.certificates, 1):
+        commands += shell.write_file(f"{folder}/stackc-site-{number}.crt", certificate)
+    settings = (Setting(name, (bundle,)) for name in _BUNDLE_VARIABLES)
+    return Section("The site's certificate authorities", (Shell((*commands, update)), *settings))

@@ -1,0 +1,1 @@
+"""Locks: recording what a target resolved to, and holding it there."""

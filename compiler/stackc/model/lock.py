@@ -1,0 +1,60 @@
+"""What a lock records. Addresses are upstream's: a site's mirrors are applied afterwards."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stackc.diagnostics import Location
+
+NO_HOST = "(no host)"
+
+
+@dataclass(frozen=True)
+class Pin:
+    """One component."""
+
+    route: str
+    version: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)  # chosen for the spec, not by it
+    url: str | None = None
+    file: str | None = None
+    sha256: str | None = None
+    repository: str | None = None
+    key: str | None = None
+    key_sha256: str | None = None
+    # What the pin rests on.
+    asked: str = ""
+    asked_options: Mapping[str, Any] = field(default_factory=dict)
+    host: Mapping[str, str] = field(default_factory=dict)
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class BasePin:
+    image: str
+    digest: str | None = None
+    os: str | None = None
+    cuda: str | None = None
+    stated: Mapping[str, Any] = field(default_factory=dict)  # the spec's long form
+
+
+@dataclass(frozen=True)
+class GitPin:
+    url: str
+    ref: str | None = None
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
+class TargetLock:
+    base: BasePin
+    arch: str
+    runtime_base: BasePin | None = None
+    gpu_archs: tuple[str, ...] = ()
+    gpus: str | None = None  # the host's, where `gpu_archs` follows from them
+    components: Mapping[str, Pin] = field(default_factory=dict)
+    git: tuple[GitPin, ...] = ()
+    location: Location | None = field(default=None, compare=False)
+
+
+Lock = Mapping[str, TargetLock]  # by the host's name
