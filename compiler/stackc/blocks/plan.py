@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from stackc import shell
-from stackc.blocks import adapter, provenance, selfcheck
+from stackc.blocks import adapter, provenance, selfcheck, site
 from stackc.blocks.mappings import block_of
 from stackc.blocks.user_steps import action_instructions, ensure_user, script_commands
 from stackc.model.plan import CopyFromBuild, Instruction, Plan, Section, Shell, Stage, Workdir
@@ -48,6 +48,7 @@ class _StageBuilder:
             failure = f"{{ echo 'This recipe is for {stack.arch}.' >&2; exit 1; }}"
             check = f'{{ [ "$(uname -m)" = {stack.arch} ] || {failure}; }}'
             self.add("Stop early on a builder of another architecture.", [Shell((check,))])
+        self.sections += site.sections(stack)
         if stack.contents.setup:
             self.workdir()
             self.steps("Setup", stack.contents.setup)
