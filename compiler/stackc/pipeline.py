@@ -7,10 +7,11 @@ from stackc.diagnostics import Diagnostic, RefusedError, has_error, unique
 from stackc.formats import Format
 from stackc.load.context import check_context
 from stackc.load.targets import Target
+from stackc.lock.follow import resolve_locked
 from stackc.model.stack import Stack
 from stackc.render.limits import format_limits
 from stackc.resolve.inventory import take_inventory
-from stackc.resolve.stack import lockstep_policy, resolve
+from stackc.resolve.stack import lockstep_policy
 from stackc.rules import Case, apply_rules
 
 _FORMAT_OF_RUNTIME: dict[str | None, Format] = {"apptainer": "singularity", "enroot": "enroot"}
@@ -36,7 +37,7 @@ def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
     if formats is None:
         formats = [_FORMAT_OF_RUNTIME.get(host.runtime if host else None, "docker")]
     try:
-        stack, diagnostics = resolve(target)
+        stack, diagnostics = resolve_locked(target)
     except RefusedError as refusal:
         return Verdict(target, refusal.diagnostics)
     case = Case(host, take_inventory(stack, spec), lockstep_policy(target), target.catalog)

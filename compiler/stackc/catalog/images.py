@@ -8,6 +8,7 @@ from stackc.catalog import Catalog, subject
 from stackc.diagnostics import InputError, error
 from stackc.model.distro import CODE_NAMES, Distro, parse_distro
 from stackc.model.image import ImageRef
+from stackc.model.inventory import UNKNOWN_OS
 from stackc.model.spec import BaseRequest
 from stackc.model.stack import Base
 
@@ -17,20 +18,32 @@ _NGC_FRAMEWORKS = ("pytorch", "tensorflow")
 
 
 def identify_base(request: BaseRequest, catalog: Catalog) -> Base:
+    """A base that stackc can build on."""
+    base = describe_base(request, catalog)
+    image, os = base.image, base.os
+    if not os.is_buildable:
+        is_known = os != UNKNOWN_OS
+        cause = (
+            f"stackc cannot build on {os}"
+            if is_known
+            else f"the name `{image}` does not tell its OS"
+        )
+        fix = (
+            f"write `base: {{image: {image}, os: NAME}}`, where NAME is like ubuntu22.04, "
+            "debian12, rocky9 or amzn2023; the image's /etc/os-release says which"
+        )
+        raise InputError([error("base-os", cause, request.location, help=fix)])
+    return base
+
+
+def describe_base(request: BaseRequest, catalog: Catalog) -> Base:
     image = request.image
     last_part = image.repository.rpartition("/")[2]
     cuda_tag = _CUDA_TAG.fullmatch(image.tag or "") if last_part == "cuda" else None
     ngc_tag = _NGC_TAG.fullmatch(image.tag or "") if last_part in _NGC_FRAMEWORKS else None
     ngc_row = (catalog.release("ngc_images", ngc_tag[1]) or {}) if ngc_tag else {}
     os = request.os or parse_distro(ngc_row.get("os", "")) or os_in_name(image)
-    if not os or not os.is_buildable:
-        cause = f"stackc cannot build on {os}" if os else f"the name `{image}` does not tell its OS"
-        fix = (
-            f"write `base: {{image: {image}, os: NAME}}`, where NAME is like ubuntu22.04, "
-            "debian12, rocky9 or amzn2023; the image's /etc/os-release says which"
-        )
-        raise InputError([error("base-os", cause, request.location, help=fix)])
-    base = Base(image, image, request.location, os)
+    base = Base(image, image, request.location, os or UNKNOWN_OS)
     if cuda_tag:
         base = _cuda_image(base, cuda_tag[1], cuda_tag[2], catalog)
     elif ngc_tag:

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from stackc.diagnostics import Location
+from stackc.model.distro import Distro
 from stackc.model.stack import Base, Download, Route
 from stackc.model.steps import Requirement
 from stackc.model.value import Setting
 
+UNKNOWN_OS = Distro("unknown", "0")
 VERBS_COMPONENTS = ("mlnx_ofed", "doca_ofed", "rdma_core")
 
 
@@ -53,6 +55,7 @@ class Inventory:
     pip: tuple[Requirement, ...] = ()
     fetches: tuple[Fetch, ...] = ()
     checkouts: tuple[Checkout, ...] = ()
+    hand_written: bool = False  # read from a Dockerfile or a def file, not from a spec
 
     def find(self, *names: str) -> Item | None:
         """The first of these that the image holds."""

@@ -10,7 +10,7 @@ from stackc.diagnostics import Diagnostic, RefusedError, has_error
 from stackc.load.targets import Target
 from stackc.model.stack import Stack
 from stackc.resolve import provided, requests
-from stackc.resolve.components import resolve_component
+from stackc.resolve.components import Resolver, resolve_component
 from stackc.resolve.context import Context
 from stackc.resolve.naming import name_outputs
 from stackc.resolve.prerequisites import check_prerequisites
@@ -23,7 +23,9 @@ def lockstep_policy(target: Target) -> Mapping[str, str]:
     return {"default": "exact", **cluster, **own}
 
 
-def resolve(target: Target) -> tuple[Stack, list[Diagnostic]]:
+def resolve(
+    target: Target, resolver: Resolver = resolve_component
+) -> tuple[Stack, list[Diagnostic]]:
     """The stack, and what there is to say about the choices. Raises `RefusedError`."""
     if target.host:
         target = replace(target, host=with_instance_facts(target.host, target.catalog))
@@ -32,7 +34,7 @@ def resolve(target: Target) -> tuple[Stack, list[Diagnostic]]:
     context = Context(
         spec, host, target.base, arch or "x86_64", target.catalog, lockstep_policy(target)
     )
-    _resolve_components(context)
+    _resolve_components(context, resolver)
     stack = Stack(
         name=spec.name,
         spec_file=spec.path.name,
@@ -54,7 +56,7 @@ def resolve(target: Target) -> tuple[Stack, list[Diagnostic]]:
     return name_outputs(stack, spec, in_list=target.in_list), diagnostics
 
 
-def _resolve_components(context: Context) -> None:
+def _resolve_components(context: Context, resolver: Resolver) -> None:
     context.requests = requests.gather(context)
     names = {*context.requests, *(["aws_ofi_nccl"] if "efa" in context.requests else [])}
     # The installer is resolved first, since it decides what is bundled.
@@ -66,7 +68,7 @@ def _resolve_components(context: Context) -> None:
         if request is None or request.version == "none":
             continue
         try:
-            context.resolved[name] = resolve_component(request, context)
+            context.resolved[name] = resolver(request, context)
         except RefusedError as refusal:
             context.diagnostics.extend(refusal.diagnostics)
             if name == "efa":  # Its parts would each repeat the complaint.

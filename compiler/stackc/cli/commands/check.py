@@ -2,12 +2,13 @@ from pathlib import Path
 
 import click
 
-from stackc.cli.options import PATH, inputs, report_options, spec_options
+from stackc.cli.options import PATH, as_locked_option, inputs, report_options, spec_options
 
 
 @click.command("check")
 @click.argument("paths", metavar="SPEC|DIR...", nargs=-1, required=True, type=PATH)
 @spec_options
+@as_locked_option
 @report_options
 def command(paths: tuple[Path, ...]) -> None:
     """Say whether a stack will work on its host, and is in step with it.
