@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 def single_quoted(text: str) -> str:
     """Always in quotes, so that no line can start with a def file's `%` or with `#`."""
-    body = text.replace("'", "'\\''")
+    # Not \': the shell that Apptainer reads %environment with keeps that backslash.
+    body = text.replace("'", "'\"'\"'")
     # Apptainer fills in {{ name }} everywhere, and has no escape for it.
     body = re.sub(r"\{(?=\{)", "{''", body)
     return "'" + body.replace("\n", "\n''") + "'"

@@ -1,7 +1,9 @@
 """Real source archives, as Debian ships them."""
 
 import hashlib
+import lzma
 import re
+import tarfile
 from pathlib import Path
 
 from tests.support.engines import CACHE, cache_lock, run, unavailable
@@ -40,5 +42,20 @@ def sha256(path):
 
 def serve(web, archive):
     """Publish an archive, and return the component options that fetch it."""
-    (web.root / archive.name).symlink_to(archive)
-    return {"url": f"{web.url}/{archive.name}", "sha256": sha256(archive)}
+    served = web.root / archive.name
+    if archive.name.startswith("ucx_"):
+        served = _with_packaging_files(archive, web.root / "ucx.tar")
+    else:
+        served.symlink_to(archive)
+    return {"url": f"{web.url}/{served.name}", "sha256": sha256(served)}
+
+
+def _with_packaging_files(archive, path):
+    """Debian takes UCX's own `debian` folder out, and `configure` wants its files to exist."""
+    path.write_bytes(lzma.decompress(archive.read_bytes()))
+    with tarfile.open(path, "a") as tar:
+        top = tar.getnames()[0].partition("/")[0]
+        names = "changelog.in compat control.in copyright rules.in ucx.postinst.in ucx.prerm"
+        for name in names.split():
+            tar.addfile(tarfile.TarInfo(f"{top}/debian/{name}"))
+    return path

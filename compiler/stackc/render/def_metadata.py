@@ -26,7 +26,7 @@ def _freeze_variables(settings: Sequence[Setting]) -> list[str]:
     return [
         "# %environment is read at each start, where the host's variables would leak into these.",
         f"for name in {' '.join(names)}; do",
-        r"""    value=$(printenv $name | sed -e "s/'/'\\\\''/g" """ + "\\",
+        r"""    value=$(printenv $name | sed -e "s/'/'\"'\"'/g" """ + "\\",
         "        -e 's|:*/.singularity.d/libs||g')",
         """    printf "export %s='%s'\\n" $name "$value" >> "$SINGULARITY_ENVIRONMENT\"""",
         "done",

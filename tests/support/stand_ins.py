@@ -1,0 +1,76 @@
+"""Stand-ins for what vendors publish. They are signed, and refuse what the real ones refuse."""
+
+import io
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+from tests.support.engines import need, run
+
+
+def tarball(path, top, files):
+    """An archive of executable files under one top folder."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(path, "w:gz") as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(f"{top}/{name}")
+            entry.size, entry.mode = len(text.encode()), 0o755
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return path
+
+
+def deb(folder, name, version, depends=""):
+    """A package that holds one file, /usr/share/stand-in/NAME, with its version."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch, "root")
+        (root / "DEBIAN").mkdir(parents=True)
+        (root / "usr/share/stand-in").mkdir(parents=True)
+        (root / "usr/share/stand-in" / name).write_text(f"{version}\n")
+        fields = {"Package": name, "Version": version, "Architecture": "all", "Depends": depends}
+        fields |= {"Maintainer": "stand-in", "Description": "stand-in"}
+        control = "".join(f"{key}: {value}\n" for key, value in fields.items() if value)
+        (root / "DEBIAN/control").write_text(control)
+        run("dpkg-deb", "--build", root, folder / f"{name}_{version}.deb")
+
+
+def rpms(folder, names, version, release="1"):
+    """Like `deb`, for several packages of one version."""
+    need("rpmbuild")
+    folder.mkdir(parents=True, exist_ok=True)
+    spec = f"Name: stand-in\nVersion: {version}\nRelease: {release}\nSummary: s\nLicense: none\n"
+    spec += "BuildArch: noarch\n%description\n%install\nmkdir -p %{buildroot}/usr/share/stand-in\n"
+    spec += "".join(f"echo {version} > %{{buildroot}}/usr/share/stand-in/{n}\n" for n in names)
+    for name in names:
+        spec += f"%package -n {name}\nSummary: s\n%description -n {name}\n"
+        spec += f"%files -n {name}\n/usr/share/stand-in/{name}\n"
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "s.spec").write_text(spec)
+        places = [f"--define=_topdir {scratch}", f"--define=_rpmdir {folder}"]
+        run("rpmbuild", "-bb", *places, f"{scratch}/s.spec")
+
+
+class Vendor:
+    """A signing key, and repositories that it signs."""
+
+    def __init__(self, home):
+        need("gpg", "apt-ftparchive", "createrepo_c", "rpmsign")
+        self.home = home
+        self.gpg = ["gpg", "--homedir", home, "--batch", "--yes", "--quiet"]
+        run(*self.gpg, "--passphrase", "", "--quick-gen-key", "vendor", "rsa2048", "sign", "never")
+        self.key = run(*self.gpg, "--armor", "--export", stderr=subprocess.DEVNULL).stdout
+
+    def publish_apt(self, folder):
+        quiet = {"cwd": folder, "stderr": subprocess.DEVNULL}
+        (folder / "Packages").write_text(run("apt-ftparchive", "packages", ".", **quiet).stdout)
+        (folder / "Release").write_text(run("apt-ftparchive", "release", ".", **quiet).stdout)
+        run(*self.gpg, "--clearsign", "-o", "InRelease", "Release", cwd=folder)
+
+    def publish_rpm(self, folder):
+        signer = ["--define=_gpg_name vendor", f"--define=_gpg_path {self.home}"]
+        run("rpmsign", "--addsign", "--define=__gpg /usr/bin/gpg", *signer, *folder.rglob("*.rpm"))
+        run("createrepo_c", folder)
+
+    def close(self):
+        run("gpgconf", "--homedir", self.home, "--kill", "gpg-agent")
