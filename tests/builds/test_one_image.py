@@ -63,9 +63,7 @@ def built(engines, tmp_path_factory):
         workdir="/opt/work dir",
         steps=[
             {"run": SCRIPT},
-            {
-                "run": 'echo "$PWD ${LEAK:-clean} $WHILE_BUILDING $BRACES" > state; echo old > new.txt'
-            },
+            {"run": 'echo "$PWD ${LEAK:-clean} $WHILE_BUILDING $BRACES" | tee state new.txt'},
             {"copy": {"from": "new.txt", "to": "new.txt", "owner": "1234", "mode": "754"}},
             {"copy": {"from": "new.txt", "to": "/opt/made/deep/", "owner": "daemon"}},
             {"copy": {"from": "new.txt", "to": "/opt/setup"}},

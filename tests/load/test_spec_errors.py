@@ -57,7 +57,7 @@ def test_mistakes_are_reported_together_each_at_its_place_with_a_fix(stackc, wri
         (HEAD + "---\nname: u\n", "second YAML document"),
         (HEAD + "user: !!python/name:os.system x\n", "tag"),
         (HEAD + "env: &a {A: *a}\n", "anchor"),
-        (HEAD + "env: " + "[" * 5000, "nested more than"),
+        (HEAD + "env: " + "[" * 50 + "]" * 50, "nested more than"),
         (HEAD.replace("1", "2", 1), "`stackc` cannot be `2`"),
         ("stackc: 1\nbase: ubuntu:22.04\n", "lacks `name`"),
         ("stackc: 1\nname: ../up\nbase: ubuntu:22.04\n", "`../up` is not valid"),

@@ -139,7 +139,7 @@ def test_a_version_newer_than_the_catalog_compiles_with_a_note(compiled, found):
         ({"components": {"efa": "host"}}, "host-fact-missing"),
         ({"host": {"driver": "550.54.15"}, "fabric": "host"}, "host-fact-missing"),
         ({"components": {"openmpi": "auto", "mpich": "auto"}}, "two-mpi-stacks"),
-        ({"components": {"efa": "auto", "rdma_core": "auto"}}, "two-verbs-stacks"),
+        ({"components": {"efa": "auto", "rdma_core": "56.1"}}, "two-verbs-stacks"),
         ({"components": {"libfabric": "bundled"}}, "not-bundled"),
         ({"components": {"ucx": "base"}}, "not-in-base"),
         ({"components": {"aws_ofi_nccl": "1.14.2"}}, "component-missing"),

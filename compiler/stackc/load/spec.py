@@ -63,11 +63,11 @@ def _base(node: Node, problems: values.Problems) -> BaseRequest:
     name = node["image"] if isinstance(node.value, dict) else node
     count = len(problems)
     image, os = _image(name, problems), values.read_distro(node["os"], problems)
-    if len(problems) > count or not image:
-        image = _UNUSABLE_IMAGE
     if os and not os.is_buildable:
         fix = "use Ubuntu, Debian, RHEL or a rebuild of it, or Amazon Linux 2023"
         values.invalid(node["os"], f"stackc cannot build on {os}", fix, problems)
+    if len(problems) > count or not image:
+        image = _UNUSABLE_IMAGE
     provides = {}
     known = (*catalog.component_names(), "hpcx")
     for part, version in node["provides"].entries.items():
