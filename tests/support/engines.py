@@ -173,7 +173,7 @@ class Engines:
         (folder / "image.def").write_text(definition)
         # pytest's own folders are closed to other users.
         context = shutil.copytree(context, folder / "context", symlinks=True) if context else folder
-        context.chmod(0o755)
+        context.chmod(0o777)
         done = self.as_builder(
             "apptainer", "build", "--fakeroot", "--no-https", "--mksquashfs-args", "-comp lz4",
             *options, folder / "image.sif", folder / "image.def", cwd=context, check=check,
