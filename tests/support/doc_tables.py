@@ -1,0 +1,59 @@
+"""The docs' reference tables, made from the schemas and the catalog. Run it to refresh them."""
+
+import re
+
+from stackc import catalog
+from stackc.load.schema import component_schema, spec_schema
+from tests.support.paths import ROOT
+
+_MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def _table(heads, rows):
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "".join(
+        "| " + " | ".join(c.replace("|", "\\|") for c in line) + " |\n" for line in lines
+    )
+
+
+def _meaning(schema):
+    choices = ", ".join(f"`{value}`" for value in schema.get("enum", ()))
+    return " ".join(filter(None, [choices and f"One of {choices}.", schema.get("description")]))
+
+
+def _keys(properties, prefix=""):
+    return [[f"`{prefix}{key}`", _meaning(schema)] for key, schema in properties.items()]
+
+
+def tables():
+    spec = spec_schema()["properties"]
+    step_rows = []
+    for key, schema in spec["steps"]["items"]["properties"].items():
+        step_rows += _keys({key: schema}) + _keys(schema.get("properties", {}), f"{key}.")
+    components, shared = [], {}
+    for name in sorted(catalog.component_names(), key=lambda n: catalog.component(n)["order"]):
+        options = component_schema(name)["properties"]
+        own = {key: options[key] for key in catalog.component(name).get("options", {})}
+        common = [key for key in options if key not in own and key != "version"]
+        shared |= {key: options[key] for key in common}
+        cell = [", ".join(f"`{key}`" for key in common), *(": ".join(row) for row in _keys(own))]
+        summary = catalog.component(name)["summary"]
+        components.append([f"`{name}`", summary, "<br>".join(filter(None, cell))])
+    heads = ["Key", "Meaning"]
+    return {
+        "spec": _table(heads, _keys(spec)),
+        "base": _table(heads, _keys(spec["base"]["properties"], "base.")),
+        "step": _table(heads, step_rows),
+        "components": _table(["Component", "Is", "Options"], components),
+        "shared-options": _table(heads, _keys(shared)),
+    }
+
+
+def refreshed(text):
+    made = tables()
+    return _MARKED.sub(lambda match: match[1] + made[match[2]] + match[3], text)
+
+
+if __name__ == "__main__":
+    for page in (ROOT / "docs").glob("*.md"):
+        page.write_text(refreshed(page.read_text()))
