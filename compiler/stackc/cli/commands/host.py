@@ -1,0 +1,98 @@
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from stackc.cli.options import PATH, report_options, shared
+
+
+@click.group("host")
+def command() -> None:
+    """Profile a node or a cluster, and compare profiles.
+
+    \b
+    Example:
+      stackc host probe | srun -N1 sh | stackc host detect --from - > hosts/gpu.yaml
+    """
+
+
+@command.command()
+@click.option(
+    "--from",
+    "source",
+    type=click.File("rb"),
+    metavar="FILE|-",
+    help="Read saved output, not this machine.",
+)
+@click.option("--update", type=PATH, metavar="FILE", help="Refresh the facts in this profile.")
+@report_options
+def detect(source: BinaryIO | None, update: Path | None) -> None:
+    """Print a host profile, of this machine or from saved output.
+
+    The output may be the probe's, or that of nvidia-smi, ofed_info, ibv_devinfo and the like.
+    Where srun -l, pdsh or clush has labelled it, the profile describes most nodes and a warning
+    names the others.
+
+    \b
+    Examples:
+      stackc host detect > hosts/gpu.yaml
+      pdsh -w 'gpu[01-64]' sh probe.sh | stackc host detect --from - --update hosts/gpu.yaml
+    """
+    from stackc.cli.report import fails, print_result, printable, report
+    from stackc.hosts import detect as detection
+    from stackc.hosts.findings import shown
+    from stackc.hosts.probe import run_probe
+    from stackc.hosts.profile import profile_text
+    from stackc.hosts.update import update_profile
+
+    if source is None:
+        data, name = run_probe(), "the probe's output"
+    else:
+        data, name = source.read(), getattr(source, "name", "<stdin>")
+    found, remarks = detection.detect(data, name)
+    result = profile_text(found)
+    if update and fails(remarks):
+        result = f"{update} is left as it is, because of --strict\n"
+    elif update:
+        changes = [
+            printable(f"{key}: {'unknown' if old is None else shown(old)} -> {shown(new)}") + "\n"
+            for key, old, new in update_profile(update, found)
+        ]
+        result = "".join(changes) or f"{update} is up to date\n"
+    report(remarks, profile={"stackc_host": 1, **found.usual.reading.facts})
+    if not shared("json"):
+        print_result(result)
+    raise SystemExit(1 if fails(remarks) else 0)
+
+
+@command.command()
+def probe() -> None:
+    """Print a shell script that gathers a node's facts, without Python or root.
+
+    \b
+    Example:
+      stackc host probe | ssh gpu01 sh | stackc host detect --from -
+    """
+    from stackc.cli.report import print_result
+    from stackc.hosts.probe import SCRIPT
+
+    print_result(SCRIPT.read_text(encoding="utf-8"))
+
+
+@command.command()
+@click.argument("first", metavar="A", type=PATH)
+@click.argument("second", metavar="B", type=PATH)
+def diff(first: Path, second: Path) -> None:
+    """Show what differs between two profiles. Exit status 1 if anything does.
+
+    \b
+    Example:
+      stackc host diff hosts/gpu.yaml today.yaml
+    """
+    from stackc.cli.report import print_result, printable
+    from stackc.hosts import compare
+    from stackc.load.host import load_host
+
+    rows = compare.diff(load_host(first), load_host(second))
+    print_result("".join(printable(f"{key}: {a} -> {b}") + "\n" for key, a, b in rows))
+    raise SystemExit(1 if rows else 0)

@@ -1,0 +1,1 @@
+"""Host profiles from the output of the tools that a node has."""

@@ -1,0 +1,76 @@
+"""What a reader found in a text, and how several findings become one node's facts."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from stackc.model.host import VERSION_FACTS
+
+Value = str | int | tuple[str, ...]
+
+# In the order of a written profile. A finding under any other key is a detail, for people.
+PROFILE_KEYS = (
+    "arch", "os", "instance_type", "gpus", "gpus_per_node", "driver", "ofed", "nics", "efa",
+    "gdrcopy", "libfabric", "openmpi", "pmix", "runtime",
+)  # fmt: skip
+
+# What runs outranks what is installed, which outranks what can be concluded.
+RUNNING, INSTALLED, IMPLIED = 3, 2, 1
+
+
+class Finding(NamedTuple):
+    key: str
+    value: Value
+    rank: int = RUNNING
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that a text says about one node."""
+
+    values: Mapping[str, Value]
+    conflicts: Mapping[str, tuple[Value, ...]]  # keys that the text gives several values
+
+    def __bool__(self) -> bool:
+        return bool(self.values or self.conflicts)
+
+    @property
+    def facts(self) -> dict[str, Value]:
+        return {key: self.values[key] for key in PROFILE_KEYS if key in self.values}
+
+    @property
+    def details(self) -> dict[str, Value]:
+        return {key: value for key, value in self.values.items() if key not in PROFILE_KEYS}
+
+
+def shown(value: Value) -> str:
+    return ", ".join(value) or "none" if isinstance(value, tuple) else str(value)
+
+
+def refines(longer: Value, shorter: Value) -> bool:
+    """Whether `longer` is the same version with more fields."""
+    return str(longer).startswith((f"{shorter}.", f"{shorter}-"))
+
+
+def combine(findings: Iterable[Finding]) -> Reading:
+    by_key: dict[str, list[Finding]] = {}
+    for finding in dict.fromkeys(findings):
+        by_key.setdefault(finding.key, []).append(finding)
+    values, conflicts = {}, {}
+    for key, rivals in by_key.items():
+        top = max(finding.rank for finding in rivals)
+        best = [finding.value for finding in rivals if finding.rank == top]
+        if key in VERSION_FACTS and len(rivals) > 1:
+            best = list(dict.fromkeys(_most_precise(value, rivals) for value in best))
+        if len(best) == 1:
+            values[key] = best[0]
+        elif key in PROFILE_KEYS:
+            conflicts[key] = tuple(best)
+        else:
+            values[key] = tuple(map(shown, best))
+    return Reading(values, conflicts)
+
+
+def _most_precise(value: Value, rivals: list[Finding]) -> Value:
+    longer = (finding for finding in rivals if refines(finding.value, value))
+    return max(longer, key=lambda finding: finding.rank, default=Finding("", value)).value

@@ -1,0 +1,138 @@
+#!/bin/sh
+# Prints what `stackc host detect --from` needs to know about this node.
+# It needs neither root nor Python, and changes nothing.
+# Usage: sh probe.sh [SECONDS]    how long to wait for the tools; 10 by default
+
+# One-line files, as `grep -H` would show them.
+show() {
+    for file do
+        [ -r "$file" ] && read -r value <"$file"
+        [ -z "${value:-}" ] || printf '%s:%s\n' "${file#"$root"}" "$value"
+        value=
+    done
+}
+
+whole() {
+    for file do
+        [ ! -r "$file" ] || { cat "$file"; echo; }
+    done
+}
+
+system() {
+    echo "stackc probe: node $(uname -n)"
+    uname -srm
+    whole "$root/etc/os-release" "$root/opt/amazon/efa_installed_packages"
+    show "$root/sys/devices/virtual/dmi/id/product_name"
+    for module in nvidia gdrdrv efa mlx5_core mlx4_core; do
+        if [ -r "$root/sys/module/$module/version" ]; then
+            show "$root/sys/module/$module/version"
+        elif [ -d "$root/sys/module/$module" ]; then
+            echo "/sys/module/$module/version:unstated"
+        fi
+    done
+    for file in "$root"/usr/lib64/libnccl.so.2.* "$root"/usr/lib/*/libnccl.so.2.*; do
+        [ ! -e "$file" ] || echo "${file#"$root"}"
+    done
+}
+
+nvidia_module() {
+    whole "$root/proc/driver/nvidia/version"
+    for file in "$root"/proc/driver/nvidia/gpus/*/information; do
+        [ ! -r "$file" ] || sed -n -e '/^Model:/p' -e 's/^IRQ:.*/IRQ:/p' "$file"
+    done
+}
+
+adapters() {
+    for device in "$root"/sys/class/infiniband/*; do
+        show "$device/device/vendor" "$device/device/device" "$device/fw_ver" \
+            "$device"/ports/*/state "$device"/ports/*/link_layer "$device"/ports/*/rate
+    done
+}
+
+runtimes() {
+    for name in apptainer singularity enroot podman docker; do
+        ! command -v "$name" >/dev/null || echo "container runtime: $name"
+    done
+}
+
+tool() {
+    echo "\$ $*"
+    command -v "$1" >/dev/null || { echo "$1: command not found"; return; }
+    # Unlike kill, timeout also ends what the tool has started.
+    if timeout -s KILL 5 true 2>/dev/null; then
+        exec timeout -s KILL "$((limit + 2))" "$@"
+    fi
+    exec "$@"
+}
+
+# A process that is stuck in a driver cannot even be killed. So each writes to a file of its own,
+# holds none of this script's streams, and is never waited for.
+start() {
+    count=$((count + 1))
+    if [ "$1" = tool ]; then echo "$2"; else echo "$1"; fi >"$scratch/$count.name"
+    (
+        "$@" >"$scratch/$count.out" 2>&1 &
+        echo $! >"$scratch/$count.pid"
+        wait $!
+        : >"$scratch/$count.done"
+    ) </dev/null >/dev/null 2>&1 &
+}
+
+all_done() {
+    for name in "$scratch"/*.name; do
+        [ -e "${name%.name}.done" ] || return 1
+    done
+}
+
+clean_up() {
+    for file in "$scratch"/*.pid; do
+        [ -e "${file%.pid}.done" ] || ! read -r pid <"$file" ||
+            kill -s KILL -- "-$pid" || kill -s KILL "$pid"
+    done 2>/dev/null
+    rm -rf "$scratch" 2>/dev/null
+}
+
+main() {
+    limit=${1:-10} root=${STACKC_PROBE_ROOT:-} count=0 scratch=
+    case $limit in *[!0-9]* | 0*) echo "usage: sh probe.sh [SECONDS]" >&2; exit 2 ;; esac
+    export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin:/opt/amazon/efa/bin"
+    for folder in "${TMPDIR:-/tmp}" /tmp /dev/shm .; do
+        scratch=$(mktemp -d "$folder/stackc-probe.XXXXXX" 2>/dev/null) && break
+    done
+    [ -n "$scratch" ] || { echo "stackc probe: no folder to write in; set TMPDIR" >&2; exit 1; }
+    trap clean_up EXIT
+    trap 'exit 1' HUP INT TERM PIPE
+
+    start system
+    start nvidia_module
+    start adapters
+    start runtimes
+    start tool nvidia-smi --query-gpu=index,name,driver_version --format=csv
+    start tool xpu-smi discovery
+    start tool ofed_info -s
+    start tool modinfo -F version gdrdrv
+    start tool fi_info --version
+    start tool mpirun --version
+    start tool srun --mpi=list
+    # Where /sys shows the adapters, this would only repeat it.
+    [ -d "$root/sys/class/infiniband" ] || start tool ibv_devinfo
+
+    tenths=0
+    while ! all_done && [ "$tenths" -lt "$((limit * 10))" ]; do
+        sleep 0.1 2>/dev/null || { sleep 1; tenths=$((tenths + 9)); }
+        tenths=$((tenths + 1))
+    done
+
+    step=0
+    while [ "$((step += 1))" -le "$count" ]; do
+        if [ -e "$scratch/$step.done" ]; then
+            cat "$scratch/$step.out"
+            echo
+        else
+            echo "stackc probe: no answer from $(cat "$scratch/$step.name") in $limit s"
+        fi
+    done | sed '/^$/d'
+    echo "# end of stackc host probe"
+}
+
+main "$@"

@@ -1,0 +1,120 @@
+"""nvidia-smi as a table, with -L, -q, --version or --query-gpu, and /proc/driver/nvidia."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from stackc.hosts.findings import IMPLIED, INSTALLED, RUNNING, Finding
+from stackc.hosts.readers._patterns import PROBE_END, RELEASE, gpus, line, listings
+
+# Jetson's module is numbered 35.3.1 or 540.4.0, on a scale of its own.
+DRIVER = r"\d{3,4}\.\d{2,3}(?:\.\d{2,3})?"
+CUT_TABLE = "nvidia-smi's table"
+
+_BANNER = re.compile(rf"NVIDIA-SMI\s[^\n]{{0,60}}?(?:Driver|KMD)\sVersion:\s*({RELEASE})")
+_STATED = line(
+    rf"(?:Driver Version|KMD [Vv]ersion|DRIVER version|Nvidia driver version)"
+    rf"[ \t]*:[ \t]*({DRIVER})(?![.\d])"
+)
+_CUDA = re.compile(r"CUDA (?:UMD )?Version[ \t]*:[ \t]*(\d+\.\d+)(?![.\d])")
+_NVRM = re.compile(rf"NVRM version:\s+NVIDIA ([^\n]{{0,60}}?)\s({RELEASE})\s")
+_MISMATCH = "Driver/library version mismatch"
+
+_ROW = line(
+    r"\|[ \t]*(\d{1,3})[ \t]+([A-Za-z][^|\n]{0,50}?)[ \t]+(?:On|Off|N/A|TCC|WDDM|MCDM|ERR!)[ \t]*\|"
+    r"[ \t]*(?:[0-9A-Fa-f]{4,8}:|N/A)"
+)
+_BRAND = r"(?:NVIDIA|Tesla|Quadro|GeForce|GRID|TITAN) [\w .()/-]{1,60}"
+_LISTED = line(rf"GPU (\d{{1,3}}): (?:([^\n]{{1,80}}?) \(UUID:.*|({_BRAND}))$")
+_PRODUCT = line(r"Product Name[ \t]+: (.{1,80})\nProduct Brand")
+_ATTACHED = line(r"Attached GPUs[ \t]*: ([1-9]\d{0,2})$")
+_MODEL = line(r"Model:[ \t]+(.{1,80})\nIRQ:")
+_MIG = re.compile(r"\nMIG \d+[cg]\.|\| MIG devices:")
+
+_ALIASES = {"gpu_name": "name"}
+_QUERY = re.compile(r"--query-gpu[= ]['\"]?([\w.,]+).*noheader.*")
+_HEADER = line(r"((?:[a-z][\w. \[\]%]{0,50},[ \t]*){0,200}(?:name|gpu_name|driver_version)\b.*)$")
+_COLUMN = re.compile(r"[a-z][\w.]*(?: \[.{1,8}\])?")
+_CELLS = {
+    "name": re.compile(rf"{_BRAND}|[A-Z]{{1,2}}\d{{1,3}}[\w -]*|Graphics Device"),
+    "driver_version": re.compile(RELEASE),
+    "index": re.compile(r"\d{1,3}"),
+}
+_BARE_ROW = line(rf"(?:\d+, )?({_BRAND}), (?:[^,\n]+, )*(\d{{3}}\.\d{{2,3}}\.\d\d)(?:,|$)")
+
+
+def read(text: str) -> Iterator[Finding]:
+    yield from _versions(text)
+    yield from _devices(text)
+    yield from _queries(text)
+
+
+def _driver(version: str) -> Finding:
+    ordinary = re.fullmatch(DRIVER, version)
+    return Finding("driver" if ordinary else "Jetson module, not a driver version", version)
+
+
+def _versions(text: str) -> Iterator[Finding]:
+    printed = _BANNER.findall(text) + _STATED.findall(text)
+    yield from map(_driver, printed)
+    if printed:
+        yield from (Finding("CUDA of the driver", cuda) for cuda in _CUDA.findall(text))
+    for kind, version in _NVRM.findall(text):
+        yield _driver(version)
+        yield Finding("NVIDIA module", "open" if "Open" in kind else "proprietary")
+        yield from (Finding("arch", arch) for arch in ("x86_64", "aarch64") if arch in kind)
+    if _MISMATCH in text:
+        yield Finding("nvidia-smi fails", _MISMATCH)
+
+
+def _devices(text: str) -> Iterator[Finding]:
+    for listing in listings([(n, name or bare) for n, name, bare in _LISTED.findall(text)]):
+        yield from gpus(listing, RUNNING)
+    # The table shortens names, and is often pasted in part.
+    rows = _ROW.findall(text)
+    for listing in listings(rows):
+        yield from gpus(listing, IMPLIED)
+    if rows and "\n+--" not in text[text.rindex(rows[-1][1]) :]:
+        yield Finding(CUT_TABLE, "ends early")
+    if names := _PRODUCT.findall(text) or _MODEL.findall(text):
+        yield Finding("gpus", tuple(dict.fromkeys(names)), INSTALLED)
+        if PROBE_END in text:
+            # In a job, nvidia-smi shows only the GPUs that the scheduler has granted.
+            yield Finding("gpus_per_node", len(names), RUNNING + 1)
+    for count in _ATTACHED.findall(text):
+        yield Finding("gpus_per_node", int(count))
+    if _MIG.search(text):
+        yield Finding("MIG", "in use")
+
+
+def _queries(text: str) -> Iterator[Finding]:
+    headers = list(_QUERY.finditer(text))
+    if "name" in text or "driver_version" in text:
+        headers += _HEADER.finditer(text)
+    for header in headers:
+        columns = [column.strip() for column in header[1].split(",")]
+        if all(map(_COLUMN.fullmatch, columns)):
+            following = text[header.end() + 1 : header.end() + 65536].split("\n")
+            yield from _table([_ALIASES.get(column, column) for column in columns], following)
+    if not headers and (rows := _BARE_ROW.findall(text)):
+        yield Finding("gpus", tuple(dict.fromkeys(name for name, _ in rows)), INSTALLED)
+        yield from (_driver(version) for _, version in rows)
+
+
+def _table(columns: list[str], following: list[str]) -> Iterator[Finding]:
+    def fits(cells: list[str]) -> bool:
+        known = ((_CELLS.get(column), cell) for column, cell in zip(columns, cells, strict=True))
+        return len(cells) == len(columns) and all(p.fullmatch(cell) for p, cell in known if p)
+
+    split = ([cell.strip() for cell in each.split(",")] for each in following)
+    rows = [dict(zip(columns, cells, strict=True)) for cells in takewhile(fits, split)]
+    if not rows:
+        return
+    if "driver_version" in columns:
+        yield from map(_driver, {row["driver_version"]: None for row in rows})
+    if "compute_cap" in columns:
+        yield Finding("compute capability", tuple({row["compute_cap"]: None for row in rows}))
+    if "name" in columns:
+        devices = [(row.get("index", str(n)), row["name"]) for n, row in enumerate(rows)]
+        for listing in listings(devices):
+            yield from gpus(listing, RUNNING)
