@@ -1,0 +1,17 @@
+"""What components do once the spec's steps have run."""
+
+from stackc.model.plan import Section, Shell
+from stackc.model.stack import Stack
+from stackc_recipes._pip import check_torch_is_held
+from stackc_recipes.sshd import save_environment
+
+
+def sections(stack: Stack) -> list[Section]:
+    found = []
+    torch, sshd = stack.components.get("torch"), stack.components.get("sshd")
+    if torch and torch.installs and stack.contents.steps:
+        found.append(Section("Fail if a step replaced torch.", (Shell((check_torch_is_held(),)),)))
+    if sshd and sshd.installs and sshd.options["server"]:
+        save = Shell(tuple(save_environment().commands))
+        found.append(Section("Give ssh logins the image's variables.", (save,)))
+    return found

@@ -1,0 +1,31 @@
+"""pip, as the blocks that install with it call it."""
+
+import shlex
+from collections.abc import Sequence
+
+from stackc_recipes._system import with_words
+
+PIP_INSTALL = "python3 -m pip install --no-cache-dir"
+# What pip must leave as it is. It is passed with -c: pip would hand PIP_CONSTRAINT on to isolated
+# build environments, where no index has a version such as 2.5.1+cu124.
+HELD = "/usr/local/share/stackc/torch-constraints.txt"
+_INSTALLED = "python3 -m pip list --format=freeze 2>/dev/null"
+
+
+def install(requirements: Sequence[str], *options: str) -> str:
+    return with_words(" ".join([PIP_INSTALL, *map(shlex.quote, options)]), requirements)
+
+
+def hold_torch(limits: Sequence[str] = ()) -> list[str]:
+    """Record the installed torch, and further requirements, in `HELD`."""
+    return [
+        f"mkdir -p {HELD.rpartition('/')[0]}",
+        f"{_INSTALLED} | grep -E '^torch(vision|audio)?==' > {HELD}",
+        *(f"echo {shlex.quote(limit)} >> {HELD}" for limit in limits),
+    ]
+
+
+def check_torch_is_held() -> str:
+    complaint = f"echo 'A step has replaced torch, which must stay:' >&2; cat {HELD} >&2; exit 1"
+    held = f"\"$(grep '^torch==' {HELD})\""
+    return f"{{ {_INSTALLED} | grep -Fx {held} || \\\n    {{ {complaint}; }}; }}"
