@@ -1,6 +1,7 @@
 """Real source archives, as Debian ships them."""
 
 import hashlib
+import io
 import lzma
 import re
 import tarfile
@@ -42,20 +43,34 @@ def sha256(path):
 
 def serve(web, archive):
     """Publish an archive, and return the component options that fetch it."""
+    package = archive.name.partition("_")[0]
     served = web.root / archive.name
-    if archive.name.startswith("ucx_"):
-        served = _with_packaging_files(archive, web.root / "ucx.tar")
+    if package in _MENDS:
+        served = web.root / f"{package}.tar"
+        served.write_bytes(lzma.decompress(archive.read_bytes()))
+        with tarfile.open(served) as tar:
+            top = tar.getnames()[0].partition("/")[0]
+            files = _MENDS[package](lambda name: tar.extractfile(f"{top}/{name}").read())
+        with tarfile.open(served, "a") as tar:
+            for name, data in files.items():
+                entry = tarfile.TarInfo(f"{top}/{name}")
+                entry.size = len(data)
+                tar.addfile(entry, io.BytesIO(data))
     else:
         served.symlink_to(archive)
     return {"url": f"{web.url}/{served.name}", "sha256": sha256(served)}
 
 
-def _with_packaging_files(archive, path):
+def _mend_ucx(_read):
     """Debian takes UCX's own `debian` folder out, and `configure` wants its files to exist."""
-    path.write_bytes(lzma.decompress(archive.read_bytes()))
-    with tarfile.open(path, "a") as tar:
-        top = tar.getnames()[0].partition("/")[0]
-        names = "changelog.in compat control.in copyright rules.in ucx.postinst.in ucx.prerm"
-        for name in names.split():
-            tar.addfile(tarfile.TarInfo(f"{top}/debian/{name}"))
-    return path
+    names = ["changelog.in", "compat", "control.in", "copyright", "rules.in", "ucx.prerm"]
+    return {f"debian/{name}": b"" for name in names}
+
+
+def _mend_pmix(read):
+    """Debian's archive lacks an include, which its packaging adds."""
+    name, last = "src/mca/base/pmix_mca_base_var.c", b'#include "src/util/pmix_show_help.h"\n'
+    return {name: read(name).replace(last, last + b'#include "pmix_mca_base_vari.h"\n')}
+
+
+_MENDS = {"ucx": _mend_ucx, "pmix": _mend_pmix}
