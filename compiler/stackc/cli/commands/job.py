@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import click
+
+from stackc.cli.options import PATH, inputs, spec_options
+
+
+@click.command("job")
+@click.argument("path", metavar="SPEC", type=PATH)
+@click.argument("words", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
+@click.option(
+    "--scheduler", type=click.Choice(["slurm", "pbs", "kubernetes"]), help="By default the host's."
+)
+@click.option(
+    "--runtime",
+    type=click.Choice(["apptainer", "enroot"]),
+    help="What runs the image under Slurm. By default the host's.",
+)
+@click.option(
+    "--launcher",
+    type=click.Choice(["mpi", "torchrun", "deepspeed"]),
+    help="What starts the ranks. The default is mpi.",
+)
+@click.option("--nodes", metavar="N", help="The default is 1.")
+@click.option("--gpus-per-node", metavar="N", help="By default all that the host has.")
+@click.option("--ranks-per-node", metavar="N", help="By default one for each GPU.")
+@click.option("--time", metavar="LIMIT", help="Such as 01:30:00, 90m or 12h.")
+@click.option("--account", metavar="NAME", help="The account or project to charge.")
+@click.option("--queue", metavar="NAME", help="The partition or queue.")
+@click.option(
+    "--smoke", is_flag=True, help="In place of the command, test the fabric on two nodes."
+)
+@spec_options
+def command(
+    path: Path,
+    words: tuple[str, ...],
+    scheduler: str | None,
+    runtime: str | None,
+    smoke: bool,
+    **flags: str | None,
+) -> None:
+    """Print the batch script or MPIJob that starts the image.
+
+    \b
+    Examples:
+      stackc job spec.yaml --scheduler slurm --nodes 4 -- python train.py > job.sh
+      stackc job spec.yaml --scheduler kubernetes --smoke | kubectl create -f -
+    """
+    from stackc.cli.report import print_result, report
+    from stackc.job.settings import with_flags
+    from stackc.job.writer import write_job
+    from stackc.load.targets import load_target
+
+    if smoke and (words or flags["launcher"]):
+        raise click.UsageError("--smoke brings its own command and launcher")
+    target = with_flags(load_target(path, inputs()), flags, words, smoke=smoke)
+    written = write_job(target, scheduler, runtime, smoke=smoke)
+    report(written.diagnostics)
+    if written.text is None:
+        raise SystemExit(1)
+    print_result(written.text)

@@ -1,0 +1,99 @@
+"""A job, with every default filled in."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from stackc import versions
+from stackc.diagnostics import Location
+from stackc.model.node import Node
+from stackc.model.stack import Stack
+from stackc.model.value import Setting
+
+Fabric = Literal["infiniband", "efa"]
+GpuVendor = Literal["nvidia", "intel"]
+
+
+@dataclass(frozen=True)
+class Mount:
+    """Its paths may refer to variables of the batch script."""
+
+    source: str
+    target: str
+    read_only: bool
+    location: Location
+
+
+@dataclass(frozen=True)
+class Job:
+    stack: Stack
+    name: str
+    settings: Node  # the host's `job` with the spec's laid over it
+    command: tuple[str, ...]
+    launcher: str
+    nodes: int
+    ranks_per_node: int
+    gpus_per_node: int
+    gpu_vendor: GpuVendor | None
+    fabric: Fabric | None
+    efa_devices: int | None
+    seconds: int | None
+    workdir: str | None
+    mounts: tuple[Mount, ...]
+    env: tuple[Setting, ...]  # the user's own
+
+    @property
+    def ranks(self) -> int:
+        return self.nodes * self.ranks_per_node
+
+    @property
+    def tasks_per_node(self) -> int:
+        """What the scheduler starts: torchrun and deepspeed start the ranks themselves."""
+        return self.ranks_per_node if self.launcher == "mpi" else 1
+
+    @property
+    def cpus_per_node(self) -> int | None:
+        cpus = self.settings["cpus_per_rank"]
+        return int(cpus.text) * self.ranks_per_node if cpus else None
+
+    @property
+    def mpi(self) -> str | None:
+        """`openmpi` or `mpich`. One that the spec names comes before the base's."""
+        places = (self.stack.components, self.stack.base.provides)
+        return next((n for place in places for n in ("mpich", "openmpi") if n in place), None)
+
+    @property
+    def may_use_torch(self) -> bool:
+        """Whether the program may look for RANK, MASTER_ADDR and the like."""
+        program = self.command[0].rpartition("/")[2] if self.command else ""
+        return (
+            self.launcher != "mpi"
+            or self.holds("torch", "deepspeed", "python", "conda")
+            or bool(self.stack.contents.pip)
+            or program.startswith("python")
+        )
+
+    def flags(self, program: str) -> tuple[str, ...]:
+        return self.settings["flags"][program].texts
+
+    def holds(self, *names: str) -> bool:
+        return any(n in self.stack.components or n in self.stack.base.provides for n in names)
+
+    def version(self, name: str) -> str | None:
+        component = self.stack.components.get(name)
+        return component.version if component else self.stack.base.provides.get(name)
+
+    def is_older(self, name: str, floor: str) -> bool:
+        """False where the version is not known."""
+        version = self.version(name)
+        return bool(version and not versions.at_least(version, floor))
+
+    def location(self, name: str) -> Location:
+        """Where a piece of the image comes from."""
+        component = self.stack.components.get(name)
+        return component.location if component else self.stack.base.location
+
+
+def mebibytes(size: str) -> int:
+    """Of a size as the schema has it: 512M, 64G, 64Gi."""
+    size = size.removesuffix("i")
+    return int(size[:-1]) << 10 * "MGT".index(size[-1])

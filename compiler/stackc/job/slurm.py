@@ -1,0 +1,94 @@
+"""A Slurm batch script, for pyxis or for Apptainer."""
+
+from stackc import shell
+from stackc.job import batch, container
+from stackc.job.model import Job
+from stackc.model.value import parse_value
+
+
+def write_slurm(job: Job, runtime: str) -> str:
+    lines = batch.opening(job, "sbatch", (f"#SBATCH {flag}" for flag in _directives(job)))
+    lines += batch.rendezvous(job, 'scontrol show hostnames "$SLURM_JOB_NODELIST"', "SLURM_JOB_ID")
+    mpi = mpi_plugin(job)
+    if mpi and mpi.startswith("pmix"):
+        lines += [
+            "",
+            "# The image's PMIx has neither the host's munge nor its shared store.",
+            "export PMIX_MCA_psec=native PMIX_MCA_gds=hash",
+        ]
+    lines += _pyxis(job) if runtime == "enroot" else batch.apptainer(job)
+    flags = ["--kill-on-bad-exit=1", "--export=ALL"]
+    if job.cpus_per_node:
+        # Since Slurm 22.05, srun does not take this from sbatch.
+        flags.append(f"--cpus-per-task={job.cpus_per_node // job.tasks_per_node}")
+    lines.append(f"srun=({shell.join(['srun', *flags, *job.flags('srun')])})")
+    once = '--mpi=none --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1'
+    lines += batch.steps(
+        job,
+        runtime,
+        "slurm",
+        f'"${{srun[@]}}" {once} \\\n    "${{container[@]}}"',
+        " ".join(['"${srun[@]}"', *([f"--mpi={mpi}"] if mpi else []), '"${container[@]}"']),
+    )
+    return "\n".join(lines) + "\n"
+
+
+def mpi_plugin(job: Job) -> str | None:
+    """None leaves it to the cluster, or to the user's own flags."""
+    if any(flag.partition("=")[0] == "--mpi" for flag in job.flags("srun")):
+        return None
+    if job.launcher != "mpi":
+        return "none"
+    stated = job.settings["srun_mpi"].text
+    if job.mpi == "mpich":
+        # MPICH's own client does not speak PMIx.
+        return stated if stated and not stated.startswith("pmix") else "pmi2"
+    return stated or ("pmix" if job.mpi else None)
+
+
+def _directives(job: Job) -> list[str]:
+    settings, host = job.settings, job.stack.host
+    counts_gpus = not settings["gres"] or settings["gres"].flag
+    values = {
+        "job-name": job.name,
+        "account": settings["account"].text,
+        "partition": settings["queue"].text,
+        "nodes": job.nodes,
+        "ntasks-per-node": job.tasks_per_node,
+        "gpus-per-node": counts_gpus and job.gpus_per_node,
+        "cpus-per-task": job.cpus_per_node and job.cpus_per_node // job.tasks_per_node,
+        "mem": settings["memory"].text.removesuffix("i"),
+        "time": job.seconds and batch.clock(job.seconds),
+        "output": "%x-%j.out",
+    }
+    flags = [f"--{name}={value}" for name, value in values.items() if value]
+    takes_all_gpus = host and job.gpus_per_node == host.gpus_per_node
+    # Else a task that has a whole node's GPUs would get one core.
+    if job.gpus_per_node and (not counts_gpus or (takes_all_gpus and not job.cpus_per_node)):
+        flags.append("--exclusive")
+    return [*flags, *job.flags("sbatch")]
+
+
+def _pyxis(job: Job) -> list[str]:
+    hooks: dict[str, str] = {}
+    if job.gpu_vendor == "nvidia":
+        # Without `compute`, enroot's hook brings in nvidia-smi but not CUDA's driver library.
+        hooks |= {"NVIDIA_VISIBLE_DEVICES": "all", "NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}
+    elif job.stack.base.cuda:
+        hooks["NVIDIA_VISIBLE_DEVICES"] = "void"
+    # On EFA, this hook would hide the devices.
+    if job.fabric == "infiniband":
+        hooks["MELLANOX_VISIBLE_DEVICES"] = "all"
+    hooks |= {s.name: s.literal for s in job.stack.contents.env if s.name in hooks}
+    hooks |= {s.name: s.literal for s in job.env if s.name in hooks}
+    mounts = batch.mount_texts(job)
+    rows = [shell.quote(f"--container-image={batch.file_path(job.stack.sqsh)}")]
+    if not job.workdir:
+        # As under Apptainer, the program starts in the folder that the job was submitted from.
+        mounts.append("$PWD:$PWD")
+        rows.append('--container-workdir="$PWD"')
+    if mounts:
+        rows.append(f"--container-mounts={container.word(parse_value(','.join(mounts)))}")
+    settings = [f"export {name}={shell.quote(value)}" for name, value in hooks.items()]
+    title = ["", "# For enroot's hooks, which bring the devices in."] if hooks else []
+    return [*title, *settings, "", *batch.array("container", rows)]

@@ -1,0 +1,73 @@
+"""From a target to the text that starts its job."""
+
+from dataclasses import dataclass
+
+from stackc import pipeline
+from stackc.diagnostics import Diagnostic, InputError, error, has_error, note, unique
+from stackc.formats import Format
+from stackc.job.checks import check_job
+from stackc.job.fit import check_fit
+from stackc.job.kubernetes import write_mpijob
+from stackc.job.pbs import write_pbs
+from stackc.job.settings import read_job
+from stackc.job.slurm import write_slurm
+from stackc.job.smoke import as_smoke_test
+from stackc.load.targets import Target
+
+_FORMATS: dict[str, Format] = {"apptainer": "singularity", "enroot": "enroot"}
+
+
+@dataclass(frozen=True)
+class WrittenJob:
+    text: str | None  # None after an error
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def write_job(
+    target: Target, scheduler: str | None, runtime: str | None, *, smoke: bool
+) -> WrittenJob:
+    """Raises `InputError` or `RefusedError`."""
+    scheduler = scheduler or _scheduler_of(target)
+    runtime, diagnostics = _runtime(target, scheduler, runtime)
+    verdict = pipeline.judge(target, [_FORMATS.get(runtime, "docker")])
+    if verdict.stack is None:
+        return WrittenJob(None, verdict.diagnostics)
+    job = read_job(verdict.stack, target)
+    if smoke:
+        job = as_smoke_test(job)
+    if not job.command:
+        fix = "give it after `--` or in the spec's `job.command`, or use --smoke"
+        raise InputError([error("usage", "the job has no command", help=fix)])
+    diagnostics += [*check_job(verdict.stack, target), *check_fit(job, scheduler)]
+    found = unique([*verdict.diagnostics, *diagnostics])
+    if has_error(found):
+        return WrittenJob(None, found)
+    if scheduler == "kubernetes":
+        return WrittenJob(write_mpijob(job), found)
+    return WrittenJob(write_pbs(job) if scheduler == "pbs" else write_slurm(job, runtime), found)
+
+
+def _scheduler_of(target: Target) -> str:
+    host = target.host
+    if host and host.document["job"]["scheduler"]:
+        return host.document["job"]["scheduler"].text
+    if host and host.runtime in ("kubernetes", "enroot"):
+        return "kubernetes" if host.runtime == "kubernetes" else "slurm"
+    fix = "give --scheduler slurm, pbs or kubernetes, or state `job.scheduler` in the host profile"
+    raise InputError([error("usage", "the scheduler is not known", help=fix)])
+
+
+def _runtime(target: Target, scheduler: str, asked: str | None) -> tuple[str, list[Diagnostic]]:
+    possible = {"slurm": ["apptainer", "enroot"], "pbs": ["apptainer"]}.get(scheduler, [scheduler])
+    if asked and asked not in possible:
+        message = f"stackc writes no {scheduler} job for {asked}"
+        raise InputError([error("usage", message, help="leave out --runtime")])
+    host = target.host
+    chosen = asked or (host.runtime if host else None)
+    if scheduler == "kubernetes":
+        return scheduler, []
+    if chosen and chosen in possible:
+        return chosen, []
+    cause = f"the host's runtime is {chosen}" if chosen else "the host's runtime is not known"
+    fix = "choose with --runtime, or with `runtime` in the host profile"
+    return "apptainer", [note("job-launcher", f"the job uses Apptainer; {cause}", help=fix)]
