@@ -1,27 +1,45 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from stackc.cli.options import PATH, as_locked_option, inputs, report_options, spec_options
 
+if TYPE_CHECKING:
+    from stackc.reader.judge import RecipeVerdict
+
 
 @click.command("check")
-@click.argument("paths", metavar="SPEC|DIR...", nargs=-1, required=True, type=PATH)
+@click.argument("paths", metavar="SPEC|DIR|Dockerfile|X.def...", nargs=-1, required=True, type=PATH)
 @spec_options
+@click.option(
+    "--build-arg", multiple=True, metavar="NAME=VALUE", help="For a Dockerfile or a def file."
+)
 @as_locked_option
 @report_options
-def command(paths: tuple[Path, ...]) -> None:
+def command(paths: tuple[Path, ...], build_arg: tuple[str, ...]) -> None:
     """Say whether a stack will work on its host, and is in step with it.
 
     \b
     Example:
       stackc check specs/ --host hosts/new-cluster.yaml
+      stackc check Dockerfile --host hosts/p5.yaml
     """
     from stackc import pipeline
     from stackc.cli.report import fails, report
     from stackc.load.discover import load_all
+    from stackc.reader import is_recipe
 
-    verdicts = [pipeline.judge(target) for target in load_all(paths, inputs())]
+    recipes = [path for path in paths if is_recipe(path)]
+    specs = [path for path in paths if path not in recipes]
+    if build_arg and not recipes:
+        raise click.UsageError("--build-arg needs a Dockerfile or a def file; a spec takes --set")
+    targets = load_all(specs, inputs()) if specs else []
+    verdicts: list[pipeline.Verdict | RecipeVerdict] = [pipeline.judge(each) for each in targets]
+    if recipes:
+        from stackc.reader.judge import judge_recipe
+
+        verdicts += [judge_recipe(path, inputs(), build_arg) for path in recipes]
     diagnostics = [found for verdict in verdicts for found in verdict.diagnostics]
     report(diagnostics)
     raise SystemExit(1 if fails(diagnostics) else 0)

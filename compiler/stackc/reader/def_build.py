@@ -1,0 +1,78 @@
+"""Following a def file's sections."""
+
+import re
+
+from stackc.reader.command import absolute
+from stackc.reader.copies import copy_from_context, copy_from_stage
+from stackc.reader.image import Unread
+from stackc.reader.recipe import Recipe
+from stackc.reader.script import Listener, Shell
+from stackc.reader.stage import Entry, Stage
+from stackc.reader.syntax.deffile import argument_names, parse_deffile
+from stackc.reader.syntax.dockerfile import words_of
+from stackc.reader.syntax.instruction import Instruction
+from stackc.reader.syntax.shell import parse_script
+from stackc.reader.text import Text
+from stackc.reader.words import Expander
+
+_FROM_IMAGE_NAME = ("docker", "docker-daemon")
+_AS_IT_IS = Expander(lambda _: None)
+
+
+def follow_deffile(recipe: Recipe) -> None:
+    recipe.declared_args = argument_names(recipe.file)
+    for instruction in parse_deffile(recipe.file, recipe.build_args):
+        if instruction.keyword == "%bootstrap":
+            stage = Stage.on(_base(instruction), recipe.arch, recipe.file, recipe.catalog)
+            stage.name = (instruction.flag("stage") or Text()).value.lower()
+            recipe.stages.append(stage)
+            shell = stage.open_shell()  # Apptainer joins all of a stage's %post into one script.
+            continue
+        entry = stage.record(instruction)
+        if instruction.keyword == "%files":
+            _files(entry, stage, recipe)
+        elif instruction.keyword in ("%post", "%appinstall"):
+            entry.shell = "bash" if "bash" in (instruction.flag("-c") or Text()).value else "sh"
+            stage.run(instruction.body, shell)
+        elif instruction.keyword == "%environment":
+            _environment(instruction.body, stage)
+        elif instruction.keyword == "%setup" and re.search(
+            r"(?m)^\s*(cp|rsync)\b", instruction.body.value
+        ):
+            stage.image.add(
+                Unread(at=instruction.head, what="what `%setup` copies from the builder")
+            )
+
+
+def _base(header: Instruction) -> Text:
+    agent, source = header.flag("bootstrap") or header.head, header.body
+    if agent.value.lower() not in _FROM_IMAGE_NAME or not source:
+        return Text.at(f"{agent.value}://{source.value}", (source or agent).start)
+    registry = [part for key in ("registry", "namespace") if (part := header.flag(key))]
+    return Text.join([*registry, source.find(r"^(?:docker:)?//(.*)") or source], "/")
+
+
+def _files(entry: Entry, stage: Stage, recipe: Recipe) -> None:
+    origin = entry.instruction.flag("from")
+    for line in entry.instruction.body.split(r"(?m)^[ \t]*[^#\s].*"):
+        source, *rest = map(_AS_IT_IS.one, words_of(line))
+        target = rest[0] if rest and not rest[0].value.startswith("#") else source
+        destination = absolute(target.value, "/")
+        if target.value.endswith("/") or destination in ("/opt", "/tmp", "/root", "/usr/local"):
+            destination = destination.rstrip("/") + "/"
+        entry.copies.append((source, destination))
+        if not origin:
+            entry.things += copy_from_context(source, destination, stage.image, recipe.path.parent)
+        elif other := recipe.stage(origin.value, before=-1):
+            path = absolute(source.value, "/")
+            entry.things += copy_from_stage(other.image, path, destination, stage.image)
+
+
+def _environment(script: Text, stage: Stage) -> None:
+    """It runs when the container starts, so it installs nothing."""
+    deaf = Listener(lambda *_: None, lambda _: None, lambda _: None)
+    shell = Shell(deaf, dict(stage.image.env), "/", stage.image.arch)
+    shell.run_all(parse_script(script))
+    for name, value in shell.variables.items():
+        if places := script.split(rf"(?<![\w$]){re.escape(name)}(?==)"):
+            stage.image.env[name], stage.image.env_at[name] = value, places[-1]

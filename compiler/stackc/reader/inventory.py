@@ -1,0 +1,78 @@
+"""A hand-written file's final image, as the rules see it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from stackc.diagnostics import Diagnostic, Location
+from stackc.load.requirements import RequirementFiles
+from stackc.model.inventory import Checkout, Inventory, Item
+from stackc.model.node import Node
+from stackc.model.steps import Requirement
+from stackc.model.value import Reference, Setting
+from stackc.reader.image import Package, Requirements, Software
+from stackc.reader.recipe import Recipe
+from stackc.reader.text import Text, split_at_gaps
+
+
+def take_inventory(recipe: Recipe) -> Inventory:
+    """Without GPU architectures, of which each build has its own: see `compiled_for`."""
+    image, locate = recipe.stages[-1].image, recipe.file.locate
+    packages = [p for p in image.each(Package) if not p.is_gone and p.at.is_known][::-1]
+    pip = [Requirement(p.at.value, locate(p.at)) for p in packages if p.is_python]
+    for file in reversed(list(image.each(Requirements))):
+        pip += listed_in(file, recipe) or ()
+    components = image.components()
+    provides = {s.name: s.version for s in components if s.name and s.route == "base"}
+    return Inventory(
+        base=replace(image.base, provides=provides),
+        arch=image.arch,
+        items=tuple(
+            Item(s.name, s.version, s.route, locate(place_of(s)), s.details)
+            for s in components
+            if s.name
+        ),
+        env=tuple(_setting(name, v, locate(image.env_at[name])) for name, v in image.env.items()),
+        packages=tuple(Requirement(p.at.value, locate(p.at)) for p in packages if not p.is_python),
+        pip=tuple(pip),
+        checkouts=tuple(
+            Checkout(str(s.url), str(s.ref) if s.ref else None, locate(s.ref or s.at))
+            for s in reversed(list(image.each(Software)))
+            if s.is_git and (s.ref or Text()).is_known and (s.installed_at or not s.is_gone)
+        ),
+        hand_written=True,
+    )
+
+
+def place_of(software: Software) -> Text:
+    """Where its version is written, which is the thing to change."""
+    return software.written_version or software.at
+
+
+def compiled_for(recipe: Recipe) -> Iterator[tuple[tuple[str, ...], Location]]:
+    """The list of architectures of each build in the image."""
+    image = recipe.stages[-1].image
+    in_effect = image.components()
+    for software in reversed(list(image.each(Software))):
+        is_there = software in in_effect or not (software.name or software.is_gone)
+        if is_there and software.archs and software.archs_are_known:
+            names = tuple(arch.value for arch in software.archs)
+            yield names, recipe.file.locate(software.archs[0])
+
+
+def listed_in(file: Requirements, recipe: Recipe) -> list[Requirement] | None:
+    """None unless the file lies where the recipe's own folder, as the build context, has it."""
+    if (
+        not file.in_context
+        or not (recipe.path.parent / file.in_context.replace("\0", "")).is_file()
+    ):
+        return None
+    problems: list[Diagnostic] = []
+    files = RequirementFiles(recipe.path.parent, problems)
+    files.read(Node(file.in_context, recipe.file.locate(file.at)))
+    return None if problems else files.requirements
+
+
+def _setting(name: str, value: Text, location: Location) -> Setting:
+    parts = split_at_gaps(value.value)
+    parsed = (Reference(part) if n % 2 else part for n, part in enumerate(parts))
+    return Setting(name, tuple(part for part in parsed if part != ""), location)

@@ -1,0 +1,40 @@
+"""From a path and the command line to a recipe that has been followed to its end."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from stackc.diagnostics import InputError, Location, error
+from stackc.load.host import load_host
+from stackc.load.targets import Inputs
+from stackc.load.text import read_text
+from stackc.reader.def_build import follow_deffile
+from stackc.reader.docker_build import follow_dockerfile
+from stackc.reader.recipe import Recipe
+from stackc.reader.syntax.deffile import BOOTSTRAP
+from stackc.reader.text import SourceFile
+
+
+def load_recipe(path: Path, inputs: Inputs, build_args: Sequence[str] = ()) -> Recipe:
+    host = inputs.read(load_host, Path(inputs.host), None) if inputs.host else None
+    file = SourceFile(str(path), read_text(path))
+    recipe = Recipe(path, file, host, inputs.site_of(host)[1], dict(map(_pair, build_args)))
+    is_def = BOOTSTRAP.search(file.text.value) and not file.text.find(r"(?m)^(FROM) \S")
+    try:
+        (follow_deffile if is_def else follow_dockerfile)(recipe)
+    except RecursionError:
+        message, fix = f"a script in {path} is nested too deeply", "split it into simpler ones"
+        raise InputError([error("input-limit", message, Location(file.name), help=fix)]) from None
+    if not recipe.stages:
+        message = f"{path} has neither a FROM instruction nor a `Bootstrap:` line"
+        fix = "name a whole Dockerfile or def file"
+        raise InputError([error("recipe-syntax", message, Location(file.name), help=fix)])
+    return recipe
+
+
+def _pair(argument: str) -> tuple[str, str]:
+    name, equals, value = argument.partition("=")
+    if not name or not equals:
+        # Docker would take the value from the environment, on which a verdict must not depend.
+        message, fix = f"`--build-arg {argument}` gives no value", "write --build-arg NAME=VALUE"
+        raise InputError([error("usage", message, help=fix)])
+    return name, value

@@ -1,0 +1,37 @@
+"""Handing each command to the recognisers."""
+
+from dataclasses import replace
+
+from stackc.reader.command import Command
+from stackc.reader.image import Image, Software
+from stackc.reader.recognise import builds, downloads, files, git, hazards, packages, python
+from stackc.reader.script import SHELLS
+
+_RECOGNISERS = (
+    hazards.recognise,
+    packages.note_repository,
+    downloads.recognise,
+    git.recognise,
+    files.recognise,
+    packages.recognise,
+    python.recognise,
+    builds.recognise,
+)
+
+
+def recognise(command: Command, image: Image) -> list[Software]:
+    command = _behind_interpreter(command)
+    return [software for each in _RECOGNISERS for software in each(command, image)]
+
+
+def _behind_interpreter(command: Command) -> Command:
+    """`bash install.sh` is `./install.sh`."""
+    operands = command.operands(["-o"])
+    runs_file = command.name in SHELLS or (command.name == "perl" and not command.option("-e"))
+    if not runs_file or not operands or command.has("-s"):
+        return command
+    script = operands[0]
+    start = next(n for n, word in enumerate(command.words) if word is script)
+    if "/" not in script.value:
+        script = script.at("./", script.start) + script
+    return replace(command, words=(script, *command.words[start + 1 :]))

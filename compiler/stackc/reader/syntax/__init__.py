@@ -1,0 +1,1 @@
+"""Parsers: Dockerfiles, def files, and the shell inside both."""
