@@ -4,7 +4,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -28,9 +29,12 @@ def fails(diagnostics: Iterable[Diagnostic]) -> bool:
     return any(found.severity in failing for found in diagnostics)
 
 
-def report(diagnostics: Iterable[Diagnostic], **more_json: Any) -> None:
-    """Call it once in a command. `more_json` are further keys for `--json`."""
+def report(diagnostics: Iterable[Diagnostic], text: str = "", /, **more_json: Any) -> None:
+    """Call it once in a command. `text` is its result, and `more_json` the same for `--json`."""
     found = unique(diagnostics)
+    if shared("github"):
+        for each in found:
+            click.echo(as_annotation(each), err=True)
     if shared("json"):
         document = {"diagnostics": [as_json(each) for each in found], **more_json}
         print_result(json.dumps(document, indent=2) + "\n")
@@ -38,6 +42,33 @@ def report(diagnostics: Iterable[Diagnostic], **more_json: Any) -> None:
     colour = False if os.environ.get("NO_COLOR") else None
     for each in found:
         click.echo(as_text(each) + "\n", err=True, color=colour)
+    print_result(text)
+
+
+def report_files(
+    diagnostics: Iterable[Diagnostic], written: Sequence[Path], removed: Sequence[Path] = ()
+) -> None:
+    lines = [*(f"wrote {path}\n" for path in written), *(f"removed {path}\n" for path in removed)]
+    names = {"written": list(map(str, written)), "removed": list(map(str, removed))}
+    report(diagnostics, "".join(lines), **names)
+
+
+def as_annotation(diagnostic: Diagnostic) -> str:
+    """A workflow command of GitHub Actions."""
+
+    def data(text: str) -> str:
+        return "%0A".join(printable(line).replace("%", "%25") for line in text.split("\n"))
+
+    properties = {"title": diagnostic.code}
+    if at := next((at for at in diagnostic.locations if at.file != "--set"), None):
+        properties |= {"file": at.file, "line": str(at.line), "col": str(at.column)}
+    listed = ",".join(
+        f"{key}={data(value).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in properties.items()
+    )
+    level = "notice" if diagnostic.severity == "note" else diagnostic.severity
+    text = diagnostic.message + (f"\nhelp: {diagnostic.help}" if diagnostic.help else "")
+    return f"::{level} {listed}::{data(text)}"
 
 
 def as_json(diagnostic: Diagnostic) -> dict[str, Any]:

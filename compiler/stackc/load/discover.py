@@ -37,11 +37,11 @@ def _search(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
             path = Path(parent, name)
-            if path.suffix in (".yaml", ".yml") and path.is_file() and _is_spec(path):
+            if path.suffix in (".yaml", ".yml") and path.is_file() and is_spec(path):
                 yield path
 
 
-def _is_spec(path: Path) -> bool:
+def is_spec(path: Path) -> bool:
     """A file that looks like a broken spec counts, so that it is reported and not passed over."""
     try:
         with path.open("rb") as file:

@@ -1,14 +1,22 @@
 """Reading the site file."""
 
+import re
+import textwrap
 from pathlib import Path
 
 from stackc import catalog
 from stackc.diagnostics import InputError, Location, closest, error
 from stackc.load import values
+from stackc.load.merge import path_from
 from stackc.load.schema import document_schema
+from stackc.load.text import read_text
 from stackc.load.validate import validate
 from stackc.load.yaml_nodes import read_yaml
+from stackc.model.node import Node
 from stackc.model.site import Site
+
+_BEGIN, _END = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
+_CERTIFICATE = re.compile(rf"{_BEGIN}([A-Za-z0-9+/=\s]*){_END}")
 
 
 def load_site(path: Path, named_at: Location | None = None) -> Site:
@@ -21,6 +29,43 @@ def load_site(path: Path, named_at: Location | None = None) -> Site:
             fix = f"did you mean `{guess}`?" if guess else "see `stackc versions`"
             message = f"the catalog has no subject `{subject}`"
             problems.append(error("unknown-key", message, rows.key_location, help=fix))
+    mirrors = document["mirrors"]
+    site = Site(
+        catalog_rows=document["catalog"].as_text() or {},
+        certificates=tuple(
+            dict.fromkeys(c for file in document["ca"].items for c in _certificates(file, problems))
+        ),
+        url_mirrors=mirrors["urls"].as_text() or {},
+        registry_mirrors=mirrors["registries"].as_text() or {},
+        pip_index=mirrors["pip_index"].text or None,
+        fetched=_fetched(mirrors["fetched"], problems) if mirrors["fetched"] else None,
+    )
     if problems:
         raise InputError(problems)
-    return Site(catalog_rows=document["catalog"].as_text() or {})
+    return site
+
+
+def _fetched(node: Node, problems: values.Problems) -> str:
+    if "," in node.text:
+        message = "a Dockerfile cannot mount from a folder with a comma in its name"
+        values.invalid(node, message, "choose another name", problems)
+    return values.read_context_path(node, problems)
+
+
+def _certificates(node: Node, problems: values.Problems) -> list[str]:
+    """Only the certificates are taken, since they are written into recipes."""
+    import ssl
+
+    path = path_from(node)
+    text = read_text(path, node.location)
+    bodies = ("".join(body.split()) for body in _CERTIFICATE.findall(text))
+    found = ["\n".join([_BEGIN, *textwrap.wrap(body, 64), _END, ""]) for body in bodies]
+    if "PRIVATE KEY-----" in text:
+        fix = "give a file with the certificate alone, and keep the key out of the repository"
+        values.invalid(node, f"{path} holds a private key", fix, problems)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata="".join(found))
+    except (ssl.SSLError, ValueError, TypeError):
+        fix = f"give a PEM file, which has the line {_BEGIN}"
+        values.invalid(node, f"{path} holds no valid certificate", fix, problems)
+    return found

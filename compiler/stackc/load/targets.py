@@ -1,7 +1,7 @@
 """Pairing a spec with its hosts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -9,19 +9,21 @@ from stackc.catalog import Catalog
 from stackc.catalog.images import identify_base
 from stackc.diagnostics import InputError, Location, closest, error
 from stackc.load.host import load_host, read_host
+from stackc.load.lock import load_lock, lock_path
 from stackc.load.merge import path_from
 from stackc.load.site import load_site
 from stackc.load.spec import read_spec
 from stackc.load.values import Problems
 from stackc.model.host import Host
+from stackc.model.lock import NO_HOST, Lock
 from stackc.model.site import Site
 from stackc.model.spec import Spec
 from stackc.model.stack import Base
 
 _Loaded = TypeVar("_Loaded")
 
-# Keep the pins that fit; fail unless all do; or take them all, whatever has changed since.
-LockUse = Literal["follow", "require", "as-is"]
+# Keep the pins that fit; fail unless all do; take them all, whatever has changed; or take none.
+LockUse = Literal["follow", "require", "as-is", "ignore"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,17 @@ class Target:
     base: Base
     site: Site
     catalog: Catalog
+    lock: Lock | None = None  # the spec's, for all its hosts
+    lock_use: LockUse = "follow"
+
+    @property
+    def host_name(self) -> str:
+        """Its key in the lock."""
+        return self.host.name if self.host else NO_HOST
+
+    @property
+    def title(self) -> str:
+        return f"`{self.spec.name}`" + (f" on host `{self.host.name}`" if self.host else "")
 
 
 @dataclass(frozen=True)
@@ -68,13 +81,23 @@ def load_targets(path: Path, inputs: Inputs) -> list[Target]:
     problems: Problems = []
     spec = read_spec(path, inputs.overrides, problems)
     hosts, in_list = _hosts(spec, inputs, problems)
+    lock = None
+    try:
+        lock = None if inputs.lock_use == "ignore" else load_lock(lock_path(path))
+    except InputError as problem:
+        problems.extend(problem.diagnostics)
+    if inputs.lock_use == "as-is":
+        # The question is whether the image still runs, not whether it is in step.
+        spec = replace(spec, lockstep={"default": "compatible"})
     targets = []
     for host in hosts or [None]:
         try:
             site, catalog = inputs.site_of(host)
             if spec.base.image.repository:  # Else the base has been reported already.
                 base = identify_base(spec.base, catalog)
-                targets.append(Target(spec, host, in_list, base, site, catalog))
+                targets.append(
+                    Target(spec, host, in_list, base, site, catalog, lock, inputs.lock_use)
+                )
         except InputError as problem:
             problems.extend(problem.diagnostics)
     if problems:

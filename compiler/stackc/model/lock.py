@@ -9,12 +9,12 @@ from stackc.diagnostics import Location
 NO_HOST = "(no host)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Pin:
     """One component."""
 
-    route: str
     version: str | None = None
+    route: str
     options: Mapping[str, str] = field(default_factory=dict)  # chosen for the spec, not by it
     url: str | None = None
     file: str | None = None
@@ -35,7 +35,6 @@ class BasePin:
     digest: str | None = None
     os: str | None = None
     cuda: str | None = None
-    stated: Mapping[str, Any] = field(default_factory=dict)  # the spec's long form
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ class GitPin:
 
 @dataclass(frozen=True)
 class TargetLock:
-    base: BasePin
     arch: str
+    base: BasePin
     runtime_base: BasePin | None = None
     gpu_archs: tuple[str, ...] = ()
     gpus: str | None = None  # the host's, where `gpu_archs` follows from them

@@ -78,6 +78,7 @@ class Stack:
     sqsh: str
     bootstrap: str
     waived: Mapping[str, str] = field(default_factory=dict)
+    lockstep: Mapping[str, str] = field(default_factory=dict)  # by fact, or under "default"
     site: Site = field(default_factory=Site)
     pins: TargetLock | None = None  # the above with upstream's addresses, as a lock records it
 

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -10,8 +11,7 @@ from stackc.diagnostics import Diagnostic, InputError, Location, error
 from stackc.formats import Format, file_name
 from stackc.load.targets import Target
 from stackc.model.stack import Stack
-from stackc.output.files import write_atomically
-from stackc.render.common import MARK
+from stackc.output.files import current_text, refuse_way_out
 
 Tree = Mapping[Path, str]
 
@@ -21,47 +21,48 @@ def folder_of(target: Target, out: Path) -> Path:
     return folder / target.host.name if target.in_list and target.host else folder
 
 
+def refuse_shared_folders(targets: Collection[Target], out: Path) -> None:
+    owners: dict[str, Target] = {}
+    for target in targets:
+        folder = folder_of(target, out)
+        # Some file systems do not tell upper case from lower.
+        first = owners.setdefault(str(folder).lower(), target)
+        if first is not target:
+            message = f"{first.spec.path} and {target.spec.path} would both write {folder}"
+            places = (each.spec.document["name"].location for each in (target, first))
+            fix = "give each a `name` of its own"
+            raise InputError([error("duplicate-name", message, *places, help=fix)])
+
+
 def files_of(target: Target, stack: Stack, formats: Collection[Format], out: Path) -> Tree:
     folder = folder_of(target, out)
-    context = os.path.relpath(target.spec.path.parent.resolve(), folder.resolve())
+    refuse_way_out(folder, out)
+    context = os.path.relpath(os.path.realpath(target.spec.path.parent), os.path.realpath(folder))
     texts = pipeline.render(stack, formats, context)
     return {folder / file_name(format, stack.name): text for format, text in texts.items()}
-
-
-def _current(path: Path) -> str | None:
-    try:
-        return path.read_bytes().decode(errors="replace")
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as problem:
-        message = f"{path} cannot be read: {problem.strerror}"
-        raise InputError([error("unreadable-file", message, help="move it away")]) from None
-
-
-def write_tree(tree: Tree) -> list[Path]:
-    """Write the files that differ, or none if one of them is not stackc's own."""
-    current = {path: _current(path) for path in tree}
-    changed = [path for path, text in tree.items() if current[path] != text]
-    foreign = [p for p in changed if current[p] and MARK not in str(current[p])[:400]]
-    if foreign:
-        fix = "move it away, or choose another folder"
-        raise InputError(
-            error("foreign-file", f"{path} was not written by stackc", help=fix) for path in foreign
-        )
-    for path in changed:
-        write_atomically(path, tree[path], executable=path.suffix == ".sh")
-    return changed
 
 
 def compare_tree(tree: Tree) -> Iterator[tuple[Diagnostic, str]]:
     """Each file that differs from what is on disk, with its diff."""
     for path, text in tree.items():
-        current = _current(path)
+        current = current_text(path)
         if current == text:
             continue
-        state = "is missing" if current is None else "differs from what the spec compiles to"
-        at = None if current is None else Location(str(path))
-        old, new = (current or "").splitlines(True), text.splitlines(True)
-        diff = "".join(difflib.unified_diff(old, new, str(path), f"{path} (compiled)"))
         fix = "run the same command without --check"
-        yield error("output-drift", f"{path} {state}", at, help=fix), "" if at is None else diff
+        if current is None:
+            yield error("output-drift", f"{path} is missing", help=fix), ""
+            continue
+        old, new = _lines(current), _lines(text)
+        line = next((n for n, (a, b) in enumerate(zip(old, new, strict=False), 1) if a != b), 1)
+        message = f"{path} differs from what the spec compiles to"
+        if current.replace("\r\n", "\n") == text:
+            fix = "only its line endings differ: mark the outputs `eol=lf` in .gitattributes"
+        diff = "".join(
+            row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n"
+            for row in difflib.unified_diff(old, new, str(path), f"{path}\t(compiled)")
+        )
+        yield error("output-drift", message, Location(str(path), line), help=fix), diff
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)

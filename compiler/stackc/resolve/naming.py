@@ -1,23 +1,19 @@
 """The names of a target's image and image files."""
 
 import hashlib
-import json
 import re
 from dataclasses import replace
 
 from stackc.diagnostics import InputError, error
+from stackc.lock.text import image_lock_text
 from stackc.model.image import ImageRef, parse_image
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 
 
 def pins_hash(stack: Stack) -> str:
-    """Changes when the base or a component's version or source does, and not otherwise."""
-    pins = [
-        [c.name, c.version, c.route, c.archive and (c.archive.sha256 or c.archive.url)]
-        for c in stack.components.values()
-    ]
-    text = json.dumps([str(stack.base.image), stack.arch, stack.gpu_archs, pins])
+    """Changes when a pin does, and not with a mirror, a comment or a fact that moves none."""
+    text = image_lock_text("", stack.pins) if stack.pins else ""
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

@@ -23,14 +23,16 @@ def command(
     \b
     Examples:
       stackc compile spec.yaml --format singularity > spec.def
-      stackc compile specs/ -o outputs --check
+      stackc compile specs/ -o outputs --check --locked
+
+    Given a folder, -o also removes the recipes of specs and hosts that are gone.
     """
     if output:
         _compile_tree(paths, formats, output, check)
-    elif check or shared("json") or len(formats) > 1 or len(paths) > 1 or paths[0].is_dir():
+    elif check or len(formats) > 1 or len(paths) > 1 or paths[0].is_dir():
         raise click.UsageError(
             "without -o OUT, compile prints one spec in one format; "
-            "--check, --json, a folder, and several specs or formats need -o"
+            "--check, a folder, and several specs or formats need -o"
         )
     else:
         _print_recipe(paths[0], formats[0] if formats else "docker")
@@ -38,46 +40,56 @@ def command(
 
 def _print_recipe(path: Path, format_name: str) -> None:
     from stackc import pipeline
-    from stackc.cli.report import fails, print_result, report
+    from stackc.cli.report import fails, report
     from stackc.formats import format_named
     from stackc.load.targets import load_target
 
     format = format_named(format_name)
     verdict = pipeline.judge(load_target(path, inputs()), [format])
-    report(verdict.diagnostics)
-    if fails(verdict.diagnostics):
-        raise SystemExit(1)
-    print_result(pipeline.render(verdict.accepted(), [format])[format])
+    is_refused = fails(verdict.diagnostics)
+    recipe = None if is_refused else pipeline.render(verdict.accepted(), [format])[format]
+    report(verdict.diagnostics, recipe or "", recipe=recipe)
+    raise SystemExit(1 if is_refused else 0)
 
 
 def _compile_tree(paths: tuple[Path, ...], names: tuple[str, ...], out: Path, check: bool) -> None:
     from stackc import pipeline
-    from stackc.cli.report import fails, print_result, report
-    from stackc.diagnostics import Diagnostic, InputError, Location, error
+    from stackc.cli.report import fails, report, report_files
+    from stackc.diagnostics import Diagnostic, Location, error
     from stackc.formats import FORMATS, format_named
     from stackc.load.discover import load_all
-    from stackc.output import tree
+    from stackc.output import leftovers, tree
+    from stackc.output.files import write_own_files
 
     formats = list(dict.fromkeys(map(format_named, names))) or FORMATS
+    targets = list(load_all(paths, inputs()))
+    tree.refuse_shared_folders(targets, out)
     diagnostics: list[Diagnostic] = []
     files: dict[Path, str] = {}
-    owners: dict[str, Location] = {}
-    for target in load_all(paths, inputs()):
-        folder, at = tree.folder_of(target, out), target.spec.document["name"].location
-        if (first := owners.setdefault(str(folder).lower(), at)) is not at:
-            message, fix = f"two specs would write {folder}", "give each a `name` of its own"
-            raise InputError([error("duplicate-name", message, at, first, help=fix)])
+    for target in targets:
         verdict = pipeline.judge(target, formats)
         diagnostics += verdict.diagnostics
-        if not fails(verdict.diagnostics):
-            files |= tree.files_of(target, verdict.accepted(), formats, out)
-    diffs = ""
+        # With a stale lock, the diff still shows what locking again will change.
+        if verdict.stack and not fails(d for d in verdict.diagnostics if d.code != "lock-stale"):
+            files |= tree.files_of(target, verdict.stack, formats, out)
+    # A call that picks a host, or changes the hosts or the name, does not speak for the rest.
+    is_partial = shared("host") or any(o.startswith(("host", "name")) for o in shared("set"))
+    whole = any(path.is_dir() for path in paths)
+    left = [] if is_partial else leftovers.find_leftovers(out, targets, formats, whole=whole)
     if check:
-        for drift, diff in tree.compare_tree(files):
-            diagnostics.append(drift)
-            diffs += diff
-    written = [] if check or fails(diagnostics) else tree.write_tree(files)
-    report(diagnostics)
-    if not shared("json"):
-        print_result(diffs + "".join(f"wrote {path}\n" for path in written))
+        drifts = list(tree.compare_tree(files))
+        diagnostics += [drift for drift, _ in drifts]
+        for path in left:
+            message = f"{path} is left over: no spec compiles to it"
+            fix = "run the same command without --check, which removes it"
+            diagnostics.append(error("output-drift", message, Location(str(path)), help=fix))
+        diff = "".join(diff for _, diff in drifts)
+        report(diagnostics, diff, diff=diff)
+    elif fails(diagnostics):
+        report_files(diagnostics, [])
+    else:
+        written = write_own_files(files)
+        for path in left:
+            leftovers.remove(path, out)
+        report_files(diagnostics, written, left)
     raise SystemExit(1 if fails(diagnostics) else 0)

@@ -7,4 +7,33 @@ document:
     stackc_site:
       const: 1
       description: 'The format''s version: `stackc_site: 1`.'
+    ca:
+      description: PEM files with the certificates of authorities that builds and look-ups are to trust.
+      type: [string, array]
+      items: {type: string}
+    mirrors:
+      description: Where downloads come from in place of their makers.
+      type: object
+      additionalProperties: false
+      properties:
+        urls:
+          description: By the start of the URL that each replaces. For archives, vendor repositories, keys, git and named pip indexes.
+          type: object
+          propertyNames:
+            pattern: '^[a-z]+://'
+            errorHelp: write the start of a URL, such as `https://github.com/`
+          additionalProperties: {use: common/url}
+        registries:
+          description: By the registry, or registry and path, that each replaces.
+          type: object
+          propertyNames: {use: site/registry}
+          additionalProperties: {use: site/registry}
+        pip_index: {use: common/url, description: The index that pip uses by default.}
+        fetched:
+          use: common/context_path
+          description: The folder, in each spec's folder, that `stackc fetch` fills. Builds take archives and keys from it.
     catalog: {use: catalog_rows/by_subject}
+registry:
+  type: string
+  pattern: '^(localhost|[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+|[A-Za-z0-9.-]+:[0-9]+)(/[a-z0-9]+([._-]+[a-z0-9]+)*)*/?$'
+  errorHelp: write a registry with an optional path and no scheme, such as `docker.io` or `registry.example:5000/hub`

@@ -1,0 +1,88 @@
+"""Reading a lock."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from stackc import catalog
+from stackc.diagnostics import InputError, error
+from stackc.load import values
+from stackc.load.schema import component_schema, document_schema
+from stackc.load.validate import validate
+from stackc.load.yaml_nodes import read_yaml
+from stackc.model.image import parse_image
+from stackc.model.lock import BasePin, GitPin, Lock, Pin, TargetLock
+from stackc.model.node import Node
+
+_REPAIR = "restore the lock from version control, or make a new one: `stackc lock --upgrade`"
+
+
+def lock_path(spec_path: Path) -> Path:
+    return spec_path.with_name(f"{spec_path.stem}.lock")
+
+
+def load_lock(path: Path) -> Lock | None:
+    if not os.path.lexists(path):
+        return None
+    problems: values.Problems = []
+    try:
+        document = read_yaml(path)
+    except InputError as problem:
+        raise InputError(replace(found, help=_REPAIR) for found in problem.diagnostics) from None
+    if not document["stackc_lock"]:
+        message, fix = f"{path} is not a lock of stackc's", "rename it, or the spec"
+        raise InputError([error("wrong-file", message, document.location, help=fix)])
+    if document["stackc_lock"].text != "1":
+        message = f"the lock has format {document['stackc_lock'].text}, and this stackc reads 1"
+        at = document["stackc_lock"].location
+        raise InputError([error("invalid-value", message, at, help="upgrade stackc")])
+    validate(document, document_schema("lock"), problems)
+    values.refuse_credentials(document, problems)
+    entries = {} if problems else document["hosts"].entries
+    lock = {name: _target(node, problems) for name, node in entries.items()}
+    if problems:
+        raise InputError(replace(found, help=_REPAIR) for found in problems)
+    return lock
+
+
+def _target(node: Node, problems: values.Problems) -> TargetLock:
+    return TargetLock(
+        base=_base(node["base"], problems),
+        arch=node["arch"].text,
+        runtime_base=_base(node["runtime_base"], problems) if node["runtime_base"] else None,
+        gpu_archs=node["gpu_archs"].texts,
+        gpus=node["gpus"].text or None,
+        components={n: _pin(n, pin, problems) for n, pin in node["components"].entries.items()},
+        git=tuple(GitPin(**item.as_text()) for item in node["git"].items),
+        location=node.key_location,
+    )
+
+
+def _base(node: Node, problems: values.Problems) -> BasePin:
+    if not parse_image(node["image"].text):
+        values.invalid(node["image"], "this is not an image name", "", problems)
+    values.read_distro(node["os"], problems)
+    return BasePin(**node.as_text())
+
+
+def _pin(name: str, node: Node, problems: values.Problems) -> Pin:
+    if name not in catalog.component_names():
+        problems.append(error("unknown-key", f"there is no component `{name}`", node.key_location))
+    else:
+        for options in filter(None, (node["options"], node["asked_options"])):
+            validate(_as_written(options, name), component_schema(name), problems)
+    if node["version"] and not node["version"].text[:1].isdigit():
+        values.invalid(node["version"], "this is not a version", "", problems)
+    fields: dict[str, Any] = node.as_text()
+    return Pin(**fields)
+
+
+def _as_written(options: Node, name: str) -> Node:
+    """A lock holds every option as text, also one that a spec gives as a flag or a number."""
+    declared = component_schema(name)["properties"]
+    entries = {
+        key: replace(node, quoted=declared.get(key, {}).get("type") not in ("boolean", "integer"))
+        for key, node in options.entries.items()
+    }
+    return replace(options, value=entries)

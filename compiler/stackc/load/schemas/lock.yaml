@@ -1,0 +1,62 @@
+# A lock's values end up in recipes, so they are held to the same forms as a spec's.
+word:
+  type: string
+  pattern: '^[A-Za-z0-9][A-Za-z0-9._+~-]*$'
+image:
+  type: object
+  required: [image]
+  additionalProperties: false
+  properties:
+    image: {type: string, description: The image as the spec names it.}
+    digest: {type: string, pattern: '^sha256:[0-9a-f]{64}$', description: What the name pointed to.}
+    os: {use: lock/word}
+    cuda: {use: lock/word}
+pin:
+  type: object
+  required: [route]
+  additionalProperties: false
+  properties:
+    version: {use: lock/word}
+    route: {use: lock/word, description: How it gets into the image.}
+    options: {type: object, additionalProperties: {use: lock/word}, description: Options that stackc chose.}
+    url: {use: common/url}
+    file: {use: common/context_path}
+    sha256: {type: string, pattern: '^[0-9a-f]{64}$'}
+    repository: {use: common/url}
+    key: {use: common/url}
+    key_sha256: {type: string, pattern: '^[0-9a-f]{64}$'}
+    asked: {use: lock/word, description: The version or keyword that the spec asked for.}
+    asked_options: {type: object, description: The options that the spec gave.}
+    host: {type: object, additionalProperties: {type: string}, description: The host facts that the pin rests on.}
+    why: {use: common/line}
+target:
+  type: object
+  required: [arch, base]
+  additionalProperties: false
+  properties:
+    arch: {enum: [x86_64, aarch64]}
+    base: {use: lock/image}
+    runtime_base: {use: lock/image}
+    gpu_archs: {type: array, items: {type: string, pattern: '^sm_[0-9]+[a-z]?$'}}
+    gpus: {type: string, description: 'The host''s GPUs, where `gpu_archs` follows from them.'}
+    components: {type: object, additionalProperties: {use: lock/pin}}
+    git:
+      type: array
+      items:
+        type: object
+        required: [url]
+        additionalProperties: false
+        properties:
+          url: {type: string}
+          ref: {type: string}
+          commit: {type: string, pattern: '^([0-9a-f]{40}|[0-9a-f]{64})$'}
+document:
+  title: stackc lock
+  type: object
+  required: [stackc_lock, hosts]
+  additionalProperties: false
+  properties:
+    stackc_lock:
+      const: 1
+      errorHelp: this stackc reads locks of format 1; upgrade stackc
+    hosts: {type: object, additionalProperties: {use: lock/target}}

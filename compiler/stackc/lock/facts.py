@@ -1,0 +1,56 @@
+"""Which of a host's facts a choice rests on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from stackc.model.host import VERSION_FACTS, Host
+from stackc.model.spec import Request
+from stackc.model.stack import Component
+from stackc.resolve.context import Context
+
+_OTHER_FACTS = ("os", "gpus", "nics", "instance_type", "runtime")
+_FOLLOWED_WHEN_EXACT = ("efa", "nccl", "aws_ofi_nccl", "gdrcopy")
+
+
+def fact_text(host: Host | None, fact: str) -> str | None:
+    if host is None or fact not in _OTHER_FACTS:
+        return host.versions.get(fact) if host else None
+    value = getattr(host, fact)
+    if isinstance(value, tuple):
+        return ", ".join(sorted(value)) or "none"
+    return None if value is None else str(value)
+
+
+def followed_fact(request: Request, context: Context) -> str | None:
+    """The fact that `host`, or `auto` in lockstep, takes its version from, if it is stated."""
+    name, is_auto = request.name, request.version == "auto"
+    if name == "rdma_core":  # It stands in for OFED on a host with the distribution's drivers.
+        stands_in = is_auto and name not in context.spec.components
+        return "ofed" if stands_in and fact_text(context.host, "ofed") == "inbox" else None
+    fact = "ofed" if name.endswith("_ofed") else name
+    in_step = fact == "ofed" or (fact in _FOLLOWED_WHEN_EXACT and context.is_exact(fact))
+    follows = request.version == "host" or (is_auto and in_step)
+    return fact if follows and context.host_version(fact) else None
+
+
+def deciding_facts(context: Context, attempt: Callable[[Context], Component | None]) -> list[str]:
+    """The facts without which the choice would differ. Trying it keeps resolvers unaware."""
+    host = context.host
+    if host is None:
+        return []
+
+    def outcome(supposed: Host) -> Component | None:
+        component = attempt(replace(context, host=supposed))
+        return component and replace(component, reason="")
+
+    actual = outcome(host)
+    stated = [fact for fact in (*VERSION_FACTS, *_OTHER_FACTS) if fact_text(host, fact)]
+    return [fact for fact in stated if outcome(_without(host, fact)) != actual]
+
+
+def _without(host: Host, fact: str) -> Host:
+    if fact in _OTHER_FACTS:
+        unknown: dict[str, Any] = {fact: None}
+        return replace(host, **unknown)
+    return replace(host, versions={name: v for name, v in host.versions.items() if name != fact})

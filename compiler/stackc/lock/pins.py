@@ -1,0 +1,111 @@
+"""Between a component and its pin."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from stackc import catalog
+from stackc.diagnostics import Diagnostic, Location, RefusedError
+from stackc.model.lock import Pin
+from stackc.model.node import Node
+from stackc.model.spec import Request
+from stackc.model.stack import Component, Download
+from stackc.resolve.components import resolve_component
+from stackc.resolve.context import Context
+
+# A component, with what its resolver had to say.
+Attempt = tuple[Component, list[Diagnostic]]
+
+_WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+~-]*")
+
+
+def attempt(request: Request, context: Context) -> Attempt | None:
+    """Resolve without leaving a trace in the context."""
+    scratch = replace(context, diagnostics=[])
+    try:
+        return resolve_component(request, scratch), scratch.diagnostics
+    except RefusedError:
+        return None
+
+
+def asked_options(request: Request) -> dict[str, Any]:
+    entries = sorted(request.options.entries.items())
+    return {key: node.as_text() for key, node in entries if key != "version"}
+
+
+def chosen_options(component: Component, request: Request) -> dict[str, str]:
+    """Options that a spec could have given, and that stackc chose in its place."""
+    declared = catalog.component(component.name).get("options", {})
+    return {
+        key: value
+        for key, value in sorted(component.options.items())
+        if key in declared and not request.options[key]
+        if isinstance(value, str) and _WORD.fullmatch(value)
+    }
+
+
+def pin_of(component: Component, request: Request) -> Pin:
+    archive, key = component.archive or Download(), component.key or Download()
+    return Pin(
+        version=component.version,
+        route=component.route,
+        options=chosen_options(component, request),
+        url=archive.url,
+        file=archive.file,
+        sha256=archive.sha256,
+        repository=component.repository,
+        key=key.url,
+        key_sha256=key.sha256,
+        asked=request.version,
+        asked_options=asked_options(request),
+        why=component.reason,
+    )
+
+
+def with_sources(component: Component, pin: Pin) -> Component:
+    """The lock's addresses and checksums, whatever the catalog says now."""
+    archive, key = component.archive, component.key
+    if archive and (archive.file or pin.url):
+        archive = replace(archive, url=archive.url and pin.url, sha256=pin.sha256)
+    if key and pin.key:
+        key = replace(key, url=pin.key, sha256=pin.key_sha256)
+    repository = component.repository and (pin.repository or component.repository)
+    return replace(component, archive=archive, key=key, repository=repository)
+
+
+def with_known_checksums(component: Component, pin: Pin) -> Component:
+    """A checksum that was looked up stays good for as long as the address does."""
+
+    def completed(download: Download | None, url: str | None, sha: str | None) -> Download | None:
+        is_same = download and download.url and download.url == url and not download.sha256
+        return replace(download, sha256=sha) if download and is_same else download
+
+    archive = completed(component.archive, pin.url, pin.sha256)
+    return replace(
+        component, archive=archive, key=completed(component.key, pin.key, pin.key_sha256)
+    )
+
+
+def resolve_as_pinned(request: Request, pin: Pin, context: Context) -> Attempt | None:
+    """Ask for the pin's version and options, by whichever method leads to its route."""
+    for exact in _exact_requests(request, pin):
+        found = attempt(exact, context)
+        if found and (found[0].version, found[0].route) == (pin.version, pin.route):
+            return found
+    return None
+
+
+def _exact_requests(request: Request, pin: Pin) -> Iterator[Request]:
+    methods = catalog.component(request.name).get("options", {}).get("method", {}).get("enum", ())
+    for method in ({}, *({"method": name} for name in methods)):
+        added = as_node({**pin.options, **method}, request.location)
+        options = replace(added, value=added.entries | request.options.entries)
+        yield replace(request, version=pin.version or request.version, options=options)
+
+
+def as_node(data: Any, at: Location) -> Node:
+    if isinstance(data, Mapping):
+        return Node({key: as_node(value, at) for key, value in data.items()}, at, at)
+    value = [as_node(item, at) for item in data] if isinstance(data, list) else data
+    return Node(value, at, at)

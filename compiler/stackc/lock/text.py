@@ -1,0 +1,38 @@
+"""A lock as text."""
+
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from stackc import shell, yaml_text
+from stackc.model.lock import Lock, Pin, TargetLock
+from stackc.render.common import MARK
+
+
+def lock_text(lock: Lock, spec_file: str) -> str:
+    header = shell.comment(f"{MARK} from {spec_file}. Change it with `stackc lock`.")
+    return f"{header}\n{_document(lock)}"
+
+
+def image_lock_text(host_name: str, pins: TargetLock) -> str:
+    """What an image holds, without what that rests on, so that it changes only with the image."""
+    return _document({host_name: without_basis(pins)})
+
+
+def without_basis(pins: TargetLock) -> TargetLock:
+    def bare(pin: Pin) -> Pin:
+        return replace(pin, asked="", asked_options={}, host={}, why="")
+
+    return replace(pins, gpus=None, components={n: bare(p) for n, p in pins.components.items()})
+
+
+def _document(lock: Lock) -> str:
+    return yaml_text.dump({"stackc_lock": 1, "hosts": {n: _plain(lock[n]) for n in sorted(lock)}})
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        stated = ((f.name, getattr(value, f.name)) for f in fields(value) if f.compare)
+        return {name: _plain(item) for name, item in stated if item}
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value

@@ -1,0 +1,1 @@
+"""The only code that uses the network: `lock --online` and `fetch`."""

@@ -1,0 +1,152 @@
+"""Requests, with the user's proxy settings and the site's authorities."""
+
+import base64
+import http.client
+import ipaddress
+import netrc
+import os
+import ssl
+import time
+import urllib.request
+from collections.abc import Callable, Mapping
+from email.message import Message
+from typing import Any, TypeVar
+from urllib.error import HTTPError, URLError
+from urllib.parse import urlsplit
+
+from stackc.model.site import Site
+
+TRIES = 5
+PAUSE = 1.0  # seconds before the second try; it doubles
+TIMEOUT = 60
+
+_Result = TypeVar("_Result")
+
+
+class NetError(Exception):
+    """A look-up or a download failed. Its text holds no secret."""
+
+    def __init__(self, cause: str, fix: str = "", *, may_pass: bool = False) -> None:
+        super().__init__(cause)
+        self.fix, self.may_pass = fix, may_pass
+
+
+class StatusError(NetError):
+    def __init__(self, status: int, headers: Message) -> None:
+        fixes = {
+            401: "put the login for this server in ~/.netrc",
+            403: "check that your login may read it",
+            407: "put the proxy's login in https_proxy or http_proxy",
+        }
+        cause = f"the server answered {status} {http.client.responses.get(status, '')}".strip()
+        super().__init__(
+            cause, fixes.get(status, ""), may_pass=status in (408, 429) or status >= 500
+        )
+        self.status, self.headers = status, headers
+
+
+def retried(action: Callable[[], _Result], on_retry: Callable[[str], None]) -> _Result:
+    for number in range(1, TRIES):
+        try:
+            return action()
+        except NetError as problem:
+            if not problem.may_pass:
+                raise
+            on_retry(f"{problem}; try {number + 1} of {TRIES}")
+            time.sleep(PAUSE * 2 ** (number - 1))
+    return action()
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def basic(user: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+
+
+def netrc_login(url: str) -> str | None:
+    """Only a `machine` entry counts: `default` would send a password to every vendor."""
+    try:
+        entry = netrc.netrc(os.environ.get("NETRC")).hosts.get(urlsplit(url).hostname or "")
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, netrc.NetrcParseError):
+        # The parser's own message quotes the file.
+        raise NetError(
+            "the netrc file cannot be read", "check its form, and give it mode 600"
+        ) from None
+    return basic(entry[0], entry[2] or "") if entry else None
+
+
+class _Redirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, req: Any, *response: Any) -> Any:  # type: ignore[override]
+        new = super().redirect_request(req, *response)
+        before, after = urlsplit(req.full_url), urlsplit(response[-1])
+        if before.scheme == "https" and after.scheme != "https":
+            raise NetError("the server redirects from https to a connection without TLS")
+        login = req.unredirected_hdrs.get("Authorization")
+        if new and login and before[:2] == after[:2]:
+            new.add_unredirected_header("Authorization", login)
+        return new
+
+
+class Client:
+    def __init__(self, site: Site) -> None:
+        context = ssl.create_default_context()
+        if site.certificates:
+            context.load_verify_locations(cadata="".join(site.certificates))
+        secure = urllib.request.HTTPSHandler(context=context)
+        self._direct = urllib.request.build_opener(
+            secure, _Redirects, urllib.request.ProxyHandler({})
+        )
+        self._usual = urllib.request.build_opener(
+            urllib.request.HTTPSHandler(context=context), _Redirects
+        )
+
+    def open(
+        self,
+        url: str,
+        headers: Mapping[str, str] | None = None,
+        login: str | None = None,
+        body: bytes | None = None,
+    ) -> Any:
+        """The response. `login` is an Authorization header, which no other server gets to see."""
+        try:
+            request = urllib.request.Request(url, body, {"User-Agent": "stackc", **(headers or {})})
+            if login:
+                request.add_unredirected_header("Authorization", login)
+            return (self._direct if is_loopback(url) else self._usual).open(
+                request, timeout=TIMEOUT
+            )
+        except HTTPError as problem:
+            problem.close()
+            raise StatusError(problem.code, problem.headers) from None
+        except (ValueError, http.client.InvalidURL):
+            # Their messages quote the value, which may be a proxy's password or a token.
+            raise NetError("an address, the proxy setting or the login is malformed") from None
+        except (OSError, http.client.HTTPException) as problem:
+            raise _connection_error(problem) from None
+
+
+def read(response: Any, size: int) -> bytes:
+    try:
+        data: bytes = response.read(size)
+    except (OSError, http.client.HTTPException) as problem:
+        raise _connection_error(problem) from None
+    return data
+
+
+def _connection_error(problem: Exception) -> NetError:
+    cause = problem.reason if isinstance(problem, URLError) else problem
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        fix = "if a private authority signed it, name its certificate as `ca` in the site file"
+        return NetError(f"the server's certificate is not trusted: {cause.verify_message}", fix)
+    if isinstance(cause, http.client.HTTPException):
+        return NetError("the reply was cut short", may_pass=True)
+    fix = "check the network and https_proxy, or name a mirror in the site file"
+    return NetError(str(getattr(cause, "strerror", None) or cause), fix, may_pass=True)
