@@ -46,11 +46,15 @@ def report(diagnostics: Iterable[Diagnostic], text: str = "", /, **more_json: An
 
 
 def report_files(
-    diagnostics: Iterable[Diagnostic], written: Sequence[Path], removed: Sequence[Path] = ()
+    diagnostics: Iterable[Diagnostic],
+    written: Sequence[Path],
+    removed: Sequence[Path] = (),
+    first: Sequence[str] = (),
 ) -> None:
-    lines = [*(f"wrote {path}\n" for path in written), *(f"removed {path}\n" for path in removed)]
+    """`first` are lines for people, ahead of the files."""
+    lines = [*first, *(f"wrote {p}" for p in written), *(f"removed {p}" for p in removed)]
     names = {"written": list(map(str, written)), "removed": list(map(str, removed))}
-    report(diagnostics, "".join(lines), **names)
+    report(diagnostics, "".join(f"{printable(line)}\n" for line in lines), **names)
 
 
 def as_annotation(diagnostic: Diagnostic) -> str:

@@ -48,6 +48,11 @@ class Target:
     def title(self) -> str:
         return f"`{self.spec.name}`" + (f" on host `{self.host.name}`" if self.host else "")
 
+    def as_locked(self) -> "Target":
+        """To ask whether the locked image still runs on the host, not whether it is in step."""
+        spec = replace(self.spec, lockstep={"default": "compatible"})
+        return replace(self, spec=spec, lock_use="as-is")
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -86,9 +91,6 @@ def load_targets(path: Path, inputs: Inputs) -> list[Target]:
         lock = None if inputs.lock_use == "ignore" else load_lock(lock_path(path))
     except InputError as problem:
         problems.extend(problem.diagnostics)
-    if inputs.lock_use == "as-is":
-        # The question is whether the image still runs, not whether it is in step.
-        spec = replace(spec, lockstep={"default": "compatible"})
     targets = []
     for host in hosts or [None]:
         try:
@@ -102,7 +104,7 @@ def load_targets(path: Path, inputs: Inputs) -> list[Target]:
             problems.extend(problem.diagnostics)
     if problems:
         raise InputError(sorted(problems, key=lambda p: [(a.file, a.line) for a in p.locations]))
-    return targets
+    return [t.as_locked() for t in targets] if inputs.lock_use == "as-is" else targets
 
 
 def load_target(path: Path, inputs: Inputs) -> Target:

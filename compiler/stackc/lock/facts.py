@@ -6,7 +6,6 @@ from typing import Any
 
 from stackc.model.host import VERSION_FACTS, Host
 from stackc.model.spec import Request
-from stackc.model.stack import Component
 from stackc.resolve.context import Context
 
 _OTHER_FACTS = ("os", "gpus", "nics", "instance_type", "runtime")
@@ -34,22 +33,22 @@ def followed_fact(request: Request, context: Context) -> str | None:
     return fact if follows and context.host_version(fact) else None
 
 
-def deciding_facts(context: Context, attempt: Callable[[Context], Component | None]) -> list[str]:
-    """The facts without which the choice would differ. Trying it keeps resolvers unaware."""
-    host = context.host
+def deciding_facts(host: Host | None, outcome: Callable[[Host], object]) -> dict[str, str]:
+    """The facts without which the outcome would differ. Trying it keeps resolvers unaware."""
     if host is None:
-        return []
-
-    def outcome(supposed: Host) -> Component | None:
-        component = attempt(replace(context, host=supposed))
-        return component and replace(component, reason="")
-
+        return {}
     actual = outcome(host)
-    stated = [fact for fact in (*VERSION_FACTS, *_OTHER_FACTS) if fact_text(host, fact)]
-    return [fact for fact in stated if outcome(_without(host, fact)) != actual]
+    return {
+        f: text for f, text in stated_facts(host).items() if outcome(without(host, f)) != actual
+    }
 
 
-def _without(host: Host, fact: str) -> Host:
+def stated_facts(host: Host | None) -> dict[str, str]:
+    facts = (*VERSION_FACTS, *_OTHER_FACTS)
+    return {fact: text for fact in facts if (text := fact_text(host, fact))}
+
+
+def without(host: Host, fact: str) -> Host:
     if fact in _OTHER_FACTS:
         unknown: dict[str, Any] = {fact: None}
         return replace(host, **unknown)

@@ -1,15 +1,16 @@
 """Resolving a target under its lock and its site file."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
+from stackc.catalog.instances import with_instance_facts
 from stackc.diagnostics import Diagnostic, RefusedError, Severity, diagnostic, error
 from stackc.load.lock import lock_path
 from stackc.load.targets import Target
 from stackc.lock.as_locked import locked_target
-from stackc.lock.facts import fact_text
-from stackc.lock.keeper import Cause, Keeper, changed_facts
+from stackc.lock.facts import fact_text, stated_facts, without
+from stackc.lock.keeper import Cause, Keeper, Relock, changed_facts
 from stackc.lock.mirrors import apply_site, map_actions
 from stackc.model.distro import parse_distro
 from stackc.model.image import ImageRef
@@ -26,7 +27,8 @@ def resolve_locked(target: Target) -> tuple[Stack, list[Diagnostic]]:
     """The stack, and what there is to say about it. Raises `RefusedError`."""
     if target.lock_use == "as-is":
         stack, diagnostics, _ = resolve_pinned(locked_target(target))
-        return apply_site(replace(stack, host=target.host), target.site), diagnostics
+        host = target.host and with_instance_facts(target.host, target.catalog)
+        return apply_site(replace(stack, host=host), target.site), diagnostics
     try:
         stack, diagnostics, causes = resolve_pinned(target)
     except RefusedError as refusal:
@@ -35,16 +37,28 @@ def resolve_locked(target: Target) -> tuple[Stack, list[Diagnostic]]:
 
 
 def resolve_pinned(
-    target: Target, upgrade: Collection[str] = (), *, find_facts: bool = False
+    target: Target, relock: Relock | None = None
 ) -> tuple[Stack, list[Diagnostic], list[Cause]]:
-    """Before mirrors. The last part says where the lock no longer fits."""
+    """Before mirrors. The last part says where the lock no longer fits.
+
+    Only with `relock` do new pins get their host facts, which takes many resolutions.
+    """
     old = _entry(target)
-    base = _locked_base(target, old)
+    target = replace(target, base=_locked_base(target, old))
+    base = target.base
     arch = target.spec.base.arch or (target.host and target.host.arch) or "x86_64"
-    causes = list(_platform_changes(target, base, arch, old)) if old else []
-    keeper = Keeper(old.components if old else {}, not causes, upgrade, find_facts)
-    stack, diagnostics = resolve(replace(target, base=base), keeper)
-    gpus = None if target.spec.gpu_archs else fact_text(target.host, "gpus")
+    causes = list(_platform_changes(target, arch, old)) if old else []
+    keeper = Keeper(old.components if old else {}, not causes, relock)
+    stack, diagnostics = resolve(target, keeper)
+    findings = {name: keeper.finding(component) for name, component in stack.components.items()}
+    components = {name: finding.pin for name, finding in findings.items()}
+    if relock:
+        chosen = [
+            n for n, found in findings.items() if found.pin.asked == "auto" and not found.is_held
+        ]
+        for name, facts in _facts_of_rules(target, keeper, stack, chosen).items():
+            components[name] = replace(components[name], host={**components[name].host, **facts})
+    gpus = None if target.spec.gpu_archs else fact_text(stack.host, "gpus")
     compiles_for_gpus = base.nvcc and bool(stack.components)
     pins = TargetLock(
         arch=stack.arch,
@@ -52,14 +66,34 @@ def resolve_pinned(
         runtime_base=BasePin(str(base.runtime_image)) if stack.stages == 2 else None,
         gpu_archs=stack.gpu_archs if compiles_for_gpus else (),
         gpus=gpus if compiles_for_gpus else None,
-        components={name: keeper.new[name] for name in stack.components},
+        components=components,
         git=_checkouts(stack),
     )
     if old:
-        pins = _carry_over(old, pins, keep_archs=not upgrade and not target.spec.gpu_archs)
-        causes += [*keeper.causes, *_other_changes(target, old, pins)]
+        pins = _carry_over(old, pins, keep_archs=not (relock and relock.upgrade))
+        causes += [cause for finding in findings.values() for cause in finding.causes]
+        causes += _other_changes(replace(target, host=stack.host), old, pins)
     stack = name_outputs(_hold(stack, pins), target.spec, in_list=target.in_list)
     return stack, diagnostics, causes
+
+
+def _facts_of_rules(
+    target: Target, keeper: Keeper, stack: Stack, names: list[str]
+) -> dict[str, dict[str, str]]:
+    """`auto` also steps back from versions that a rule refuses, which no resolver sees."""
+    held = {name: pin for name, pin in keeper.old.items() if name not in names}
+    found: dict[str, dict[str, str]] = {name: {} for name in names}
+    for fact, text in stated_facts(stack.host).items() if names else ():
+        assert stack.host
+        try:
+            supposed = replace(target, host=without(stack.host, fact))
+            others = resolve(supposed, Keeper(held, keeper.same_platform))[0].components
+        except RefusedError:
+            continue
+        for name in names:
+            if name in others and others[name].version != stack.components[name].version:
+                found[name][fact] = text
+    return found
 
 
 def _entry(target: Target) -> TargetLock | None:
@@ -103,7 +137,8 @@ def _locked_base(target: Target, old: TargetLock | None) -> Base:
     return replace(base, os=os, cuda=stated.cuda or old.base.cuda)
 
 
-def _platform_changes(target: Target, base: Base, arch: str, old: TargetLock) -> Iterator[Cause]:
+def _platform_changes(target: Target, arch: str, old: TargetLock) -> Iterator[Cause]:
+    base = target.base
     if old.base.image != str(base.image):
         yield f"`base` was {old.base.image} and is now {base.image}", base.location
     else:

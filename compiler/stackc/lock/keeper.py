@@ -17,6 +17,21 @@ from stackc.resolve.context import Context
 Cause = tuple[str, Location | None]
 
 
+@dataclass(frozen=True)
+class Relock:
+    """How `stackc lock` was called."""
+
+    upgrade: Collection[str] = ()  # components, `base` and `git`
+    online: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    pin: Pin
+    is_held: bool  # whether the version is the old pin's
+    causes: list[Cause]
+
+
 def changed_facts(recorded: Mapping[str, str], host: Host | None) -> list[Cause]:
     return [
         (
@@ -30,113 +45,118 @@ def changed_facts(recorded: Mapping[str, str], host: Host | None) -> list[Cause]
 
 @dataclass
 class Keeper:
-    """A resolver of components. Afterwards it has their new pins, and why old ones went."""
+    """A resolver of components, which remembers what became of their pins."""
 
     old: Mapping[str, Pin]
     same_platform: bool  # whether the base and the architecture are as locked
-    upgrade: Collection[str] = ()
-    find_facts: bool = False  # It takes a resolution for each fact, and only a lock needs it.
-    new: dict[str, Pin] = field(default_factory=dict)
-    causes: list[Cause] = field(default_factory=list)
+    relock: Relock | None = None
+    # By version too, since `auto` may try several.
+    _findings: dict[tuple[str, str | None], Finding] = field(default_factory=dict, init=False)
+
+    def finding(self, component: Component) -> Finding:
+        return self._findings[component.name, component.version]
 
     def __call__(self, request: Request, context: Context) -> Component:
         name, pin = request.name, self.old.get(request.name)
+        is_upgraded = self.relock is not None and name in self.relock.upgrade
+        causes: list[Cause] = [] if pin else [(f"`{name}` is not in it", request.location)]
         held = None
-        if pin is None:
-            self.causes.append((f"`{name}` is not in it", request.location))
-        elif name not in self.upgrade:
-            changes = self._changes(request, pin, context)
-            self.causes += changes
-            held = None if changes else self._hold(request, pin, context)
-        if held:
-            component = held[0]
-            context.diagnostics.extend(held[1])
-        else:
-            component = resolve_component(request, context)
-        if pin:
+        if pin and not is_upgraded:
+            causes = _changes(request, pin, context)
+            held = None if causes else self._hold(request, pin, context, causes)
+        context.diagnostics.extend(held[1] if held else ())
+        component = held[0] if held else resolve_component(request, context)
+        if pin and not (is_upgraded and self.relock and self.relock.online):
             component = pins.with_known_checksums(component, pin)
-        facts = pin.host if pin and held else self._facts(request, context)
-        self.new[name] = replace(pins.pin_of(component, request), host=facts)
+        facts = pin.host if pin and held else _facts(request, context) if self.relock else {}
+        new = replace(pins.pin_of(component, request), host=facts)
+        self._findings[name, component.version] = Finding(new, held is not None, causes)
         return component
 
-    def _changes(self, request: Request, pin: Pin, context: Context) -> list[Cause]:
-        """Those that free the version."""
-        if request.version != pin.asked:
-            cause = f"`{request.name}` was locked as `{pin.asked}` and is now `{request.version}`"
-            return [(cause, request.location)]
-        changes = changed_facts(pin.host, context.host)
-        fact = followed_fact(request, context)
-        if context.host and fact and fact not in pin.host:
-            cause = f"`{request.name}` now follows the host's `{fact}`"
-            changes.append((cause, context.host.location(fact)))
-        return changes
+    def _hold(
+        self, request: Request, pin: Pin, context: Context, causes: list[Cause]
+    ) -> pins.Attempt | None:
+        name, asked = request.name, pins.asked_options(request)
+        for key in {**pin.asked_options, **asked}:
+            if pin.asked_options.get(key) != asked.get(key):
+                causes.append((f"`{name}.{key}` has changed", request.options[key].location))
+        is_provided = pin.route in ("base", "bundled")
+        if causes or not self.same_platform:
+            return None if is_provided else _keep_version(request, pin, context)
+        if pin.route == "bundled" and not self._same_installer(context):
+            return None
+        found = (_keep_provided if is_provided else self._keep_all)(request, pin, context)
+        if not found:
+            held = " ".join(filter(None, [f"`{name}`", pin.version]))
+            causes.append((f"{held} can no longer be had as it was locked", request.location))
+        return found and (replace(found[0], reason=pin.why or found[0].reason), found[1])
 
-    def _hold(self, request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
-        asked = pins.asked_options(request)
-        edited = [
-            k for k in {**pin.asked_options, **asked} if pin.asked_options.get(k) != asked.get(k)
-        ]
-        for key in edited:
-            self.causes.append(
-                (f"`{request.name}.{key}` has changed", request.options[key].location)
-            )
-        fresh = pins.attempt(request, context)
-        if pin.route in ("base", "bundled"):
-            return None if edited else self._hold_provided(request, pin, fresh, context)
-        if edited or not self.same_platform:
-            # The version stays, but where it comes from is worked out again.
-            if fresh is None or not fresh[0].installs or fresh[0].version == pin.version:
-                return fresh
-            kept = replace(pin, options={}, route=fresh[0].route)
-            found = pins.resolve_as_pinned(request, kept, context)
-            return found and (replace(found[0], reason=pin.why), found[1])
-        now = fresh and pins.pin_of(fresh[0], request)
-        is_same = now and (now.version, now.route, now.options) == (
+    def _same_installer(self, context: Context) -> bool:
+        was, now = self.old.get("efa"), context.resolved.get("efa")
+        is_upgraded = self.relock and "efa" in self.relock.upgrade
+        if not was or not now or is_upgraded or was.version != now.version:
+            return False
+        return was.asked_options == pins.asked_options(context.requests["efa"])
+
+    def _keep_all(self, request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
+        found = pins.attempt(request, context)
+        now = pins.pin_of(found[0], request) if found else None
+        if not now or (now.version, now.route, now.options) != (
             pin.version,
             pin.route,
             pin.options,
-        )
-        found = fresh if is_same else pins.resolve_as_pinned(request, pin, context)
+        ):
+            found = pins.resolve_as_pinned(request, pin, context)
         if not found:
-            cause = f"`{request.name}` {pin.version} can no longer be built as it was locked"
-            self.causes.append((cause, request.location))
             return None
         component = pins.with_sources(found[0], pin)
-        return replace(component, reason=pin.why or component.reason), found[1]
+        if self.relock and self.relock.online:  # The catalog's word beats a download's.
+            component = pins.with_known_checksums(component, pins.pin_of(found[0], request))
+        return component, found[1]
 
-    def _hold_provided(
-        self, request: Request, pin: Pin, fresh: pins.Attempt | None, context: Context
-    ) -> pins.Attempt | None:
-        """Its version is its provider's affair. Only the catalog's news of that is held off."""
-        if pin.route == "bundled":
-            was, now = self.old.get("efa"), self.new.get("efa")
-            if not (was and now and was.version == now.version):
-                return None
-            from_catalog = now.route != "base" and was.asked_options == now.asked_options
-            keyword = replace(request, version="bundled")
-            # Whether Open MPI's bundle serves depends on the rest of the spec.
-            if request.name != "openmpi":
-                fresh = pins.attempt(keyword, context)
-        else:
-            from_catalog = context.base.kind != "other"
-        from_catalog = from_catalog and request.name not in context.spec.base.provides
-        if not fresh or not self.same_platform:
-            return None
-        if fresh[0].route == pin.route and (from_catalog or fresh[0].version == pin.version):
-            return replace(fresh[0], version=pin.version, reason=pin.why), fresh[1]
-        whence = "the base" if pin.route == "base" else "the EFA installer"
-        self.causes.append(
-            (f"`{request.name}` no longer comes from {whence} as locked", request.location)
-        )
+
+def _changes(request: Request, pin: Pin, context: Context) -> list[Cause]:
+    """Those that free the version."""
+    if request.version != pin.asked:
+        cause = f"`{request.name}` was locked as `{pin.asked}` and is now `{request.version}`"
+        return [(cause, request.location)]
+    changes = changed_facts(pin.host, context.host)
+    fact = followed_fact(request, context)
+    if context.host and fact and fact not in pin.host:
+        cause = f"`{request.name}` now follows the host's `{fact}`"
+        changes.append((cause, context.host.location(fact)))
+    return changes
+
+
+def _keep_version(request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
+    """Where it comes from is worked out again."""
+    fresh = pins.attempt(request, context)
+    if fresh is None or not fresh[0].installs or fresh[0].version == pin.version:
+        return fresh
+    found = pins.resolve_as_pinned(request, replace(pin, options={}, route=fresh[0].route), context)
+    return found and (replace(found[0], reason=pin.why), found[1])
+
+
+def _keep_provided(request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
+    """Its version is its provider's affair. Only the catalog's news of that is held off."""
+    # Whether the installer's Open MPI serves depends on the rest of the spec.
+    by_keyword = pin.route == "bundled" and request.name != "openmpi"
+    found = pins.attempt(replace(request, version="bundled") if by_keyword else request, context)
+    if not found or found[0].route != pin.route:
         return None
+    is_stated = request.name in context.spec.base.provides
+    from_catalog = not is_stated and (pin.route == "bundled" or context.base.kind != "other")
+    if from_catalog or found[0].version == pin.version:
+        return replace(found[0], version=pin.version), found[1]
+    return None
 
-    def _facts(self, request: Request, context: Context) -> dict[str, str]:
-        if not self.find_facts:
-            return {}
 
-        def outcome(supposed: Context) -> Component | None:
-            found = pins.attempt(request, supposed)
-            return found[0] if found else None
+def _facts(request: Request, context: Context) -> dict[str, str]:
+    def outcome(host: Host) -> Component | None:
+        found = pins.attempt(request, replace(context, host=host))
+        return replace(found[0], reason="") if found else None
 
-        facts = {*deciding_facts(context, outcome), followed_fact(request, context)}
-        return {f: str(fact_text(context.host, f)) for f in sorted(filter(None, facts))}
+    facts = deciding_facts(context.host, outcome)
+    if fact := followed_fact(request, context):
+        facts[fact] = str(fact_text(context.host, fact))
+    return facts

@@ -12,7 +12,7 @@ _CHUNK = 2**18
 
 class ChecksumError(NetError):
     def __init__(self, found: str, expected: str) -> None:
-        fix = "the file is damaged or has been replaced; find out which before you change the checksum"
+        fix = "the file is damaged or has been replaced; find out which before you trust it"
         super().__init__(f"its SHA-256 is {found}, not {expected}", fix, may_pass=True)
 
 

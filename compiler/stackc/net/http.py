@@ -84,7 +84,7 @@ def netrc_login(url: str) -> str | None:
 
 
 class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, req: Any, *response: Any) -> Any:  # type: ignore[override]
+    def redirect_request(self, req: Any, *response: Any) -> Any:
         new = super().redirect_request(req, *response)
         before, after = urlsplit(req.full_url), urlsplit(response[-1])
         if before.scheme == "https" and after.scheme != "https":

@@ -1,0 +1,1 @@
+"""What a change to specs, hosts or locks does to the images."""

@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import click
+
+from stackc.cli.options import PATH, inputs, report_options, spec_options
+
+_ABOUT_DOWNLOADS = ("checksum-missing", "key-not-pinned", "lock-stale")
+
+
+@click.command("fetch")
+@click.argument("paths", metavar="SPEC|DIR...", nargs=-1, required=True, type=PATH)
+@click.option(
+    "-o", "--output", type=PATH, metavar="FOLDER",
+    help="The default is the site file's `mirrors.fetched`, in each spec's folder.",
+)  # fmt: skip
+@spec_options
+@report_options
+def command(paths: tuple[Path, ...], output: Path | None) -> None:
+    """Download and verify the archives and keys that builds need, for an air gap.
+
+    Files that are already there and intact are kept, so it can be run again.
+
+    \b
+    Example:
+      stackc fetch specs/ -o downloads
+    """
+    from dataclasses import replace
+
+    from stackc import pipeline
+    from stackc.cli.progress import terminal_progress
+    from stackc.cli.report import fails, report_files
+    from stackc.diagnostics import Diagnostic
+    from stackc.load.discover import load_all
+    from stackc.output.fetched import Folder, Wanted, not_fetched, wanted_by
+
+    diagnostics: list[Diagnostic] = []
+    wanted: dict[Path, list[Wanted]] = {}
+    for target in load_all(paths, inputs()):
+        own = target.site.fetched
+        if not (root := output or (target.spec.path.parent / own if own else None)):
+            raise click.UsageError("give -o FOLDER, or set `mirrors.fetched` in the site file")
+        # Judged as a build that downloads, so that a missing checksum is reported.
+        verdict = pipeline.judge(replace(target, site=replace(target.site, fetched=None)))
+        diagnostics += (
+            d for d in verdict.diagnostics if d.severity == "error" or d.code in _ABOUT_DOWNLOADS
+        )
+        if verdict.stack:
+            wanted.setdefault(root, []).extend(wanted_by(verdict.stack))
+            diagnostics += not_fetched(verdict.stack)
+    written = []
+    for root, downloads in wanted.items() if not fails(diagnostics) else ():
+        folder = Folder(root, terminal_progress())
+        folder.fill(downloads)
+        diagnostics += folder.problems
+        written += folder.written
+    report_files(diagnostics, written)
+    raise SystemExit(1 if fails(diagnostics) else 0)

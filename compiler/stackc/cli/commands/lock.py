@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import click
+
+from stackc.cli.options import PATH, inputs, report_options, shared, spec_options
+
+_ALL = "all"
+
+
+@click.command("lock")
+@click.argument("paths", metavar="SPEC|DIR...", nargs=-1, type=PATH)
+@click.option(
+    "--upgrade", "upgrades", metavar="[COMPONENT]", multiple=True, is_flag=False, flag_value=_ALL,
+    help="Choose anew: everything, a component, `base` or `git`.",
+)  # fmt: skip
+@click.option("--online", is_flag=True, help="Look up digests, commits and missing checksums.")
+@spec_options
+@report_options
+def command(paths: tuple[Path, ...], upgrades: tuple[str, ...], online: bool) -> None:
+    """Record each spec's versions, addresses and checksums in a file beside it.
+
+    Pins that still fit the spec and the host stay as they are.
+
+    \b
+    Examples:
+      stackc lock specs/
+      stackc lock specs/trainer.yaml --upgrade ucx --online
+    """
+    from dataclasses import replace
+
+    from stackc import catalog, pipeline
+    from stackc.cli.progress import terminal_progress
+    from stackc.cli.report import fails, report, report_files
+    from stackc.diagnostics import InputError, closest
+    from stackc.load.discover import find_specs, load_all
+    from stackc.lock.keeper import Relock
+    from stackc.lock.online import LookUps
+    from stackc.lock.update import update_locks
+    from stackc.output.files import write_own_files
+
+    known = (*catalog.component_names(), "base", "git")
+    # In `--upgrade spec.yaml`, the option has taken the spec for its value.
+    taken = [word for word in upgrades if word not in (*known, _ALL) and Path(word).exists()]
+    paths += tuple(map(Path, taken))
+    names = known if taken or _ALL in upgrades else upgrades
+    for word in sorted({*upgrades} - {*known, _ALL, *taken}):
+        guess = closest(word, known)
+        hint = f"; did you mean `{guess}`?" if guess else ""
+        raise click.UsageError(f"--upgrade: `{word}` is neither a component nor a file{hint}")
+    if not paths:
+        raise click.UsageError("name a spec or a folder")
+    if shared("locked"):
+        if upgrades or online:
+            raise click.UsageError(
+                "--locked changes nothing, so it excludes --upgrade and --online"
+            )
+        found = [d for t in load_all(paths, inputs()) for d in pipeline.judge(t).diagnostics]
+        report(found)
+        raise SystemExit(1 if fails(found) else 0)
+    try:
+        targets = list(load_all(paths, inputs()))
+    except InputError:
+        if names != known:
+            raise
+        # Choosing everything anew also mends a lock that a merge has broken.
+        targets = []
+        for path in find_specs(paths):
+            try:
+                targets += list(load_all([path], inputs()))
+            except InputError:
+                targets += load_all([path], replace(inputs(), lock_use="ignore"))
+    relock, look_ups = Relock(names, online), LookUps(terminal_progress())
+    update = update_locks(targets, relock, look_ups, all_hosts=not shared("host"))
+    if fails(update.diagnostics):
+        report_files(update.diagnostics, [])
+        raise SystemExit(1)
+    report_files(update.diagnostics, write_own_files(update.files), first=update.moves)

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from stackc.cli.options import PATH, inputs, spec_options
+
+
+@click.command("sbom")
+@click.argument("spec", type=PATH)
+@spec_options
+def command(spec: Path) -> None:
+    """Print a CycloneDX bill of materials. It lists declared parts only, and is no scan.
+
+    \b
+    Example:
+      stackc sbom spec.yaml --locked > spec.cdx.json
+    """
+    import json
+
+    from stackc import pipeline
+    from stackc.cli.report import report
+    from stackc.load.targets import load_target
+    from stackc.output.sbom import sbom
+
+    verdict = pipeline.judge(load_target(spec, inputs()))
+    report(verdict.diagnostics, json.dumps(sbom(verdict.accepted()), indent=2) + "\n")
