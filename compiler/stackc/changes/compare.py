@@ -93,7 +93,7 @@ def _change(old: Target | None, new: Target | None, revision: Revision) -> Image
 
 
 def _host_facts(target: Target) -> dict[str, str | None]:
-    return {"arch": target.host and target.host.arch, **stated_facts(target.host)}
+    return {"arch": target.host.arch if target.host else None, **stated_facts(target.host)}
 
 
 def _on_new_host(then: pipeline.Verdict, new: Target) -> tuple[Runs, list[Diagnostic]]:

@@ -8,7 +8,13 @@ from typing import Any
 from stackc.changes.compare import ImageChange
 from stackc.lock.moves import Move
 
-_COUNTED = {"rebuild": "to rebuild", "added": "added", "removed": "removed", "refused": "refused", "unchanged": "unchanged"}  # fmt: skip
+_COUNTED = {
+    "rebuild": "to rebuild",
+    "added": "added",
+    "removed": "removed",
+    "refused": "refused",
+    "unchanged": "unchanged",
+}
 _MAX_OTHER = 10
 
 

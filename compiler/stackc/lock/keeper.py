@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+from stackc import versions
 from stackc.diagnostics import Location
 from stackc.lock import pins
 from stackc.lock.facts import deciding_facts, fact_text, followed_fact
@@ -12,6 +13,7 @@ from stackc.model.spec import Request
 from stackc.model.stack import Component
 from stackc.resolve.components import resolve_component
 from stackc.resolve.context import Context
+from stackc.resolve.sources import ARCHIVE_OPTIONS, REPOSITORY_OPTIONS
 
 # What has changed since the lock was written, and where.
 Cause = tuple[str, Location | None]
@@ -101,6 +103,8 @@ class Keeper:
     def _keep_all(self, request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
         found = pins.attempt(request, context)
         now = pins.pin_of(found[0], request) if found else None
+        if now and _contradicts(pin, now):
+            return None
         if not now or (now.version, now.route, now.options) != (
             pin.version,
             pin.route,
@@ -126,6 +130,15 @@ def _changes(request: Request, pin: Pin, context: Context) -> list[Cause]:
         cause = f"`{request.name}` now follows the host's `{fact}`"
         changes.append((cause, context.host.location(fact)))
     return changes
+
+
+def _contradicts(pin: Pin, now: Pin) -> bool:
+    """A lock that was edited, or badly merged, never overrules what the spec states."""
+    stated = (key for key in (*ARCHIVE_OPTIONS, *REPOSITORY_OPTIONS) if key in now.asked_options)
+    if any(getattr(pin, key) != getattr(now, key) for key in stated):
+        return True
+    names_it = now.asked not in versions.KEYWORDS and versions.same(now.asked, now.version or "")
+    return names_it and not versions.same(now.asked, pin.version or "")
 
 
 def _keep_version(request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
