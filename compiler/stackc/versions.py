@@ -36,6 +36,19 @@ def at_least(version: str, floor: str) -> bool:
     return compare(version, floor) >= 0
 
 
+def within(version: str, span: str) -> bool:
+    """`span` is FIRST:LAST with either end left open, or one version. `:4.1` includes 4.1.8."""
+    first, colon, last = span.partition(":")
+    return at_least(version, first) and compare(version, last if colon else first) <= 0
+
+
+def in_words(span: str) -> str:
+    first, colon, last = span.partition(":")
+    if first and last:
+        return f"{first} to {last}"
+    return f"{first} or later" if first and colon else f"{last} or older" if last else first
+
+
 def series(version: str) -> str:
     """The first two fields, as typed: 24.10 of 24.10-1.1.4.0."""
     return ".".join(re.split(r"[.-]", version)[:2])

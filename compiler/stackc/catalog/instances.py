@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from stackc.catalog import Catalog, Row
+from stackc.catalog.gpus import identify_gpu
 from stackc.model.host import Host
 
 
@@ -20,10 +21,15 @@ def efa_count(host: Host | None, catalog: Catalog | None = None) -> int | None:
 
 
 def with_instance_facts(host: Host, catalog: Catalog | None = None) -> Host:
-    """The host, with the GPUs and the CPU of its type wherever the profile is silent."""
+    """The host, with the GPUs and the CPU of its type wherever the profile is silent.
+
+    A superchip such as GH200 tells the CPU too.
+    """
     row = instance_of(host, catalog)
     if not row or "gpu" not in row:
-        return host
+        gpus = [identify_gpu(name, catalog or Catalog()) for name in host.gpus or ()]
+        is_arm = any(gpu and gpu.has_arm_cpu for gpu in gpus)
+        return replace(host, arch=host.arch or "aarch64") if is_arm else host
     count = int(row["gpus"]) if "gpus" in row else None
     return replace(
         host,

@@ -55,6 +55,8 @@ class Inventory:
     pip: tuple[Requirement, ...] = ()
     fetches: tuple[Fetch, ...] = ()
     checkouts: tuple[Checkout, ...] = ()
+    build_env: tuple[Setting, ...] = ()
+    pip_indexes: tuple[str, ...] = ()  # where pip looks, beside or in place of its own index
     hand_written: bool = False  # read from a Dockerfile or a def file, not from a spec
 
     def find(self, *names: str) -> Item | None:

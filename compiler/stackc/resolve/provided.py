@@ -1,6 +1,7 @@
 """Components that need no block of their own: the base's, and the EFA installer's."""
 
-from stackc import catalog, versions
+from stackc import catalog
+from stackc.catalog.efa import bundles_plugin
 from stackc.model.spec import Request
 from stackc.model.stack import Component
 from stackc.resolve.context import Context, refuse
@@ -42,11 +43,7 @@ def bundles(name: str, context: Context) -> bool:
         return True
     if efa.route == "base":
         return name in context.base.provides
-    data, os = catalog.component("efa"), context.base.os
-    family = "el" if os.is_el else os.name
-    first = data["plugin_from"].get(f"{family}{os.major}") or data["plugin_from"].get(family)
-    floors = [first, data["plugin_from_aarch64"]] if context.arch == "aarch64" else [first]
-    return bool(first) and all(versions.at_least(efa.version, floor) for floor in floors)
+    return bundles_plugin(efa.version, context.base.os, context.arch)
 
 
 def bundled_version(name: str, context: Context) -> str | None:

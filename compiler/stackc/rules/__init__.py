@@ -1,24 +1,47 @@
-"""Will it work, and is it in step? Each module here has `RULES`, a list of small functions."""
+"""Will it work, and is it in step? A module with rules has `RULES`, a list of small functions, and
+may have `SUBJECT`, the row of the table that their findings belong to."""
 
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib import import_module
 
+from stackc.catalog import Catalog
+from stackc.catalog.instances import with_instance_facts
 from stackc.diagnostics import Diagnostic
-from stackc.rules._case import Case
+from stackc.model.host import Host
+from stackc.model.inventory import Inventory
+from stackc.rules._case import Case, Finding, about
+from stackc.rules._implied import with_implied
 
 Rule = Callable[[Case], Iterable[Diagnostic]]
 
 
 @cache
-def all_rules() -> tuple[Rule, ...]:
+def all_rules() -> tuple[tuple[str, Rule], ...]:
     names = sorted(found.name for found in pkgutil.iter_modules(__path__) if found.name[0] != "_")
-    return tuple(rule for name in names for rule in import_module(f"{__name__}.{name}").RULES)
+    modules = [import_module(f"{__name__}.{name}") for name in names]
+    return tuple(
+        (getattr(module, "SUBJECT", ""), rule)
+        for module in modules
+        for rule in getattr(module, "RULES", ())
+    )
+
+
+def make_case(
+    host: Host | None, image: Inventory, policy: Mapping[str, str], catalog: Catalog
+) -> Case:
+    """With all that the profile and the inventory imply."""
+    host = with_instance_facts(host, catalog) if host else None
+    return Case(host, with_implied(image, catalog), policy, catalog)
 
 
 def apply_rules(case: Case) -> list[Diagnostic]:
-    return [found for rule in all_rules() for found in rule(case)]
+    return [
+        found if isinstance(found, Finding) else about(subject, found)
+        for subject, rule in all_rules()
+        for found in rule(case)
+    ]
 
 
-__all__ = ["Case", "apply_rules"]
+__all__ = ["Case", "apply_rules", "make_case"]

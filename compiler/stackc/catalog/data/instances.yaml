@@ -13,7 +13,7 @@ releases:
   - {version: p3dn.24xlarge, gpu: V100, gpus: 8, efa: 1, rdma: false}
   - {version: p4d.24xlarge, gpu: A100, gpus: 8, efa: 4, rdma: true, needs: {aws_ofi_nccl: "1.1.1"}, advised: {nccl: "2.15.1", aws_ofi_nccl: "1.6.0", driver: "450.80.02", cuda: "11.4"}}
   - {version: p4de.24xlarge, gpu: A100, gpus: 8, efa: 4, rdma: true, needs: {aws_ofi_nccl: "1.3.0"}, advised: {nccl: "2.15.1", aws_ofi_nccl: "1.6.0", driver: "450.80.02", cuda: "11.4"}}
-  - {version: p5.4xlarge, gpu: H100, gpus: 1, efa: 1, rdma: true, needs: {aws_ofi_nccl: "1.16.2"}}
+  - {version: p5.4xlarge, gpu: H100, gpus: 1, efa: 1, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.16.2"}}
   - {version: p5.48xlarge, gpu: H100, gpus: 8, efa: 32, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.7.3", driver: "535.54.03", cuda: "11.8"}, advised: {cuda: "12.0"}}
   - {version: p5e.48xlarge, gpu: H200, gpus: 8, efa: 32, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.11.0"}}
   - {version: p5en.48xlarge, gpu: H200, gpus: 8, efa: 16, rdma: true, needs: {efa: "1.37.0", nccl: "2.18.5", aws_ofi_nccl: "1.13.0"}}

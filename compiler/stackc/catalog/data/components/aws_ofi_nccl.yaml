@@ -4,7 +4,21 @@ order: 85
 prefix: /usr/local/aws-ofi-nccl
 url: https://github.com/aws/aws-ofi-nccl/releases/download/v{version}/aws-ofi-nccl-{version}.tar.gz
 option_groups: [archive, configure]
+requires:
+  - {when: ":1.7", of: libfabric, span: "1.11:", code: plugin-libfabric}
+  - {when: "1.8:1.12", of: libfabric, span: "1.18:", code: plugin-libfabric}
+  - {when: "1.13:1.18", of: libfabric, span: "1.22.0amzn4.0:", code: plugin-libfabric}
+  - {when: "1.19:", of: libfabric, span: "1.22:", code: plugin-libfabric}
+  - {when: "1.9.0", of: libfabric, span: "1.18.2:", code: plugin-libfabric, doubt: "its conda build does not load on an older one"}
+  - {when: ":1.9", of: nccl, span: "2.4.8:", code: plugin-nccl}
+  - {when: "1.10:", of: nccl, span: "2.17.1:", code: plugin-nccl}
+  - {when: ":1.16", of: cuda, span: ":12", code: plugin-cuda, routes: [source]}
+  - {when: ":1.16", of: cuda, span: ":12", code: plugin-cuda, routes: [bundled], doubt: "1.17.0 is the first for CUDA 13"}
+  - {when: "1.15:1.20", of: gcc, span: "7:", code: compiler, routes: [source]}
+  - {when: "1.21:", of: gcc, span: "10:", code: compiler, routes: [source]}
 sources:
+  - https://github.com/aws/aws-ofi-nccl/blob/v1.21.1/RELEASENOTES.md
+  - https://github.com/awslabs/awsome-distributed-ai/issues/292
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/aws_ofi_nccl/package.py
   - https://github.com/aws/aws-ofi-nccl/releases
 releases:
@@ -32,7 +46,7 @@ releases:
   - {version: "1.13.1", url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}
   - {version: "1.13.0", sha256: 50dd231a0a99cec29300df46b8e828139ced15322a3c3c41b1d22dcc9a62ec02, url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}
   - {version: "1.12.1", sha256: 821f0929c016e5448785bbc6795af5096559ecfc6c9479eb3818cafa61424576, url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}
-  - {version: "1.12.0", sha256: 93029207103b75f4dc15f023b3b8692851202b52b7e2824723dd5d328f0ea65b, url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}
+  - {version: "1.12.0", fails_on_efa: "1.35.0:", sha256: 93029207103b75f4dc15f023b3b8692851202b52b7e2824723dd5d328f0ea65b, url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}
   - {version: "1.11.1", sha256: a300e620e03ba3cc0915f9d466232ff0bf6c84edf4e2cd93592d53cf2a62741b, url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}
   - {version: "1.11.0", sha256: 45d935133b183c945c16b70d8428d676a554faf5bd922b7909e9f1ec55ba6168, url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}
   - {version: "1.10.0", sha256: ed63f627b42c7b0f7312ce2916a3c4dfeb5145f78b492c0d1e0d0a6828a0474c, url: "https://github.com/aws/aws-ofi-nccl/archive/v{version}-aws.tar.gz"}

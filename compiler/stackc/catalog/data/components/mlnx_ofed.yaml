@@ -11,6 +11,10 @@ options:
     description: By default `repository`, or `tarball` when `url`, `file` or `sha256` is given.
     enum: [repository, tarball]
   oslabel: {type: string, pattern: '^[a-z]+[0-9][a-z0-9.]*$', description: 'NVIDIA''s name for the base''s OS, such as `rhel9.4`, where the base does not tell.'}
+# Series for which no package of a system was seen, nor is likely. That is no proof.
+unseen_for: {ubuntu20.04: ":4.7", ubuntu22.04: ":5.5", ubuntu24.04: ":24.01", ubuntu26.04: ":24.10", rhel9: ":5.3", rhel10: ":24.10"}
+# Series that NVIDIA's table of systems shows to have none.
+none_for: {rhel8: ":4.5", rhel9: ":4.5", rhel10: ":4.5"}
 # `os`: the systems for which the release was seen. It has others too.
 sources:
   - https://github.com/NVIDIA/hpc-container-maker/blob/37f7b95/hpccm/building_blocks/mlnx_ofed.py

@@ -11,6 +11,12 @@ options:
     description: By default `package` where the catalog knows one for the base's CUDA, and else `source`.
     enum: [package, source]
   cuda: {use: common/version, description: The CUDA release that the package was built for. By default the base's.}
+requires:
+  - {when: ":2.26", of: cuda, span: ":12", code: nccl-cuda, routes: [source]}
+  - {when: "2.16:2.21", of: cuda, span: "11:", code: nccl-cuda, routes: [source], doubt: "Spack allows no older one"}
+  - {when: "2.22:", of: cuda, span: "12:", code: nccl-cuda, routes: [source], doubt: "Spack allows no older one"}
+  - {when: ":2.27.5", of: gcc, span: ":13", code: compiler, routes: [source], doubt: "its build was reported to fail with 14"}
+  - {when: "2.28:", of: gcc, span: "5:", code: compiler, routes: [source]}
 # `packages`: the CUDA releases for which NVIDIA's repository was seen to have a build.
 sources:
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/nccl/package.py

@@ -6,7 +6,12 @@ url: https://github.com/openucx/ucx/releases/download/v{version}/ucx-{version}.t
 option_groups: [archive, configure]
 options:
   cuda: {type: boolean, description: '`false` builds without CUDA although the base has it.'}
+requires:
+  - {when: "1.12:", of: mlnx_ofed, span: "5:", code: ucx-verbs}
+  - {when: "1.12:", of: rdma_core, span: "28:", code: ucx-verbs}
+  - {when: ":1.18", of: gcc, span: ":14", code: compiler, routes: [source]}
 sources:
+  - https://github.com/openucx/ucx/blob/9466d104a3/README.md
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/ucx/package.py
 releases:
   - {version: "1.20.1", sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3}
@@ -20,3 +25,6 @@ releases:
   - {version: "1.15.0", sha256: 4b202087076bc1c98f9249144f0c277a8ea88ad4ca6f404f94baa9cb3aebda6d}
   - {version: "1.14.1", sha256: baa0634cafb269a3112f626eb226bcd2ca8c9fcf0fec3b8e2a3553baad5f77aa}
   - {version: "1.13.1", sha256: efc37829b68e131d2acc82a3fd4334bfd611156a756837ffeb650ab9a9dd3828}
+  - {version: "1.12.1", sha256: 40b447c8e7da94a253f2828001b2d76021eb4ad39647107d433d62d61e18ae8e}
+  - {version: "1.11.2", sha256: deebf86a5344fc2bd9e55449f88c650c4514928592807c9bc6fe4190e516c6df}
+  - {version: "1.10.1", sha256: ae9a108af6842ca135e7ec9b6131469adf9f1e50f899349fafcc69a215368bc9}

@@ -1,0 +1,21 @@
+title: Linux distributions
+# `version` is the system; `el` stands for RHEL and its rebuilds. `gcc` is the default compiler.
+sources:
+  - https://github.com/mayeut/pep600_compliance
+  - https://docs.nvidia.com/cuda/cuda-installation-guide-linux/
+  - https://github.com/aws/aws-ofi-nccl/issues/241
+releases:
+  - {version: ubuntu24.04, glibc: "2.39", gcc: "13"}
+  - {version: ubuntu22.04, glibc: "2.35", gcc: "11", libfabric: "1.11.0"}
+  - {version: ubuntu20.04, glibc: "2.31", gcc: "9"}
+  - {version: ubuntu18.04, glibc: "2.27", gcc: "7"}
+  - {version: ubuntu16.04, glibc: "2.23", gcc: "5"}
+  - {version: debian13, glibc: "2.41", gcc: "14"}
+  - {version: debian12, glibc: "2.36", gcc: "12", libfabric: "1.17.0"}
+  - {version: debian11, glibc: "2.31", gcc: "10"}
+  - {version: debian10, glibc: "2.28", gcc: "8"}
+  - {version: el10, glibc: "2.39", gcc: "14"}
+  - {version: el9, glibc: "2.34", gcc: "11"}
+  - {version: el8, glibc: "2.28", gcc: "8"}
+  - {version: el7, glibc: "2.17", gcc: "4"}
+  - {version: amzn2023, glibc: "2.34", gcc: "11"}

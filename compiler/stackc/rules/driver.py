@@ -1,0 +1,167 @@
+"""The host's driver against the image's CUDA."""
+
+import re
+from collections.abc import Iterator
+
+from stackc import versions
+from stackc.catalog import cuda as facts
+from stackc.diagnostics import Diagnostic, error, note, warning
+from stackc.rules._case import Case
+from stackc.rules._compat import compat_of, may_stand_in, passes_gate, stands_in
+from stackc.rules._implied import pip_requirements
+
+SUBJECT = "cuda"
+
+_RUNTIMES_THAT_REFUSE = ("docker", "enroot")
+
+
+def has_driver(case: Case, driver: str) -> str:
+    cuda = facts.cuda_of_driver(driver, case.catalog)
+    return f"{case.the_host} has driver {driver}" + (f" (CUDA {cuda})" if cuda else "")
+
+
+def needed_driver(case: Case, cuda: str) -> str:
+    row = facts.toolkit(cuda, case.catalog) or {}
+    oldest = facts.oldest_driver(cuda) or row.get("driver")
+    return f"driver {oldest} or later" if oldest else "a newer driver"
+
+
+def _older_base(case: Case, driver: str) -> str:
+    rows = case.catalog.releases("cuda_images")
+    fitting = (r["version"] for r in rows if facts.runs_in_full(r["version"], driver, case.catalog))
+    newest = next(fitting, None)
+    return f"use a base with CUDA {newest} or older, or update the driver" if newest else "update it"
+
+
+def toolkit(case: Case) -> Iterator[Diagnostic]:
+    base, driver = case.image.base, case.host_version("driver")
+    if not case.host or not (base.cuda or base.nvcc):
+        return
+    if case.lacks_nvidia:
+        message = f"the image is made for CUDA, but {case.the_host} has no NVIDIA GPU"
+        at = case.at("gpus", "driver")
+        yield warning("gpu-vendor", message, base.location, at, help="use a base without CUDA")
+    elif not driver:
+        yield case.unstated("the image's CUDA", "driver", base.location)
+    elif not base.cuda or facts.runs_in_full(base.cuda, driver, case.catalog) is None:
+        message = f"the driver was not checked: the catalog does not know the CUDA of {base.image}"
+        fix = case.fix("state it as `base.cuda`, or add a row", "add a row") + " to the site file"
+        yield note("fact-unknown", message, base.location, help=fix)
+    elif found := _first_problem(case, base.cuda, driver):
+        yield found
+
+
+def _first_problem(case: Case, cuda: str, driver: str) -> Diagnostic | None:
+    is_minor = facts.driver_runs(cuda, driver, case.catalog)
+    is_refused = passes_gate(case, driver) is False
+    if not is_minor and (is_refused or not may_stand_in(case, cuda)):
+        return _too_old(case, cuda, driver)
+    gate = _gate(case, driver)
+    if (gate and gate.severity == "error") or facts.runs_in_full(cuda, driver, case.catalog):
+        return gate
+    return _error_804(case, driver) or gate or _compatibility_mode(case, cuda, driver, is_minor)
+
+
+def _too_old(case: Case, cuda: str, driver: str) -> Diagnostic:
+    message = f"CUDA {cuda} needs {needed_driver(case, cuda)}, but {has_driver(case, driver)}"
+    fix, compat = _older_base(case, driver), compat_of(case)
+    if compat and compat.serves_branch and passes_gate(case, driver) is not False:
+        if case.geforce:
+            message += f", and a {case.geforce} has no forward compatibility"
+        elif not case.gpus:
+            fix += "; forward compatibility may serve data-centre GPUs, so state `gpus`"
+        else:
+            fix += "; for forward compatibility, put /usr/local/cuda/compat on LD_LIBRARY_PATH"
+    return error("driver-too-old", message, case.image.base.location, case.at("driver"), help=fix)
+
+
+def _gate(case: Case, driver: str) -> Diagnostic | None:
+    runtime = case.host.runtime if case.host else None
+    passes = passes_gate(case, driver)
+    if passes or runtime == "apptainer":
+        return None
+    setting = case.setting("NVIDIA_REQUIRE_CUDA")
+    at = setting.location if setting else case.image.base.location, case.at("driver")
+    has = has_driver(case, driver) + (f" and a {case.geforce}" if case.geforce else "")
+    fix = "correct the variable" if setting else _older_base(case, driver)
+    if passes is None:
+        cause = "" if case.gpus else ", depending on `gpus`, which is not known"
+        message = f"{has}, which the image's NVIDIA_REQUIRE_CUDA may refuse{cause}"
+        return warning("cuda-require", message, *at, help=fix)
+    message = f"{has}, which the image's NVIDIA_REQUIRE_CUDA refuses"
+    if runtime in _RUNTIMES_THAT_REFUSE:
+        return error("cuda-require", f"{message}, so {runtime} will not start it", *at, help=fix)
+    message += ", so it starts only under a `runtime` that does not check, as with CDI or Apptainer"
+    return warning("cuda-require", message, *at, help=fix)
+
+
+def _error_804(case: Case, driver: str) -> Diagnostic | None:
+    compat, base = compat_of(case), case.image.base
+    if not case.geforce or not compat or compat.is_loaded is False:
+        return None
+    # NGC's entry point tries the library first, and goes on without it.
+    is_sure = compat.forced_at or (compat.is_loaded and base.kind != "ngc")
+    message = (
+        f"{has_driver(case, driver)}, so the image's forward-compatibility library for CUDA "
+        f"{compat.cuda} {'is' if is_sure else 'may be'} loaded, which fails with error 804 on a "
+        f"{case.geforce}"
+    )
+    at = compat.forced_at or base.location, case.at("gpus"), case.at("driver")
+    report = error if is_sure else warning
+    return report("forward-compat", message, *at, help=_older_base(case, driver))
+
+
+def _compatibility_mode(case: Case, cuda: str, driver: str, is_minor: bool) -> Diagnostic:
+    at = case.image.base.location, case.at("driver")
+    start, fix = f"{has_driver(case, driver)}, so CUDA {cuda} runs", _older_base(case, driver)
+    if not is_minor:
+        message = f"{start} only where the image's forward-compatibility library is loaded"
+        return warning("cuda-compat", message, *at, help=fix)
+    if stands_in(case):
+        message = f"{start} through the image's forward-compatibility library"
+        return note("cuda-compat", message, *at, help=f"to do without it, {fix}")
+    message = f"{start} by minor-version compatibility, in which PTX and the newest calls fail"
+    return warning("cuda-compat", message, *at, help=fix)
+
+
+def stale_compat(case: Case) -> Iterator[Diagnostic]:
+    compat, driver = compat_of(case), case.host_version("driver")
+    row = facts.toolkit(compat.cuda, case.catalog) if compat else None
+    if not compat or not compat.forced_at or not driver or not row or "driver" not in row:
+        return
+    own = facts.branch(row["driver"])
+    if versions.compare(facts.branch(driver), own) > 0:
+        message = (
+            f"this forces the driver library of CUDA {compat.cuda} (R{own}) on {case.the_host}, "
+            f"whose driver {driver} is newer: CUDA fails with error 803"
+        )
+        fix = "take the `compat` folder off the path; NVIDIA's runtime adds it where it helps"
+        yield error("stale-compat", message, compat.forced_at, case.at("driver"), help=fix)
+
+
+def stubs(case: Case) -> Iterator[Diagnostic]:
+    setting = case.setting("LD_LIBRARY_PATH")
+    if setting and re.search(r"cuda[^:]*/stubs/?(:|$)", setting.literal):
+        message = "CUDA's stubs are on LD_LIBRARY_PATH, where one can hide the driver (error 34)"
+        fix = "they are only for linking: put the folder on LIBRARY_PATH"
+        yield warning("cuda-stub", message, setting.location, help=fix)
+
+
+def cuda_wheels(case: Case) -> Iterator[Diagnostic]:
+    """Wheels such as cupy-cuda12x, jax[cuda13] and nvidia-nccl-cu12 bring a CUDA of their own."""
+    driver = case.host_version("driver")
+    for name, parsed, requirement in pip_requirements(case.image):
+        words = " ".join([name, *sorted(parsed.extras)])
+        match = re.search(r"[- ]cu(?:da)?(1[1-9])x?(?![0-9a-z])", words)
+        if not driver or not match or may_stand_in(case, match[1]):
+            continue
+        if not facts.driver_runs(match[1], driver, case.catalog):
+            message = (
+                f"`{requirement.text}` is for CUDA {match[1]}, which needs "
+                f"{needed_driver(case, match[1])}, but {has_driver(case, driver)}"
+            )
+            at, fix = (requirement.location, case.at("driver")), "take its build for an older CUDA"
+            yield error("driver-too-old", message, *at, help=fix)
+
+
+RULES = [toolkit, stale_compat, stubs, cuda_wheels]

@@ -1,0 +1,152 @@
+"""AWS's EFA: the installer, the NCCL plugin, and what an instance type asks of them."""
+
+from collections.abc import Iterator
+
+from stackc import catalog, versions
+from stackc.catalog import Row
+from stackc.catalog.instances import instance_of
+from stackc.catalog.systems import system_name
+from stackc.diagnostics import Diagnostic, Location, error, note, warning
+from stackc.model.host import ABSENT
+from stackc.model.inventory import Item
+from stackc.rules._case import Case, about, held, named, title
+from stackc.rules._implied import packages_of
+from stackc.rules.torch import wheel_nccl
+
+SUBJECT = "efa"
+
+
+def missing(case: Case) -> Iterator[Diagnostic]:
+    image, base = case.image, case.image.base
+    efa, at_host = image.find("efa"), case.at("efa", "nics", "instance_type")
+    torch = image.find("torch")
+    uses_cuda = torch and (torch.route == "base" or torch.details.get("variant", "")[:2] == "cu")
+    user = image.find("nccl") or (torch if uses_cuda else None)
+    # NGC's images have held EFA's libraries for some time; the catalog knows it of few.
+    is_recent_ngc = base.kind == "ngc" and versions.at_least(base.cuda or "13", "13")
+    is_sure = bool(efa and efa.route != "base") or (case.base_is_known and not is_recent_ngc)
+    report, verb = (warning, "has no") if is_sure else (note, "is not known to have")
+    if efa and efa.route != "base" and case.stated("efa") == ABSENT:
+        message = f"the image has {named(efa)}, but {case.the_host} has no EFA"
+        fix = case.fix("write `fabric: host` in its place", "install the host's verbs instead")
+        yield warning("efa-missing", message, efa.location, at_host, help=fix)
+    elif not case.has_efa and not (efa and efa.route != "base"):
+        return
+    elif user and not image.find("aws_ofi_nccl"):
+        message = f"the image {verb} aws-ofi-nccl, without which NCCL uses TCP in place of EFA"
+        add = "add `aws_ofi_nccl: auto`" + ("" if image.find("efa", "libfabric") else " and `efa`")
+        fix = case.fix(add, "install the EFA installer's libfabric, and the plugin")
+        found = report("efa-plugin-missing", message, (efa or user).location, at_host, help=fix)
+        yield about("aws_ofi_nccl", found)
+    elif (mpi := image.find("openmpi", "mpich")) and not image.find("libfabric"):
+        message = f"the image {verb} libfabric, without which {named(mpi)} cannot use EFA"
+        fix = case.fix("add `efa: auto`", "run the EFA installer")
+        yield report("efa-missing", message, mpi.location, at_host, help=fix)
+
+
+def installer_system(case: Case) -> Iterator[Diagnostic]:
+    item, os = case.image.find("efa"), case.image.base.os
+    if not item or not item.version or item.route == "base":
+        return
+    systems = catalog.component("efa")["systems"]
+    row = systems.get(system_name(os, el=os.name), {})
+    at = item.location, case.image.base.location
+    if not versions.at_least(item.version, row.get("from", "0")):
+        message = f"{named(item)} has no packages for {os}"
+        fix = f"use installer {row['from']} or later, or a base with an older system"
+        yield error("efa-os", message, *at, help=fix)
+    elif "before" in row and versions.at_least(item.version, row["before"]):
+        report, verb = (warning, "deprecated") if row.get("deprecated") else (error, "dropped")
+        message = f"the image has {named(item)}, and {row['before']} {verb} {os}"
+        fix = "use a base with a newer system, or an older installer"
+        yield report("efa-os", message, *at, help=fix)
+
+
+def installer_parts(case: Case) -> Iterator[Diagnostic]:
+    image = case.image
+    efa, verbs, libfabric = image.find("efa"), image.find("rdma_core"), image.find("libfabric")
+    own = (case.catalog.release("efa", efa.version or "") or {}).get("rdma_core") if efa else None
+    if efa and own and verbs and verbs.version and versions.key(verbs.version) < versions.key(own)[:1]:
+        message = (
+            f"the libfabric of {named(efa)} was built against rdma-core {own}, and may not load "
+            f"with {held(verbs)}"
+        )
+        fix = "run the installer in the final image: its rdma-core is not under /opt/amazon"
+        # Its libfabric is known to need a symbol version that release 50 lacks.
+        is_sure = versions.at_least(own, "61") and not versions.at_least(verbs.version, "51")
+        report = error if is_sure else warning
+        yield report("efa-rdma-core", message, verbs.location, efa.location, help=fix)
+    packages = packages_of(image, "libfabric")
+    if image.base.os.uses_apt:  # Debian's Open MPI depends on libfabric1.
+        packages += packages_of(image, "openmpi")
+    if libfabric and libfabric.route != "system" and packages:
+        message = (
+            f"`{packages[0].text}` puts the distribution's libfabric beside {held(libfabric)}; "
+            "a plugin or MPI that loads the older one fails"
+        )
+        at = packages[0].location, libfabric.location
+        yield about("libfabric", warning("two-libfabrics", message, *at, help="remove the package"))
+
+
+def known_bad_plugin(case: Case) -> Iterator[Diagnostic]:
+    item, stated = case.image.find("aws_ofi_nccl"), case.host_version("efa")
+    row = case.catalog.release("aws_ofi_nccl", item.version or "") if item else None
+    if item and row and stated and versions.within(stated, row.get("fails_on_efa", "0")):
+        message = f"{named(item)} fails with the driver of EFA installer {stated} on {case.the_host}"
+        found = error("plugin-driver", message, item.location, case.at("efa"), help="use 1.12.1")
+        yield about(item.name, found)
+
+
+def instance(case: Case) -> Row:
+    """The host's type, or what holds for all the types with its GPU."""
+    if not case.host or case.host.instance_type or not case.has_efa or len(case.gpus) != 1:
+        return instance_of(case.host, case.catalog) or {}
+    model = case.gpus[0].model
+    rows = [row for row in case.catalog.releases("instances") if row.get("gpu") == model]
+    if not rows:
+        return {}
+    needs = [row.get("needs", {}) for row in rows]
+    shared = [name for name in needs[0] if all(name in each for each in needs)]
+    lowest = {name: min((each[name] for each in needs), key=versions.key) for name in shared}
+    return {"version": f"EC2 with {model}", "needs": lowest, "rdma": rows[0].get("rdma")}
+
+
+def _judged(case: Case, name: str) -> Iterator[tuple[str | None, str, Location | None]]:
+    """Each version in the image or on the host that a minimum is about."""
+    base = case.image.base
+    if name == "cuda":
+        yield base.cuda, f"the base has CUDA {base.cuda}", base.location
+    elif name == "driver":
+        driver = case.host_version("driver")
+        yield driver, f"{case.the_host} has {driver}", case.at("driver")
+    elif item := case.image.find(name):
+        yield item.version, f"the image has {held(item)}", item.location
+    torch: Item | None = case.image.find("torch") if name == "nccl" else None
+    if torch and (brought := wheel_nccl(case)):
+        yield brought, f"torch {torch.version} loads its own {brought}", torch.location
+
+
+def minimums(case: Case) -> Iterator[Diagnostic]:
+    row, at = instance(case), case.at("instance_type", "gpus")
+    if not case.image.find("efa", "aws_ofi_nccl") or case.stated("efa") == ABSENT:
+        return
+    if not row and case.has_efa and case.host and case.image.find("aws_ofi_nccl"):
+        stated = case.host.instance_type
+        cause = f"the catalog lacks `{stated}`" if stated else "`instance_type` is not stated"
+        message = f"AWS's minimum versions were not checked: {cause}"
+        fix = "add its row to the site file" if stated else "add it to the host profile"
+        yield note("fact-unknown", message, case.at("instance_type", "efa"), help=fix)
+    needs, advised = row.get("needs", {}), row.get("advised", {})
+    for name in {**needs, **advised}:
+        what = "driver" if name == "driver" else title(name)
+        for version, has, place in _judged(case, name):
+            for floors, report, verb in ((needs, error, "needs"), (advised, warning, "should have")):
+                if version and not versions.at_least(version, floors.get(name, "0")):
+                    wanted = f"{what} {floors[name]} or later"
+                    message = f"{row['version']} {verb} {wanted}, but {has}"
+                    found = report("instance-minimum", message, place, at, help=f"use {wanted}")
+                    yield about("cuda" if name == "driver" else name, found)
+                    break
+
+
+RULES = [missing, installer_system, installer_parts, known_bad_plugin, minimums]

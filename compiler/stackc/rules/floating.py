@@ -1,0 +1,38 @@
+"""References that mean something else tomorrow."""
+
+import re
+from collections.abc import Iterator
+
+from stackc.diagnostics import Diagnostic, warning
+from stackc.model.inventory import Checkout
+from stackc.rules._case import Case
+
+_MOVING_TAG = re.compile(r"(latest|nightly|stable|rolling|devel|testing|main|master)(-.*)?")
+_BRANCH = re.compile(r"(refs/heads/.*|(origin/)?(main|master|trunk|dev|devel|develop|HEAD))")
+_PIP_GIT = re.compile(r"git\+(\w+://(?:[^/@\s]*@)?[^@#\s]+)(?:@([^#\s;]+))?")
+
+
+def base_tag(case: Case) -> Iterator[Diagnostic]:
+    base = case.image.base
+    image = base.image
+    if image.digest or image.repository in ("", "scratch"):
+        return
+    if _MOVING_TAG.fullmatch(image.tag or "latest"):
+        message = f"`{image}` will be another image tomorrow"
+        fix = "name a release's tag, or add `@sha256:` and the digest"
+        yield warning("floating-tag", message, base.location, help=fix)
+
+
+def git_refs(case: Case) -> Iterator[Diagnostic]:
+    checkouts = list(case.image.checkouts)
+    for requirement in case.image.pip:
+        if match := _PIP_GIT.search(requirement.text):
+            checkouts.append(Checkout(match[1], match[2], requirement.location))
+    for checkout in checkouts:
+        if not checkout.ref or _BRANCH.fullmatch(checkout.ref):
+            what = f"`{checkout.ref}`" if checkout.ref else "the default branch"
+            message = f"{what} of {checkout.url} moves, so two builds can differ"
+            yield warning("floating-ref", message, checkout.location, help="name a tag or a commit")
+
+
+RULES = [base_tag, git_refs]

@@ -1,0 +1,138 @@
+"""The host's GPUs against the toolkit, and against what GPU code is compiled for."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from stackc import versions
+from stackc.catalog.cuda import runs_in_full
+from stackc.catalog.gpus import (
+    Gpu,
+    arch_of,
+    best_target,
+    capability_of,
+    identify_gpu,
+    other_vendor,
+    runs_cubin,
+)
+from stackc.diagnostics import Diagnostic, Location, error, note, warning
+from stackc.rules._case import Case
+from stackc.rules._compat import stands_in
+
+SUBJECT = "gpu"
+
+
+def the_gpu(case: Case, gpu: Gpu) -> str:
+    return f"the {gpu.name} ({arch_of(gpu.row)}) of {case.the_host}"
+
+
+def known(case: Case) -> Iterator[Diagnostic]:
+    base = case.image.base
+    if not case.host or case.lacks_nvidia or not (base.cuda or case.image.find("torch")):
+        return
+    if case.host.gpus is None:
+        yield case.unstated("the image's GPU code", "gpus", base.location)
+    for name in case.gpu_names:
+        if not identify_gpu(name, case.catalog) and not other_vendor(name):
+            message = f"the catalog does not know the GPU `{name}`, so nothing was checked for it"
+            fix = "write the model's name in full, or add it under `gpus` in the site file"
+            yield note("fact-unknown", message, case.at("gpus"), help=fix)
+
+
+def driver(case: Case) -> Iterator[Diagnostic]:
+    stated = case.host_version("driver")
+    for gpu in case.gpus:
+        span = gpu.row.get("driver", ":")
+        if stated and not versions.within(stated, span):
+            first, _, last = span.partition(":")
+            limit = f"needs driver R{first} or later" if first else f"was last supported by R{last}"
+            message = f"{the_gpu(case, gpu)} {limit}, but it has {stated}"
+            at, fix = case.at("gpus", "instance_type"), "correct the profile, or change the driver"
+            yield error("driver-gpu", message, case.at("driver"), at, help=fix)
+
+
+def toolkit(case: Case) -> Iterator[Diagnostic]:
+    base = case.image.base
+    for gpu in case.gpus:
+        first, _, last = gpu.row.get("cuda", ":").partition(":")
+        if not base.cuda or versions.within(base.cuda, f"{first}:{last}"):
+            continue
+        at = base.location, case.at("gpus", "instance_type")
+        is_too_new = versions.at_least(base.cuda, first)
+        fix = "use a base with CUDA " + (f"{last} or older" if is_too_new else f"{first} or later")
+        if target := best_target(gpu.capability, base.cuda, case.catalog):
+            message = (
+                f"CUDA {base.cuda} does not know {the_gpu(case, gpu)}, which runs its code for "
+                f"{arch_of(target)}"
+            )
+            yield note("gpu-toolkit", message, *at, help=f"for code of its own, {fix}")
+            continue
+        verb = "no longer supports" if is_too_new else "is too old for"
+        message = f"CUDA {base.cuda} {verb} {the_gpu(case, gpu)}"
+        if not is_too_new and _only_a_wheel_computes(case):
+            message += "; torch brings its own CUDA, but nothing can be compiled for this GPU"
+            yield warning("gpu-toolkit", message, *at, help=fix)
+        else:
+            yield error("gpu-toolkit", message, *at, help=fix)
+
+
+def _only_a_wheel_computes(case: Case) -> bool:
+    torch = case.image.find("torch")
+    others = [case.image.find(name) for name in ("nccl", "nccl_tests", "deepspeed")]
+    return bool(torch and torch.route != "base") and all(not i or i.route == "base" for i in others)
+
+
+def _arch_lists(case: Case) -> Iterator[tuple[Sequence[str], Location]]:
+    """Those that the author wrote. The reader of recipes passes each of theirs as `gpu_archs`."""
+    image = case.image
+    if image.gpu_archs and image.gpu_archs_location:
+        yield image.gpu_archs, image.gpu_archs_location
+    setting = case.setting("TORCH_CUDA_ARCH_LIST", in_build=True)
+    if setting and setting.location and not image.hand_written and not setting.references:
+        words = re.split(r"[;\s]+", setting.literal.strip("; "))
+        found = [re.fullmatch(r"(\d{1,2})\.(\d)[af]?(\+PTX)?", word) for word in words]
+        if all(found):
+            archs = [f"sm_{m[1]}{m[2]}" for m in found if m]
+            yield archs + [f"compute_{m[1]}{m[2]}" for m in found if m and m[3]], setting.location
+
+
+def archs_exist(case: Case) -> Iterator[Diagnostic]:
+    base = case.image.base
+    for archs, at in _arch_lists(case):
+        for capability in dict.fromkeys(map(capability_of, archs)):
+            span = (case.catalog.release("gpus", capability) or {}).get("cuda", ":")
+            if base.cuda and base.nvcc and not versions.within(base.cuda, span):
+                arch = "sm_" + capability.replace(".", "")
+                message = f"CUDA {base.cuda} cannot compile for {arch}"
+                fix = f"leave it out, or use a base with CUDA {versions.in_words(span)}"
+                yield error("gpu-arch-toolkit", message, at, base.location, help=fix)
+
+
+def archs_fit(case: Case) -> Iterator[Diagnostic]:
+    for archs, at in _arch_lists(case):
+        cubins = [arch for arch in archs if arch.startswith("sm_")]
+        ptx = [capability_of(arch) for arch in archs if arch.startswith("compute_")]
+        for gpu in case.gpus:
+            if any(runs_cubin(gpu.capability, capability_of(arch)) for arch in cubins):
+                continue
+            listed = ", ".join(cubins or archs)
+            start = f"GPU code is compiled for {listed}, not for {the_gpu(case, gpu)}"
+            places, fix = (at, case.at("gpus", "instance_type")), f"add {arch_of(gpu.row)}"
+            if not any(versions.at_least(gpu.capability, each) for each in ptx):
+                message = f"{start}, and no PTX fits it: kernels fail with error 209"
+                yield error("gpu-arch", message, *places, help=fix)
+            elif _driver_reads_ptx(case) is False:
+                message = f"{start}, and the driver is too old to compile this PTX (error 222)"
+                yield error("ptx-too-new", message, *places, case.at("driver"), help=fix)
+            else:
+                message = f"{start}, so the driver must compile it from PTX when a job starts"
+                yield warning("gpu-arch", message, *places, help=fix)
+
+
+def _driver_reads_ptx(case: Case) -> bool | None:
+    cuda, driver = case.image.base.cuda, case.host_version("driver")
+    if not cuda or not driver:
+        return None
+    return stands_in(case) or runs_in_full(cuda, driver, case.catalog)
+
+
+RULES = [known, driver, toolkit, archs_exist, archs_fit]

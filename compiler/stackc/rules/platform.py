@@ -1,0 +1,110 @@
+"""The base's CPU architecture and system."""
+
+import re
+from collections.abc import Iterator
+
+from stackc import versions
+from stackc.catalog.cuda import toolkit
+from stackc.catalog.systems import system_of
+from stackc.diagnostics import Diagnostic, error, warning
+from stackc.model.distro import parse_distro
+from stackc.model.host import ARCHS
+from stackc.rules._case import Case, about, named
+
+SUBJECT = "os"
+
+_ARCH_WORDS = {**ARCHS, "arm64v8": "aarch64", "sbsa": "aarch64", "ppc64le": "ppc64le"}
+_ARCH_IN_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(_ARCH_WORDS)})(?![a-z0-9])")
+# The releases whose new symbols are behind the reports. Others added few that libraries use.
+_GLIBC_STEPS = ("2.34", "2.38")
+
+
+def cpu(case: Case) -> Iterator[Diagnostic]:
+    base, wanted = case.image.base, case.host.arch if case.host else None
+    in_name = _ARCH_IN_NAME.search(f"{base.image.repository}:{base.image.tag}")
+    arch = _ARCH_WORDS[in_name[1]] if in_name else case.image.arch
+    intel = case.image.find("intel_gpu")
+    at = case.at("arch", "instance_type", "gpus")
+    if arch and wanted and arch != wanted:
+        message = f"the image is for {arch}, but {case.the_host} is {wanted}"
+        fix = f"use a base for {wanted}"
+        yield about("cpu", error("cpu-arch", message, base.location, at, help=fix))
+    elif arch == "aarch64" and intel:
+        message, fix = "Intel's GPU runtime is packaged only for x86_64", "remove `intel_gpu`"
+        yield about("cpu", error("cpu-arch", message, intel.location, at, help=fix))
+    elif arch == "aarch64" and base.kind == "cuda" and not versions.at_least(base.cuda or "", "11"):
+        message = f"CUDA {base.cuda} is not known to have an image for Arm servers"
+        fix = "use CUDA 11 or later"
+        yield about("cpu", warning("cpu-arch", message, base.location, at, help=fix))
+    for gpu in case.gpus:
+        if gpu.has_arm_cpu and wanted == "x86_64":
+            message = f"{case.the_host} is x86_64, but a {gpu.model} comes with an Arm CPU"
+            fix = "correct the profile: `arch: aarch64`"
+            yield about("cpu", warning("cpu-arch", message, at, case.at("gpus"), help=fix))
+
+
+def cuda_tag(case: Case) -> Iterator[Diagnostic]:
+    """The catalog lacks some tags, so only a system on the far side of all that it has counts."""
+    base = case.image.base
+    if base.kind != "cuda" or base.os.name != "ubuntu" or base.os.major < 20 or not base.cuda:
+        return
+    rows = case.catalog.releases("cuda_images")
+    seen = [row["version"] for row in rows if str(base.os) in row.get("os", ())]
+    is_official = base.image.repository == "nvidia/cuda" and str(base.os) in (base.image.tag or "")
+    row = case.catalog.release("cuda_images", base.cuda) or {}
+    systems = [os for os in map(parse_distro, row.get("os", ())) if os and os.name == "ubuntu"]
+    if not is_official or not seen or not systems:
+        return
+    first, last = versions.series(seen[-1]), versions.key(seen[0])[0]
+    if not versions.within(base.cuda, f"{first}:{last}"):
+        message = f"no nvidia/cuda image of {base.cuda} is known for {base.os}"
+        fix = f"check that the tag exists; {base.cuda} has {', '.join(map(str, systems))}"
+        yield warning("base-tag", message, base.location, help=fix)
+
+
+def glibc(case: Case) -> Iterator[Diagnostic]:
+    host, base = case.host, case.image.base
+    if not host or host.runtime != "apptainer" or case.lacks_nvidia:
+        return
+    ours, theirs = (system_of(os, case.catalog).get("glibc") for os in (base.os, host.os))
+    if ours and theirs and any(
+        versions.at_least(theirs, step) and not versions.at_least(ours, step)
+        for step in _GLIBC_STEPS
+    ):
+        message = (
+            f"{base.os} has glibc {ours} and {case.the_host} {theirs}: the OpenGL libraries that "
+            "`apptainer --nv` binds may not load, nor `--fakeroot` work in a build there"
+        )
+        fix = "use a base as new as the host's system; CUDA itself is not affected"
+        yield warning("glibc", message, base.location, case.at("os"), help=fix)
+
+
+def nvcc_compiler(case: Case) -> Iterator[Diagnostic]:
+    """NVIDIA's own images pair their toolkit with a compiler that it takes."""
+    base = case.image.base
+    gcc = system_of(base.os, case.catalog).get("gcc")
+    newest = (toolkit(base.cuda, case.catalog) or {}).get("gcc") if base.cuda else None
+    if base.kind != "other" or not gcc or not newest or versions.compare(gcc, newest) <= 0:
+        return
+    for item in filter(None, map(case.image.find, ("nccl", "nccl_tests"))):
+        if item.route == "source":
+            message = (
+                f"{named(item)} is compiled with nvcc {base.cuda}, which takes no GCC after "
+                f"{newest}, and that of {base.os} is {gcc}"
+            )
+            fix = "use a newer CUDA or an older system, unless the base has an older `g++`"
+            yield warning("compiler", message, base.location, item.location, help=fix)
+
+
+def ubi_headers(case: Case) -> Iterator[Diagnostic]:
+    image, base = case.image, case.image.base
+    if image.hand_written or not base.os.is_el or not re.search(r"\bubi\d*\b", str(base.image)):
+        return
+    for item in filter(None, map(image.find, ("pmix", "aws_ofi_nccl"))):
+        if item.route == "source":
+            message = f"{named(item)} needs hwloc-devel, which UBI's own repositories may lack"
+            fix = "use the `rockylinux` image, or build on a subscribed RHEL machine"
+            yield warning("ubi-packages", message, base.location, item.location, help=fix)
+
+
+RULES = [cpu, cuda_tag, glibc, nvcc_compiler, ubi_headers]

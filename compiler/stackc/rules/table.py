@@ -1,0 +1,78 @@
+"""Host and image side by side, for a ticket."""
+
+from collections.abc import Iterable, Iterator
+
+from stackc.catalog.cuda import cuda_of_driver
+from stackc.diagnostics import Diagnostic
+from stackc.model.inventory import UNKNOWN_OS, VERBS_COMPONENTS, Item
+from stackc.rules._case import Case, Finding, named, title
+from stackc.rules.waivers import WAIVED
+
+HEADINGS = ("component", "host", "image", "verdict")
+
+_UNKNOWN, _NOTHING = "?", "-"
+_COMPARED = ("efa", "libfabric", "aws_ofi_nccl", "nccl", "gdrcopy", "pmix", "openmpi")
+_IMAGE_ONLY = ("mpich", "ucx", "nccl_tests", "torch", "deepspeed")
+
+
+def rows(case: Case, diagnostics: Iterable[Diagnostic]) -> list[tuple[str, str, str, str]]:
+    findings = [found for found in diagnostics if isinstance(found, Finding)]
+    table = []
+    for subject, name, host, image in _cells(case):
+        own = [found for found in findings if found.subject == subject]
+        if own or image != _NOTHING or host not in (_UNKNOWN, _NOTHING, "none"):
+            is_open = subject in ("cpu", "gpu", "cuda", "verbs") and host == _UNKNOWN
+            idle = "not in the image" if image == _NOTHING else "not judged" if is_open else "ok"
+            table.append((name, host, image, _verdict(own) or idle))
+    return table
+
+
+def _verdict(findings: list[Finding]) -> str:
+    def label(found: Finding) -> str:
+        if found.code == "fact-unknown":
+            return "not judged"
+        return f"{'waived' if WAIVED in found.message else found.severity}: {found.code}"
+
+    order = ("error", "warning", "note")
+    worst_first = sorted(findings, key=lambda found: order.index(found.severity))
+    return ", ".join(dict.fromkeys(map(label, worst_first)))
+
+
+def _cell(item: Item | None, *, with_name: bool = False) -> str:
+    if not item:
+        return _NOTHING
+    text = named(item) if with_name else item.version or _UNKNOWN
+    whence = item.details.get("variant") or {"base": "base", "bundled": "bundled"}.get(item.route)
+    return f"{text} ({whence})" if whence else text
+
+
+def _cells(case: Case) -> Iterator[tuple[str, str, str, str]]:
+    host, image, base = case.host, case.image, case.image.base
+    yield "cpu", "CPU", (host and host.arch) or _UNKNOWN, image.arch or _UNKNOWN
+    system = _UNKNOWN if base.os == UNKNOWN_OS else str(base.os)
+    yield "os", "OS", (host and host.document["os"].text) or _UNKNOWN, system
+    gpus = ", ".join(case.gpu_names) or ("none" if host and host.gpus == () else _UNKNOWN)
+    archs = " ".join(arch for arch in image.gpu_archs if arch.startswith("sm_"))
+    has_gpu_code = base.cuda or image.find("torch", "intel_gpu")
+    yield "gpu", "GPU", gpus, archs or ("default" if has_gpu_code else _NOTHING)
+    driver = case.stated("driver") or _UNKNOWN
+    if case.host_version("driver"):
+        driver = f"{cuda_of_driver(driver, case.catalog) or _UNKNOWN} (driver {driver})"
+    yield "cuda", "CUDA", driver, base.cuda or (_UNKNOWN if base.nvcc else _NOTHING)
+    ofed = f"OFED {case.stated('ofed')}" if case.host_version("ofed") else case.stated("ofed")
+    verbs = _cell(image.find(*VERBS_COMPONENTS), with_name=True)
+    yield "verbs", "verbs", ofed or ("EFA" if case.has_efa else _UNKNOWN), verbs
+    for name in (*_COMPARED, *_IMAGE_ONLY):
+        unstated = _UNKNOWN if name in ("efa", "gdrcopy") else _NOTHING
+        yield name, title(name), case.stated(name) or unstated, _cell(image.find(name))
+
+
+def as_text(table: Iterable[tuple[str, str, str, str]]) -> str:
+    """Aligned in a terminal, and a table where Markdown is read."""
+    lines = [[cell.replace("|", "/") for cell in row] for row in (HEADINGS, *table)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "".join(
+        "| " + " | ".join(c.ljust(w) for c, w in zip(line, widths, strict=True)) + " |\n"
+        for line in lines
+    )
