@@ -1,18 +1,20 @@
 """The stages in order: resolve a target, judge it, and render it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from stackc.diagnostics import Diagnostic, RefusedError, has_error, unique
 from stackc.formats import Format
+from stackc.job.checks import check_job
 from stackc.load.context import check_context
 from stackc.load.targets import Target
 from stackc.lock.follow import resolve_locked
+from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 from stackc.render.limits import format_limits
-from stackc.resolve.inventory import take_inventory
-from stackc.resolve.stack import lockstep_policy
+from stackc.resolve.stack import case_of
 from stackc.rules import Case, apply_rules
+from stackc.rules.waivers import apply_waivers
 
 _FORMAT_OF_RUNTIME: dict[str | None, Format] = {"apptainer": "singularity", "enroot": "enroot"}
 
@@ -23,6 +25,10 @@ class Verdict:
     diagnostics: tuple[Diagnostic, ...]
     stack: Stack | None = None  # None if it could not even be resolved
     case: Case | None = None
+
+    @property
+    def name(self) -> str:
+        return self.target.spec.name
 
     def accepted(self) -> Stack:
         """The stack, or `RefusedError`: an error means no recipe."""
@@ -39,12 +45,21 @@ def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
     try:
         stack, diagnostics = resolve_locked(target)
     except RefusedError as refusal:
-        return Verdict(target, refusal.diagnostics)
-    case = Case(host, take_inventory(stack, spec), lockstep_policy(target), target.catalog)
-    diagnostics += apply_rules(case)
+        return Verdict(target, _waived(refusal.diagnostics, spec, refusal.diagnostics))
+    case = case_of(stack, target)
     diagnostics += format_limits(stack, spec.document, formats)
     diagnostics += check_context(spec, for_def_file="singularity" in formats)
-    return Verdict(target, unique(diagnostics), stack, case)
+    # An error up to here says that there is no recipe to give, whatever the host.
+    fixed = [d for d in diagnostics if d.severity == "error" or d.code.startswith("lock-")]
+    diagnostics = [*apply_rules(case), *diagnostics, *check_job(stack, target)]
+    return Verdict(target, _waived(diagnostics, spec, fixed), stack, case)
+
+
+def _waived(
+    diagnostics: Iterable[Diagnostic], spec: Spec, fixed: Collection[Diagnostic]
+) -> tuple[Diagnostic, ...]:
+    places = {code: node.key_location for code, node in spec.document["waive"].entries.items()}
+    return unique(apply_waivers(diagnostics, spec.waive, places, fixed))
 
 
 def render(stack: Stack, formats: Collection[Format], context: str = ".") -> dict[Format, str]:

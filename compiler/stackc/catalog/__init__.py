@@ -40,6 +40,16 @@ def subject(name: str) -> Row:
     return component(name) if name in component_names() else read_data(DATA / f"{name}.yaml")
 
 
+def _laid_over(own: Row, site: Row) -> Row:
+    """A site file's scalars are all text, and its GPU models add to the catalog's."""
+    row = {**own, **site}
+    for key in site.keys() & {"avoid", "rdma", "end_of_life"}:
+        row[key] = str(site[key]).lower() not in ("false", "no", "off") and site[key]
+    for key in site.keys() & {"models", "workstation", "geforce"}:
+        row[key] = [*own.get(key, ()), *site[key]]
+    return row
+
+
 class Catalog:
     """The rows of each subject, with a site's own laid over them."""
 
@@ -53,7 +63,7 @@ class Catalog:
             rows = {row["version"]: row for row in subject(name).get("releases", ())}
             for row in self._site_rows.get(name, ()):
                 version = versions.normalise(name, row["version"]) or row["version"]
-                rows[version] = {**rows.get(version, {}), **row, "version": version}
+                rows[version] = {**_laid_over(rows.get(version, {}), row), "version": version}
             newest_first = sorted(rows, key=versions.key, reverse=True)
             self._releases[name] = [rows[version] for version in newest_first]
         return self._releases[name]

@@ -77,7 +77,7 @@ def runs_cubin(gpu: str, cubin: str) -> bool:
 def best_target(capability: str, cuda: str | None, catalog: Catalog) -> Row | None:
     """The newest architecture that this toolkit compiles for and that the GPU runs."""
     for row in catalog.releases("gpus"):
-        compiles = not cuda or versions.within(cuda, row.get("cuda", ":"))
+        compiles = not cuda or versions.within(cuda, row.get("toolkits", ":"))
         if compiles and runs_cubin(capability, row["version"]):
             return row
     return None

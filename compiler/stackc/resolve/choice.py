@@ -17,12 +17,17 @@ class Choice:
     reason: str
 
 
+def follows_host(name: str, context: Context) -> bool:
+    """Whether `auto` means the host's version."""
+    if name in ("mlnx_ofed", "doca_ofed"):
+        return bool(context.host_version("ofed"))
+    return name in _LOCKSTEP_FACTS and bool(context.host_version(name)) and context.is_exact(name)
+
+
 def choose(request: Request, context: Context) -> Choice:
     """For a request of a version, `host` or `auto`."""
     name = request.name
-    stated = context.host_version(name)
-    follows_host = stated and name in _LOCKSTEP_FACTS and context.is_exact(name)
-    if request.version == "host" or (request.version == "auto" and follows_host):
+    if request.version == "host" or (request.version == "auto" and follows_host(name, context)):
         version = host_version(request, name, context)
         # A module or a tool may state only X.Y, and then the newest X.Y.Z is in step.
         row = context.catalog.newest(name, version)

@@ -18,6 +18,7 @@ class Context:
     arch: str
     catalog: Catalog
     policy: Mapping[str, str]
+    picks: Mapping[str, str] = field(default_factory=dict)  # what `auto` is to try, by component
     requests: dict[str, Request] = field(default_factory=dict)
     resolved: dict[str, Component] = field(default_factory=dict)  # those earlier in the build
     diagnostics: list[Diagnostic] = field(default_factory=list)

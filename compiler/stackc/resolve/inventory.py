@@ -2,8 +2,14 @@
 
 from stackc.model.inventory import VERBS_COMPONENTS, Checkout, Fetch, Inventory, Item
 from stackc.model.spec import Spec
-from stackc.model.stack import Stack
+from stackc.model.stack import Component, Stack
 from stackc.model.steps import Git, Pip, Requirement
+
+
+def _details(component: Component) -> dict[str, str]:
+    options = component.options
+    details = {key: value for key, value in options.items() if isinstance(value, str)}
+    return details | ({"ops": " ".join(options["ops"])} if options.get("ops") else {})
 
 
 def take_inventory(stack: Stack, spec: Spec) -> Inventory:
@@ -14,7 +20,7 @@ def take_inventory(stack: Stack, spec: Spec) -> Inventory:
             c.version,
             c.route,
             c.location,
-            {key: value for key, value in c.options.items() if isinstance(value, str)},
+            _details(c),
         )
         for c in components
     ]
@@ -27,10 +33,16 @@ def take_inventory(stack: Stack, spec: Spec) -> Inventory:
         if name not in replaced
     ]
     pip = list(contents.pip)
-    checkouts = []
+    indexes: list[str] = []
+    checkouts = [
+        Checkout(c.options["git"], c.options.get("ref"), c.location)
+        for c in components
+        if c.options.get("git")
+    ]
     for step in contents.all_steps:
         if isinstance(step.action, Pip):
             pip += [*step.action.packages, *step.action.listed]
+            indexes += filter(None, [step.action.index, *step.action.extra_index])
         elif isinstance(step.action, Git):
             checkouts.append(Checkout(step.action.url, step.action.ref, step.location))
     fetches = [Fetch(c.name, c.archive, c.location) for c in components if c.archive]
@@ -46,6 +58,8 @@ def take_inventory(stack: Stack, spec: Spec) -> Inventory:
         env=contents.env,
         packages=tuple(Requirement(n.text, n.location) for n in spec.document["packages"].items),
         pip=tuple(pip),
+        pip_indexes=tuple(indexes),
+        build_env=contents.build_env,
         fetches=tuple(fetches),
         checkouts=tuple(checkouts),
     )

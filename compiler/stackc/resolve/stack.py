@@ -2,18 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from stackc import catalog, versions
-from stackc.catalog.gpus import arch_of, find_gpu
+from stackc.catalog.gpus import arch_of, best_target, find_gpu
 from stackc.catalog.instances import with_instance_facts
 from stackc.diagnostics import Diagnostic, RefusedError, has_error
 from stackc.load.targets import Target
 from stackc.model.stack import Stack
 from stackc.resolve import provided, requests
+from stackc.resolve.choice import follows_host
 from stackc.resolve.components import Resolver, resolve_component
 from stackc.resolve.context import Context
+from stackc.resolve.inventory import take_inventory
 from stackc.resolve.naming import name_outputs
 from stackc.resolve.prerequisites import check_prerequisites
+from stackc.resolve.search import Attempt, Picks, search
+from stackc.rules import Case, apply_rules, make_case
+from stackc.rules.waivers import waive
 
 
 def lockstep_policy(target: Target) -> Mapping[str, str]:
@@ -29,10 +35,19 @@ def resolve(
     """The stack, and what there is to say about the choices. Raises `RefusedError`."""
     if target.host:
         target = replace(target, host=with_instance_facts(target.host, target.catalog))
+    return search(partial(_attempt, target, resolver), target.catalog)
+
+
+def case_of(stack: Stack, target: Target) -> Case:
+    image = take_inventory(stack, target.spec)
+    return make_case(target.host, image, lockstep_policy(target), target.catalog)
+
+
+def _attempt(target: Target, resolver: Resolver, picks: Picks) -> Attempt:
     spec, host = target.spec, target.host
     arch = spec.base.arch or (host.arch if host else None)
     context = Context(
-        spec, host, target.base, arch or "x86_64", target.catalog, lockstep_policy(target)
+        spec, host, target.base, arch or "x86_64", target.catalog, lockstep_policy(target), picks
     )
     _resolve_components(context, resolver)
     stack = Stack(
@@ -52,8 +67,18 @@ def resolve(
         bootstrap=spec.bootstrap,
         waived=spec.waive,
     )
-    diagnostics = [*context.diagnostics, *check_prerequisites(stack)]
-    return name_outputs(stack, spec, in_list=target.in_list), diagnostics
+    stack = name_outputs(stack, spec, in_list=target.in_list)
+    diagnostics = (*context.diagnostics, *check_prerequisites(stack))
+    autos = {
+        name: context.requests[name]
+        for name in stack.components
+        if name in context.requests and context.requests[name].version == "auto"
+    }
+    findings = waive(apply_rules(case_of(stack, target)), spec.waive) if autos else []
+    problems = tuple(found for found in (*diagnostics, *findings) if found.severity != "note")
+    bound = {name: request for name, request in autos.items() if follows_host(name, context)}
+    free = {name: request for name, request in autos.items() if name not in bound}
+    return Attempt(stack, diagnostics, problems, free, bound)
 
 
 def _resolve_components(context: Context, resolver: Resolver) -> None:
@@ -89,4 +114,7 @@ def _host_gpu_archs(target: Target) -> tuple[str, ...]:
     rows = [find_gpu(name, target.catalog) for name in names or ()]
     # With an unknown GPU, each component's own broad default is the safer choice.
     known = [row for row in rows if row] if all(rows) else []
+    # A toolkit that is older than the GPU may still know an architecture that it runs.
+    cuda = target.base.cuda if target.base.nvcc else None
+    known = [best_target(row["version"], cuda, target.catalog) or row for row in known]
     return tuple(sorted({arch_of(row) for row in known}, key=versions.key))

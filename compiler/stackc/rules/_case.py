@@ -116,7 +116,9 @@ class Case:
         """Whether the host has InfiniBand or RoCE."""
         if self.host and self.host.nics is not None:
             return any(not re.search("efa|slingshot|cassini|cxi", nic, re.I) for nic in self.nics)
-        return bool(self.host_version("ofed")) or (self.stated("ofed") == INBOX and not self.has_efa)
+        return bool(self.host_version("ofed")) or (
+            self.stated("ofed") == INBOX and not self.has_efa
+        )
 
     @property
     def base_is_known(self) -> bool:

@@ -13,7 +13,8 @@ from stackc.catalog import Catalog, Row
 from stackc.catalog.efa import bundles_plugin
 from stackc.catalog.systems import system_of
 from stackc.catalog.torch import series_row
-from stackc.model.inventory import VERBS_COMPONENTS, Inventory, Item
+from stackc.model.distro import Distro
+from stackc.model.inventory import UNKNOWN_OS, VERBS_COMPONENTS, Inventory, Item
 from stackc.model.steps import Requirement
 
 _PACKAGES = {
@@ -24,6 +25,7 @@ _PACKAGES = {
     "mpich": r"mpich(-devel)?|libmpich(12|-dev)",
     "nccl": r"libnccl(2|-dev|-devel|-static)?",
 }
+_COMPANIONS = {"torchvision": "vision", "torchaudio": "audio"}
 _NCCL_PIN = re.compile(r"[=-](\d+\.\d+\.\d+)(?:-\d+)?(?:\+cuda(\d+\.\d+))?")
 
 
@@ -73,7 +75,8 @@ def _from_installer(image: Inventory, catalog: Catalog) -> Iterator[Item]:
     parts = {"rdma_core": "rdma_core"}
     if not efa.details.get("minimal"):
         parts |= {"libfabric": "libfabric", "openmpi": "openmpi4"}
-        has_plugin = not efa.version or bundles_plugin(efa.version, image.base.os, image.arch)
+        os = Distro("ubuntu", "22.04") if image.base.os == UNKNOWN_OS else image.base.os
+        has_plugin = not efa.version or bundles_plugin(efa.version, os, image.arch)
         if has_plugin and not efa.details.get("skip_plugin"):
             parts["aws_ofi_nccl"] = "aws_ofi_nccl"
     for name, column in parts.items():
@@ -99,9 +102,7 @@ def _from_pip(image: Inventory, catalog: Catalog) -> Iterator[Item]:
     torch = image.find("torch")
     if torch and torch.route != "base":
         return
-    asked = [
-        found for found in pip_requirements(image) if found[0] in ("torch", *_COMPANIONS)
-    ]
+    asked = [found for found in pip_requirements(image) if found[0] in ("torch", *_COMPANIONS)]
     pinned = [found for found in asked if _exact(found[1])]
     if not asked or (torch and not pinned):
         return
@@ -117,12 +118,9 @@ def _from_pip(image: Inventory, catalog: Catalog) -> Iterator[Item]:
         version = _newest_allowed(asked, image, catalog).get("version", "")
         details["floating"] = "true"
     row = series_row(version, catalog) if version else {}
-    if variant := variant or _indexed_variant(image, row):
-        details["variant"] = variant
+    if build := variant or _indexed_variant(image, row):
+        details["variant"] = build
     yield Item("torch", version or None, "system", requirement.location, details)
-
-
-_COMPANIONS = {"torchvision": "vision", "torchaudio": "audio"}
 
 
 def _exact(parsed: Parsed) -> str | None:

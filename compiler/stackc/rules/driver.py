@@ -30,7 +30,9 @@ def _older_base(case: Case, driver: str) -> str:
     rows = case.catalog.releases("cuda_images")
     fitting = (r["version"] for r in rows if facts.runs_in_full(r["version"], driver, case.catalog))
     newest = next(fitting, None)
-    return f"use a base with CUDA {newest} or older, or update the driver" if newest else "update it"
+    return (
+        f"use a base with CUDA {newest} or older, or update the driver" if newest else "update it"
+    )
 
 
 def toolkit(case: Case) -> Iterator[Diagnostic]:

@@ -66,7 +66,13 @@ def installer_parts(case: Case) -> Iterator[Diagnostic]:
     image = case.image
     efa, verbs, libfabric = image.find("efa"), image.find("rdma_core"), image.find("libfabric")
     own = (case.catalog.release("efa", efa.version or "") or {}).get("rdma_core") if efa else None
-    if efa and own and verbs and verbs.version and versions.key(verbs.version) < versions.key(own)[:1]:
+    if (
+        efa
+        and own
+        and verbs
+        and verbs.version
+        and versions.key(verbs.version) < versions.key(own)[:1]
+    ):
         message = (
             f"the libfabric of {named(efa)} was built against rdma-core {own}, and may not load "
             f"with {held(verbs)}"
@@ -92,7 +98,9 @@ def known_bad_plugin(case: Case) -> Iterator[Diagnostic]:
     item, stated = case.image.find("aws_ofi_nccl"), case.host_version("efa")
     row = case.catalog.release("aws_ofi_nccl", item.version or "") if item else None
     if item and row and stated and versions.within(stated, row.get("fails_on_efa", "0")):
-        message = f"{named(item)} fails with the driver of EFA installer {stated} on {case.the_host}"
+        message = (
+            f"{named(item)} fails with the driver of EFA installer {stated} on {case.the_host}"
+        )
         found = error("plugin-driver", message, item.location, case.at("efa"), help="use 1.12.1")
         yield about(item.name, found)
 
@@ -140,7 +148,10 @@ def minimums(case: Case) -> Iterator[Diagnostic]:
     for name in {**needs, **advised}:
         what = "driver" if name == "driver" else title(name)
         for version, has, place in _judged(case, name):
-            for floors, report, verb in ((needs, error, "needs"), (advised, warning, "should have")):
+            for floors, report, verb in (
+                (needs, error, "needs"),
+                (advised, warning, "should have"),
+            ):
                 if version and not versions.at_least(version, floors.get(name, "0")):
                     wanted = f"{what} {floors[name]} or later"
                     message = f"{row['version']} {verb} {wanted}, but {has}"

@@ -38,7 +38,8 @@ def needed(case: Case) -> Iterator[Diagnostic]:
             yield warning("efa-variable", message, item.location, help="set it, or update")
     loaded = wheel_nccl(case) or (nccl.version if nccl else None)
     if efa and loaded and versions.at_least(loaded, "2.19") and _is_before(case, "efa", "1.29"):
-        if case.value("FI_EFA_SET_CUDA_SYNC_MEMOPS") not in ("0", "false"):
+        value = case.value("FI_EFA_SET_CUDA_SYNC_MEMOPS")
+        if value not in ("0", "false"):
             message = f"NCCL {loaded} meets libfabric errors with {named(efa)}"
             fix = "set FI_EFA_SET_CUDA_SYNC_MEMOPS=0, or use installer 1.29.1 or later"
             at = efa.location, nccl.location if nccl else None
@@ -60,7 +61,9 @@ def harmful(case: Case) -> Iterator[Diagnostic]:
         elif name == "FI_PROVIDER" and ("efa" in value.lower()) == value.startswith("^"):
             effect = "keeps libfabric off EFA"
         elif name == "FI_EFA_USE_DEVICE_RDMA" and value == "1":
-            effect = "asks for RDMA, which this instance lacks" * (instance(case).get("rdma") is False)
+            effect = "asks for RDMA, which this instance lacks" * (
+                instance(case).get("rdma") is False
+            )
         elif name == "MELLANOX_VISIBLE_DEVICES" and case.host and case.host.runtime == "enroot":
             effect = "makes enroot hide the EFA devices" * (value not in ("none", "void"))
         elif not plugin or not plugin.version:

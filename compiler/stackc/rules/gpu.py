@@ -41,7 +41,7 @@ def known(case: Case) -> Iterator[Diagnostic]:
 def driver(case: Case) -> Iterator[Diagnostic]:
     stated = case.host_version("driver")
     for gpu in case.gpus:
-        span = gpu.row.get("driver", ":")
+        span = gpu.row.get("drivers", ":")
         if stated and not versions.within(stated, span):
             first, _, last = span.partition(":")
             limit = f"needs driver R{first} or later" if first else f"was last supported by R{last}"
@@ -53,7 +53,7 @@ def driver(case: Case) -> Iterator[Diagnostic]:
 def toolkit(case: Case) -> Iterator[Diagnostic]:
     base = case.image.base
     for gpu in case.gpus:
-        first, _, last = gpu.row.get("cuda", ":").partition(":")
+        first, _, last = gpu.row.get("toolkits", ":").partition(":")
         if not base.cuda or versions.within(base.cuda, f"{first}:{last}"):
             continue
         at = base.location, case.at("gpus", "instance_type")
@@ -99,7 +99,7 @@ def archs_exist(case: Case) -> Iterator[Diagnostic]:
     base = case.image.base
     for archs, at in _arch_lists(case):
         for capability in dict.fromkeys(map(capability_of, archs)):
-            span = (case.catalog.release("gpus", capability) or {}).get("cuda", ":")
+            span = (case.catalog.release("gpus", capability) or {}).get("toolkits", ":")
             if base.cuda and base.nvcc and not versions.within(base.cuda, span):
                 arch = "sm_" + capability.replace(".", "")
                 message = f"CUDA {base.cuda} cannot compile for {arch}"

@@ -2,37 +2,44 @@
 
 from collections.abc import Iterator
 
-from stackc import catalog, versions
+from stackc import versions
 from stackc.catalog.ofed import ofed_series_of
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.model.host import INBOX, Host
 from stackc.model.inventory import VERBS_COMPONENTS, Item
-from stackc.rules._case import Case
+from stackc.rules._case import Case, about, held
+
+SUBJECT = "verbs"
 
 _POLICY = "; the mix is expected to work, so this is policy"
 
 
-def _held(item: Item) -> str:
-    whence = {"base": " from its base", "bundled": " from the EFA installer"}.get(item.route, "")
-    return " ".join(filter(None, [catalog.component(item.name)["title"], item.version])) + whence
-
-
-def _out_of_step(fact: str, item: Item, host: Host, runs: str, *, works: bool) -> Diagnostic:
-    message = f"the image has {_held(item)}, but host `{host.name}` runs {runs}"
+def _out_of_step(fact: str, item: Item, case: Case, runs: str, *, works: bool) -> Diagnostic:
+    message = f"the image has {held(item)}, but {case.the_host} runs {runs}"
     wanted = "fabric: host" if fact == "ofed" and item.name == "rdma_core" else f"{item.name}: host"
-    return error(
+    if fact == "ofed" and item.route == "bundled":
+        wanted = "fabric: host` in place of `efa"
+    fix = case.fix(
+        f"write `{wanted}`, or allow the difference with `lockstep: compatible`",
+        f"install {runs}, or allow the difference with `--set lockstep=compatible`",
+    )
+    found = error(
         f"{fact.replace('_', '-')}-lockstep",
         message + (_POLICY if works else ""),
         item.location,
-        host.location(fact),
-        help=f"write `{wanted}`, or allow the difference with `lockstep: compatible`",
+        case.at(fact),
+        help=fix,
     )
+    return about(_subject(fact), found)
 
 
-def _not_judged(fact: str, item: Item, cause: str, host: Host) -> Diagnostic:
-    message = f"{_held(item)} was not compared with the host: {cause}"
-    in_image = fact in host.versions
-    fix = "state it under `base.provides`" if in_image else f"add `{fact}` to the host profile"
+def _subject(fact: str) -> str:
+    return SUBJECT if fact == "ofed" else fact
+
+
+def _version_unknown(item: Item, case: Case) -> Diagnostic:
+    message = f"{held(item)} was not compared with the host: its version is not known"
+    fix = case.fix("state it under `base.provides`, or add a row to the site file", "pin it")
     return note("fact-unknown", message, item.location, help=fix)
 
 
@@ -45,30 +52,32 @@ def ofed(case: Case) -> Iterator[Diagnostic]:
         return
     if host.versions.get("ofed") == INBOX:
         works = not item.version or item.name == "doca_ofed" or versions.at_least(item.version, "5")
-        yield _out_of_step("ofed", item, host, "the distribution's drivers", works=works)
+        yield _out_of_step("ofed", item, case, "the distribution's drivers", works=works)
     elif "ofed" not in host.versions:
-        yield _not_judged("ofed", item, f"host `{host.name}` does not state `ofed`", host)
+        yield case.unstated(held(item), "ofed", item.location)
     elif stated:
         yield from _against_vendor_ofed(item, stated, host, case)
 
 
 def _against_vendor_ofed(item: Item, stated: str, host: Host, case: Case) -> Iterator[Diagnostic]:
-    held = item.version if item.name == "mlnx_ofed" else None
+    series = item.version if item.name == "mlnx_ofed" else None
     if item.name == "doca_ofed" and item.version:
-        held = ofed_series_of(item.version, case.catalog)
-    if held and versions.same(held, stated):
+        series = ofed_series_of(item.version, case.catalog)
+    if series and versions.same(series, stated):
         return
     if item.route == "base":
-        message = f"the image keeps {_held(item)}, while host `{host.name}` runs OFED {stated}"
-        fix = "write `fabric: host` to match it, or accept this with `lockstep: compatible`"
+        message = f"the image keeps {held(item)}, while host `{host.name}` runs OFED {stated}"
+        fix = case.fix(
+            "write `fabric: host` to match it, or accept this with `lockstep: compatible`",
+            f"install OFED {stated}, or accept this with `--set lockstep=compatible`",
+        )
         yield warning("ofed-lockstep", message, item.location, host.location("ofed"), help=fix)
-    elif item.name != "rdma_core" and not held:
-        message = f"{_held(item)} was not compared with the host: its OFED series is not known"
-        yield note("fact-unknown", message, item.location, help="add its row to the site file")
+    elif item.name != "rdma_core" and not series:
+        yield _version_unknown(item, case)
     else:
-        works = versions.at_least(stated, "5") and versions.at_least(held or "5", "5")
+        works = versions.at_least(stated, "5") and versions.at_least(series or "5", "5")
         runs = stated if item.name == "mlnx_ofed" else f"OFED {stated}"
-        yield _out_of_step("ofed", item, host, runs, works=works)
+        yield _out_of_step("ofed", item, case, runs, works=works)
 
 
 def same_versions(case: Case) -> Iterator[Diagnostic]:
@@ -79,14 +88,14 @@ def same_versions(case: Case) -> Iterator[Diagnostic]:
             continue
         stated = host.version(fact)
         if stated and not item.version:
-            yield _not_judged(fact, item, "its version is not known", host)
+            yield about(fact, _version_unknown(item, case))
         elif stated and item.version and not versions.same(item.version, stated):
             # Any 2.x gdrcopy library opens any 2.x module.
             works = fact != "gdrcopy" or versions.key(item.version)[0] == versions.key(stated)[0]
-            yield _out_of_step(fact, item, host, stated, works=works)
+            yield _out_of_step(fact, item, case, stated, works=works)
         elif fact not in host.versions and fact in ("efa", "gdrcopy") and item.route != "base":
             # A container never uses the host's NCCL or plugin, so those may go unstated.
-            yield _not_judged(fact, item, f"host `{host.name}` does not state `{fact}`", host)
+            yield about(fact, case.unstated(held(item), fact, item.location))
 
 
 RULES = [ofed, same_versions]

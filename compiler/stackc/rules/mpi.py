@@ -62,7 +62,9 @@ def host_pmix(case: Case) -> Iterator[Diagnostic]:
 
 def second_mpi(case: Case) -> Iterator[Diagnostic]:
     image = case.image
-    own = next((i for i in map(image.find, ("openmpi", "mpich")) if i and i.route != "system"), None)
+    own = next(
+        (i for i in map(image.find, ("openmpi", "mpich")) if i and i.route != "system"), None
+    )
     packages = packages_of(image, "openmpi") + packages_of(image, "mpich")
     if own and packages:
         message = f"`{packages[0].text}` installs a second MPI beside {held(own)}"

@@ -30,7 +30,7 @@ def gpus(case: Case) -> Iterator[Diagnostic]:
         if not versions.at_least(item.version, first):
             yield error("nccl-gpu", start, *at, help=f"use NCCL {first} or later")
         elif built_for and not best_target(gpu.capability, built_for, case.catalog):
-            fix = f"use a build for CUDA {versions.in_words(gpu.row['cuda'])}"
+            fix = f"use a build for CUDA {versions.in_words(gpu.row.get('toolkits', ''))}"
             yield error("nccl-gpu", f"{start}: it was built with CUDA {built_for}", *at, help=fix)
         elif gpu.model in ("GB200", "GB300") and not versions.at_least(
             item.version, _FIRST_FOR_NVL72
@@ -70,8 +70,8 @@ def package_cuda(case: Case) -> Iterator[Diagnostic]:
         message = f"{start}, which driver {driver} of {case.the_host} does not run"
         yield error("nccl-cuda", message, at, case.at("driver"), help=fix)
     elif item.route == "repository" and row and not case.image.hand_written:
+        seen = ", ".join(row.get("packages", ())) or "none"
         if built_for not in row.get("packages", ()):
-            seen = ", ".join(row.get("packages", ())) or "none"
             message = f"no package of {named(item)} for CUDA {built_for} is known (seen: {seen})"
             fix = "check that the repository has it, or write `method: source`"
             yield warning("nccl-package", message, at, help=fix)
@@ -112,7 +112,9 @@ def listed_packages(case: Case) -> Iterator[Diagnostic]:
         message = f"`{pinned[0].text}` installs a second NCCL beside {named(own)}"
         yield warning("nccl-package", message, pinned[0].location, own.location, help=fix)
     elif pinned and is_held and base.provides["nccl"] not in (None, pins[pinned[0]][0]):
-        message = f"apt refuses `{pinned[0].text}`: the base holds NCCL {base.provides['nccl']} back"
+        message = (
+            f"apt refuses `{pinned[0].text}`: the base holds NCCL {base.provides['nccl']} back"
+        )
         yield error("nccl-package", message, pinned[0].location, base.location, help=fix)
 
 

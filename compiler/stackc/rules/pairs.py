@@ -46,10 +46,10 @@ def requirements(case: Case) -> Iterator[Diagnostic]:
         reported = set()
         for need in catalog.component(item.name).get("requires", ()):
             applies = item.route in need.get("routes", [item.route]) and need["of"] not in reported
-            if applies and versions.within(item.version, need["when"]):
-                if found := _judge(case, item, need):
-                    reported.add(need["of"])
-                    yield about(item.name, found)
+            applies &= versions.within(item.version, need["when"])
+            if applies and (found := _judge(case, item, need)):
+                reported.add(need["of"])
+                yield about(item.name, found)
 
 
 RULES = [requirements]

@@ -67,9 +67,13 @@ def glibc(case: Case) -> Iterator[Diagnostic]:
     if not host or host.runtime != "apptainer" or case.lacks_nvidia:
         return
     ours, theirs = (system_of(os, case.catalog).get("glibc") for os in (base.os, host.os))
-    if ours and theirs and any(
-        versions.at_least(theirs, step) and not versions.at_least(ours, step)
-        for step in _GLIBC_STEPS
+    if (
+        ours
+        and theirs
+        and any(
+            versions.at_least(theirs, step) and not versions.at_least(ours, step)
+            for step in _GLIBC_STEPS
+        )
     ):
         message = (
             f"{base.os} has glibc {ours} and {case.the_host} {theirs}: the OpenGL libraries that "

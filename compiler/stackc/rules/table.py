@@ -1,6 +1,8 @@
 """Host and image side by side, for a ticket."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from stackc.catalog.cuda import cuda_of_driver
 from stackc.diagnostics import Diagnostic
@@ -67,12 +69,19 @@ def _cells(case: Case) -> Iterator[tuple[str, str, str, str]]:
         yield name, title(name), case.stated(name) or unstated, _cell(image.find(name))
 
 
-def as_text(table: Iterable[tuple[str, str, str, str]]) -> str:
+def as_text(name: str, case: Case, diagnostics: Sequence[Diagnostic]) -> str:
     """Aligned in a terminal, and a table where Markdown is read."""
-    lines = [[cell.replace("|", "/") for cell in row] for row in (HEADINGS, *table)]
+    lines = [[_plain(cell) for cell in row] for row in (HEADINGS, *rows(case, diagnostics))]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    return "".join(
-        "| " + " | ".join(c.ljust(w) for c, w in zip(line, widths, strict=True)) + " |\n"
-        for line in lines
-    )
+    table = "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+    where = f"on {case.host.name}" if case.host else "without a host"
+    counts: Counter[str] = Counter(found.severity for found in diagnostics)
+    tally = [f"{n} {kind}{'s' * (n > 1)}" for kind in ("error", "warning") if (n := counts[kind])]
+    outcome = ", ".join(["refused" if counts["error"] else "accepted", *tally])
+    return f"{_plain(name)} {where}: {outcome}\n\n{table}"
+
+
+def _plain(text: str) -> str:
+    """A profile's text must neither steer the terminal nor split a cell."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f|]", " ", text)

@@ -115,7 +115,8 @@ def _toolkit(case: Case, item: Item, cuda: str) -> Iterator[Diagnostic]:
         message = f"{start}, so torch refuses to compile {what}"
         yield (error if has_ops else warning)("torch-toolkit", message, *at, help=fix)
     elif deepspeed and versions.at_least(cuda, "13"):
-        if not case.setting("DS_SKIP_CUDA_CHECK", in_build=True):
+        is_skipped = case.setting("DS_SKIP_CUDA_CHECK", in_build=True)
+        if not is_skipped:
             message = f"{start}, and with CUDA 13 DeepSpeed compiles its ops only if they are equal"
             yield (error if has_ops else warning)("torch-toolkit", message, *at, help=fix)
 

@@ -57,7 +57,8 @@ def provider(case: Case) -> Iterator[Diagnostic]:
         at = case.at("nics", "efa", "instance_type")
         yield warning("verbs-provider", message, item.location, at, help=fix)
     elif item.route == "system" and packages and all(map(_WITHOUT_PROVIDERS.fullmatch, packages)):
-        if case.has_verbs and case.base_is_known:
+        matters = case.has_verbs and case.base_is_known
+        if matters:
             message = "libibverbs finds no adapter without its providers, which it only recommends"
             fix = "install `ibverbs-providers` too"
             yield warning("verbs-provider", message, item.location, help=fix)
@@ -108,7 +109,9 @@ def old_adapter(case: Case) -> Iterator[Diagnostic]:
         is_after_5_0 = item.name == "doca_ofed" or (series and versions.compare(series, "5.0") > 0)
         if is_after_5_0 and _DROPPED_IN_5_1.search(nic):
             message = f"{held(item)} does not support the {nic} of {case.the_host}: 5.1 dropped it"
-            fix = "use MLNX_OFED 4.9 on host and image, or rdma-core with the distribution's drivers"
+            fix = (
+                "use MLNX_OFED 4.9 on host and image, or rdma-core with the distribution's drivers"
+            )
             yield error("adapter-dropped", message, *at, help=fix)
         elif series and versions.compare(series, "24.10") > 0 and _CONNECTX_4.search(nic):
             message = f"DOCA 2.9 is reported to be the last for the {nic} of {case.the_host}"

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from stackc import explain
 from stackc.diagnostics import Diagnostic, Location, note, warning
-from stackc.rules._case import Finding
 
 WAIVED = " (waived: "
 
@@ -18,11 +17,6 @@ def waive(diagnostics: Iterable[Diagnostic], reasons: Mapping[str, str]) -> list
         else found
         for found in diagnostics
     ]
-
-
-def is_waivable(found: Diagnostic) -> bool:
-    """An error that is no rule's says that there is no recipe to give."""
-    return isinstance(found, Finding) or found.severity != "error"
 
 
 def apply_waivers(

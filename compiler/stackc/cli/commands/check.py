@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stackc.cli.options import PATH, as_locked_option, inputs, report_options, spec_options
+from stackc.cli.options import PATH, as_locked_option, inputs, report_options, shared, spec_options
 
 if TYPE_CHECKING:
     from stackc.reader.judge import RecipeVerdict
@@ -26,9 +26,10 @@ def command(paths: tuple[Path, ...], build_arg: tuple[str, ...]) -> None:
       stackc check Dockerfile --host hosts/p5.yaml
     """
     from stackc import pipeline
-    from stackc.cli.report import fails, report
+    from stackc.cli.report import fails, print_result, report
     from stackc.load.discover import load_all
     from stackc.reader import is_recipe
+    from stackc.rules import table
 
     recipes = [path for path in paths if is_recipe(path)]
     specs = [path for path in paths if path not in recipes]
@@ -42,4 +43,7 @@ def command(paths: tuple[Path, ...], build_arg: tuple[str, ...]) -> None:
         verdicts += [judge_recipe(path, inputs(), build_arg) for path in recipes]
     diagnostics = [found for verdict in verdicts for found in verdict.diagnostics]
     report(diagnostics)
+    if not shared("json"):
+        tables = (table.as_text(v.name, v.case, v.diagnostics) for v in verdicts if v.case)
+        print_result("\n".join(tables))
     raise SystemExit(1 if fails(diagnostics) else 0)

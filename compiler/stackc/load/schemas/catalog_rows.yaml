@@ -1,12 +1,84 @@
+# The catalog's own rows fit this too, so a site can state whatever the catalog can.
+versions: {type: array, items: {use: catalog_rows/version}}
+version:
+  type: [string, number]
+  pattern: '^[0-9]{1,9}[0-9A-Za-z.+-]{0,40}$'
+  errorHelp: write a version, such as `2.21.5`
+span:
+  type: [string, number]
+  pattern: '^([0-9][0-9a-z.]{0,30})?:([0-9][0-9a-z.]{0,30})?$'
+  errorHelp: 'write FIRST:LAST, with either end left open, as in "12.8:"'
+held:
+  type: [string, number]
+  pattern: '^(none|[0-9]{1,9}[0-9A-Za-z.+-]{0,40})$'
+  errorHelp: write a version, or `none`
+by_name: {type: object, additionalProperties: {use: catalog_rows/version}}
+minimums:
+  use: catalog_rows/by_name
+  propertyNames: {enum: [efa, aws_ofi_nccl, libfabric, nccl, cuda, driver], errorHelp: 'name `efa`, `aws_ofi_nccl`, `libfabric`, `nccl`, `cuda` or `driver`'}
+names: {type: array, items: {type: string, pattern: '[A-Za-z0-9]'}}
+row:
+  type: object
+  required: [version]
+  additionalProperties: false
+  properties:
+    version:
+      type: [string, number]
+      pattern: '^[A-Za-z0-9_.+:-]{0,40}[0-9][A-Za-z0-9_.+:-]{0,40}$'
+      description: The release that the row is about.
+    url: {use: common/url}
+    sha256: {use: common/sha256}
+    avoid: {use: common/line, description: Why `auto` passes it over.}
+    os: {type: [string, array], items: {type: string}}
+    arch: {enum: [x86_64, aarch64]}
+    # What a release holds or was built for.
+    ofed: {use: catalog_rows/version}
+    libfabric: {use: catalog_rows/version}
+    rdma_core: {use: catalog_rows/version}
+    openmpi4: {use: catalog_rows/version}
+    openmpi5: {use: catalog_rows/version}
+    aws_ofi_nccl: {use: catalog_rows/version}
+    nccl: {use: catalog_rows/held}
+    nccl_by_os: {use: catalog_rows/by_name}
+    torch: {use: catalog_rows/version}
+    provides: {use: catalog_rows/by_name}
+    packages: {use: catalog_rows/versions}
+    cuda: {use: catalog_rows/version}
+    driver: {use: catalog_rows/version}
+    fails_on_efa: {use: catalog_rows/span}
+    gcc: {use: catalog_rows/version}
+    glibc: {use: catalog_rows/version}
+    # cuda and cuda_images
+    compat: {use: catalog_rows/versions}
+    torch_from: {use: catalog_rows/by_name}
+    admits:
+      type: object
+      propertyNames: {enum: [all, professional, tesla], errorHelp: 'write `all`, `professional` or `tesla`'}
+      additionalProperties: {use: catalog_rows/versions}
+    some_admit: {use: catalog_rows/versions}
+    end_of_life: {type: boolean}
+    # gpus
+    models: {use: catalog_rows/names}
+    workstation: {use: catalog_rows/names}
+    geforce: {use: catalog_rows/names}
+    toolkits: {use: catalog_rows/span}
+    drivers: {use: catalog_rows/span}
+    # instances
+    gpu: {type: string}
+    gpus: {type: integer, minimum: 0}
+    efa: {type: integer, minimum: 0}
+    rdma: {type: boolean}
+    needs: {use: catalog_rows/minimums}
+    advised: {use: catalog_rows/minimums}
+    # torch
+    variants: {type: array, items: {type: string, pattern: '^cu[0-9]{3}$'}}
+    default: {type: string, pattern: '^cu[0-9]{3}$'}
+    python: {use: catalog_rows/versions, minItems: 2, maxItems: 2}
+    vision: {use: catalog_rows/version}
+    audio: {use: catalog_rows/version}
 by_subject:
   description: Extra catalog rows, by subject. A row's fields win over the catalog's.
   type: object
   additionalProperties:
     type: array
-    items:
-      type: object
-      required: [version]
-      properties:
-        version: {use: common/version, description: The release that the row is about.}
-        url: {use: common/url}
-        sha256: {use: common/sha256}
+    items: {use: catalog_rows/row}

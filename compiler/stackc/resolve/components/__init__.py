@@ -2,6 +2,7 @@
 own name, with `resolve(request, context) -> Component`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -18,6 +19,8 @@ Resolver = Callable[[Request, Context], Component]
 
 
 def resolve_component(request: Request, context: Context) -> Component:
+    if request.version == "auto" and request.name in context.picks:
+        request = replace(request, version=context.picks[request.name])
     if request.version == "base":
         return provided.from_base(request, context)
     if request.version == "bundled" or _bundle_serves(request, context):
