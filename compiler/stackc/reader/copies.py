@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stackc.diagnostics import InputError
 from stackc.load.text import read_text
+from stackc.reader.command import absolute
 from stackc.reader.image import ContextCopy, Image, Software, Thing, Unread
 from stackc.reader.recognise.downloads import add_archive
 from stackc.reader.recognise.hazards import KEY_FILE, PRIVATE_KEY, private_key
@@ -34,8 +35,10 @@ def copy_from_context(source: Text, destination: str, image: Image, context: Pat
     return [*add_archive(source, path, image)]
 
 
-def copy_from_stage(other: Image, source: str, destination: str, image: Image) -> list[Thing]:
-    things = image.copy_from(other, source, destination)
+def copy_from_stage(other: Image, source: Text, destination: str, image: Image) -> list[Thing]:
+    things = image.copy_from(other, absolute(source.value, "/"), destination)
+    if not things:
+        image.add(Unread(at=source, what=f"`{source}` of the other stage"))
     seen = {(type(thing), thing.at.start) for thing in image.things}
     # Nothing says where these put their files, so any copy may hold them.
     image.things += [

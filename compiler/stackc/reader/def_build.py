@@ -64,8 +64,7 @@ def _files(entry: Entry, stage: Stage, recipe: Recipe) -> None:
         if not origin:
             entry.things += copy_from_context(source, destination, stage.image, recipe.path.parent)
         elif other := recipe.stage(origin.value, before=-1):
-            path = absolute(source.value, "/")
-            entry.things += copy_from_stage(other.image, path, destination, stage.image)
+            entry.things += copy_from_stage(other.image, source, destination, stage.image)
 
 
 def _environment(script: Text, stage: Stage) -> None:

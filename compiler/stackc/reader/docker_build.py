@@ -151,7 +151,7 @@ class _Build:
         if not origin:
             copy_from_context(source, path, stage.image, self._recipe.path.parent)
         elif other := self._earlier(origin.value):
-            copy_from_stage(other.image, absolute(source.value, "/"), path, stage.image)
+            copy_from_stage(other.image, source, path, stage.image)
         return path
 
     def _earlier(self, name: str) -> Stage | None:
@@ -185,7 +185,7 @@ class _Build:
                     path
                 )
                 into = destination if is_file else destination + "." * destination.endswith("/")
-                entry.things += copy_from_stage(other.image, path, into, image)
+                entry.things += copy_from_stage(other.image, source, into, image)
             elif origin:
                 image.add(Unread(at=source, what=f"`{source}` of the image `{origin}`"))
             elif instruction.keyword == "ADD" and re.match(rf"{URL.pattern}|git@", source.value):

@@ -36,7 +36,8 @@ def own_findings(recipe: Recipe) -> Iterator[Diagnostic]:
 
 def title_of(software: Software) -> str:
     name = software.name or ""
-    return str(catalog.component(name)["title"]) if name in catalog.component_names() else name
+    has_title = name in catalog.component_names() and name != "conda"
+    return str(catalog.component(name)["title"]) if has_title else name
 
 
 def recognised(recipe: Recipe) -> Diagnostic:

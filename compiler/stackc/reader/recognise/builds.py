@@ -99,7 +99,10 @@ def _note_destination(command: Command, software: Software) -> None:
 
 def _run_installer(command: Command, name: str, image: Image) -> Software:
     program = command.words[0]
-    fetched = (s for s in image.each(Software) if s.name == name and not s.installed_at)
+    # Two branches may each run the one installer.
+    fetched = (
+        s for s in image.each(Software) if s.name == name and s.route in ("source", "installer")
+    )
     software = next(fetched, None) or Software(at=program, name=name)
     folder = posixpath.dirname(command.path(program))
     named, version = named_in(program.find(r"(.*)/") or program)
@@ -110,6 +113,8 @@ def _run_installer(command: Command, name: str, image: Image) -> Software:
     software.route, software.folder = "installer", folder
     software.paths |= {folder, "/opt/amazon/efa" if name == "efa" else "/usr"}
     if name == "efa":
+        for verbs in image.each(Software):  # The installer's own take their place.
+            verbs.is_gone |= verbs.name == "rdma_core" and verbs.route == "system"
         software.details = {key: "1" for key, flags in _EFA_FLAGS.items() if command.has(*flags)}
         if (mpi := command.option("--mpi")) and mpi.value == "openmpi5":
             software.details["mpi"] = mpi.value

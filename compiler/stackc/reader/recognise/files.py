@@ -1,9 +1,11 @@
 """Deleting, copying and moving files."""
 
 import posixpath
+import re
 
 from stackc.reader.command import Command
 from stackc.reader.image import Image, Software, covers
+from stackc.reader.recognise.names import FILES
 
 
 def recognise(command: Command, image: Image) -> list[Software]:
@@ -21,6 +23,7 @@ def recognise(command: Command, image: Image) -> list[Software]:
     is_into = folder or len(paths) > 1 or operands[-1].value.endswith(("/", "."))
     touched = _touched(paths, image)
     for path in paths:
+        _adopt_package(path, image)
         takes_contents = operands[0].value.endswith("/.")
         is_folder = is_into or destination in ("/opt", "/usr/local", "/tmp")
         image.copy_within(path, destination + "/" * bool(is_folder and not takes_contents))
@@ -36,6 +39,19 @@ def recognise(command: Command, image: Image) -> list[Software]:
         if not covers(path, destination):
             image.delete(path)
     return touched
+
+
+def _adopt_package(path: str, image: Image) -> None:
+    """A build may leave its packages outside its sources, so their names must tell."""
+    if path.endswith((".deb", ".rpm")):
+        for name, library in FILES.items():
+            software = image.installed(name)
+            if (
+                software
+                and software.route == "source"
+                and re.match(library, posixpath.basename(path))
+            ):
+                software.paths |= {path}
 
 
 def _touched(patterns: list[str], image: Image) -> list[Software]:

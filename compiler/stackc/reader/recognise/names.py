@@ -69,6 +69,8 @@ def package_component(name: str) -> str | None:
 
 def named_in(path: Text) -> tuple[str | None, Text | None]:
     """The component and the version that a URL, an archive or a folder is named after."""
+    if "micromamba" in path.value:
+        return "conda", path.find(r"(?:micromamba-|/)(\d+\.\d+\.\d+)(?:[-/]|$)")
     path = path.find(r"^([^?#]*)") or path
     path = path.find(rf"^(.*?)(?:{ARCHIVE}|\.sh$)") or path
     hosted = re.search(_HOSTED, path.value)
@@ -89,5 +91,5 @@ def _version_part(component: str, rest: Text) -> Text | None:
     if component == "mlnx_ofed":
         return rest.find(_OFED_VERSION)
     if component == "conda":
-        return rest.find(r"(?i)([\d.]+)(?:-\d+)?-linux")
+        return None  # The component's version is micromamba's, and these are other installers.
     return rest.find(r"^([\d.]+)-1\+cuda") or rest

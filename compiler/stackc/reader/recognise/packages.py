@@ -96,7 +96,9 @@ def _install(word: Text, command: Command, image: Image) -> list[Software]:
         image.add(Package(at=word, name=name))
     if not component:
         return []
-    present = image.installed(*(VERBS_COMPONENTS if component == "rdma_core" else [component]))
+    present = image.installed(
+        *((*VERBS_COMPONENTS, "efa") if component == "rdma_core" else [component])
+    )
     replaces = component in ("nccl", "gdrcopy") and (pin or not present or present.route == "base")
     if present and not replaces:
         return []
@@ -117,7 +119,8 @@ def _built_packages(pattern: str, image: Image) -> list[Software]:
         software
         for software in image.each(Software)
         if software.route == "source" and software.installed_at
-        if any(covers(path, pattern) and path not in ("/usr", "/") for path in software.paths)
+        for path in software.paths - {"/usr"}
+        if covers(path, pattern) or covers(pattern, path)
     ]
     for software in built:
         software.paths |= {"/usr"}

@@ -53,7 +53,11 @@ def recognise(command: Command, image: Image) -> list[Software]:
         return _conda_install(inner, names, image)
     elif (inner.name, action) in (*((c, "env") for c in _CONDAS), ("spack", "install")):
         image.add(Unread(at=words[0], what=f"what `{inner.name} {action}` installs"))
-    elif command.name in ("uv", "poetry", "pixi") and command.has("sync", "install"):
+    elif (
+        command.name in ("uv", "poetry", "pixi")
+        and inner.name != "python"
+        and command.has("sync", "install")
+    ):
         image.add(Unread(at=command.words[0], what=f"what `{command.name}` installs"))
     return []
 
@@ -136,6 +140,15 @@ def _require(word: Text, command: Command, image: Image) -> list[Software]:
 
 
 def _conda_install(command: Command, words: list[Text], image: Image) -> list[Software]:
+    prefix = command.option("-p", "--prefix")
+    paths = frozenset([command.path(prefix)]) if prefix else _site_packages(command)
+    for file in command.options("-f", "--file"):
+        image.add(Unread(at=file, what=f"the environment in `{file}`"))
+    if not image.installed("conda") and command.name == "micromamba":
+        fetched = (s for s in image.each(Software) if s.name == "conda")
+        conda = next(fetched, None) or Software(at=command.words[0], name="conda")
+        conda.route, conda.paths = "installer", conda.paths | paths
+        image.install(conda, command.words[0])
     pins = {}
     for word in words:
         if match := re.fullmatch(r"(?:[\w/.-]+::)?([\w.-]+)(?:==?([^=]*).*|[<>].*)?", word.value):
@@ -145,7 +158,7 @@ def _conda_install(command: Command, words: list[Text], image: Image) -> list[So
         if package in pins:
             word, version = pins[package]
             software = Software(at=word, name=name, written_version=version, route="repository")
-            software.paths = _site_packages(command)
+            software.paths = paths
             found.append(image.install(software, word, is_certain=command.is_certain))
     if "pytorch" in pins:
         channel = next(iter(command.options("-c", "--channel")), None)

@@ -1,0 +1,96 @@
+"""A first spec from a Dockerfile or a def file. What it cannot carry over stays as a comment."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from stackc.diagnostics import Diagnostic, InputError, error, note
+from stackc.load.targets import Inputs
+from stackc.reader.draft.plan import Draft
+from stackc.reader.draft.settings import closing_lines, variable_lines
+from stackc.reader.draft.steps import step_lines
+from stackc.reader.draft.writing import comment, dump, indented, review
+from stackc.reader.findings import own_findings
+from stackc.reader.image import Software
+from stackc.reader.inventory import compiled_for
+from stackc.reader.load import load_recipe
+from stackc.reader.stage import UNNAMED_BASE
+
+
+def draft_spec(
+    path: Path,
+    inputs: Inputs,
+    build_args: Sequence[str] = (),
+    name: str | None = None,
+    folder: Path = Path(),
+) -> tuple[str, list[Diagnostic]]:
+    """The spec's text, for a file in `folder`, and what to know about it."""
+    if inputs.overrides:
+        message, fix = "--set has no meaning with --from", "edit the draft, or use --build-arg"
+        raise InputError([error("usage", message, help=fix)])
+    recipe = load_recipe(path, inputs, build_args)
+    draft = Draft.of(recipe, folder)
+    host = [dump({"host": os.path.relpath(inputs.host, folder)})] if inputs.host else []
+    blocks = [
+        comment(f"Drafted from {path.name}. Settle each REVIEW, then run `stackc check`."),
+        dump({"stackc": 1, "name": name or _name_for(path)}),
+        *host,
+        *_base_lines(draft),
+        *_component_lines(draft),
+        *variable_lines(draft),
+        *step_lines(draft),
+        *closing_lines(draft),
+    ]
+    text = "\n".join(blocks) + "\n"
+    count = len(re.findall(r"# REVIEW\b", text))
+    summary = note("draft-review", f"the draft has {count} places marked REVIEW")
+    unused = [found for found in own_findings(recipe) if found.code == "build-arg-unused"]
+    return text, [*unused, *draft.diagnostics, summary]
+
+
+def _name_for(path: Path) -> str:
+    stem = re.sub(r"(?i)(docker|container)file|singularity|\.def$", "", path.name)
+    names = (re.findall(r"[a-z0-9]+", n.lower()) for n in (stem, path.absolute().parent.name))
+    return "-".join(next(filter(None, names), ["image"]))[:63].strip("-")
+
+
+def _base_lines(draft: Draft) -> Iterator[str]:
+    base = draft.stage.image.base
+    if base.image == UNNAMED_BASE:
+        yield review(f"name an image in a registry, in place of `{draft.stage.base}`")
+    elif not base.os.is_buildable:
+        yield review("stackc needs the base's OS: write `base: {image: ..., os: ubuntu22.04}`")
+    image = str(draft.stage.base)
+    is_foreign = draft.stage.image.arch == "aarch64" and not draft.recipe.host
+    yield dump({"base": {"image": image, "arch": "aarch64"} if is_foreign else image})
+
+
+def _component_lines(draft: Draft) -> Iterator[str]:
+    if draft.components:
+        yield "components:"
+    for software in draft.components:
+        yield indented(comment(f"Line {draft.line(software.at)}"))
+        yield indented(dump({software.name: _request(software)}))
+    for software in draft.stage.image.components():
+        if software.name == "sshd" and software.route != "base":
+            yield review("the component `sshd: auto` can replace the steps that set up ssh")
+    archs = {arch for listed, _ in compiled_for(draft.recipe) for arch in listed}
+    if machine_code := sorted((a for a in archs if a[:3] == "sm_"), key=lambda a: (len(a), a)):
+        yield review("the file compiles for these; without this key, the host's GPUs are used")
+        yield f"gpu_archs: [{', '.join(machine_code)}]"
+
+
+def _request(software: Software) -> str | dict[str, str | None] | None:
+    options = {key: value for key, value in software.details.items() if key in ("variant", "mpi")}
+    if software.name == "nccl" and software.route == "source":
+        options["method"] = "source"
+    if software.name == "mlnx_ofed" and software.route == "installer":
+        options["method"] = "tarball"
+        if not software.url and software.at.is_known and software.at.value.endswith("gz"):
+            options["file"] = (
+                software.at.value.rpartition("/")[2]
+                if software.at.value[0] == "/"
+                else software.at.value
+            )
+    return {"version": software.version, **options} if options else software.version

@@ -1,0 +1,158 @@
+"""A RUN or `%post` as a `run` step, less the commands that components take over."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from stackc import shell
+from stackc.reader.draft.plan import Draft
+from stackc.reader.draft.settings import final_variables
+from stackc.reader.draft.writing import dump, review
+from stackc.reader.image import Hazard
+from stackc.reader.recognise.packages import MANAGERS
+from stackc.reader.stage import Entry, Piece
+from stackc.reader.syntax.dockerfile import json_words
+from stackc.reader.text import GAP, Text
+
+_FOLDER_CHANGE = re.compile(r"(cd|pushd|popd)\b[^;&|]*")
+_PLUMBING = ("echo", "printf", "sleep", "break", "nproc", "cat", "grep", "ls", "awk", "cut")
+_IDLE = re.compile(
+    r"(set|ldconfig|mkdir|cd|echo)\b[^;&|>]*|apt(-get)? update( -\w+)*|rm -rf /var/lib/apt/\S*"
+)
+
+
+def script_lines(entry: Entry, draft: Draft) -> Iterator[str]:
+    body, line = entry.instruction.body, draft.line(entry.instruction.head)
+    owners = [_owners(piece, draft) for piece in entry.pieces]
+    replaced = [
+        p for p, names in zip(entry.pieces, owners, strict=True) if _is_only_for(p, names, draft)
+    ]
+    kept = [piece for piece in entry.pieces if not any(piece is other for other in replaced)]
+    if replaced:
+        if all(_IDLE.fullmatch(piece.written.value) for piece in kept):
+            replaced, kept = entry.pieces, []
+        names = ", ".join(dict.fromkeys(name for each in owners for name in each))
+        text = (
+            f"from line {line}, now done by {names}; carry over the flags and patches that matter"
+        )
+        yield review(text, "\n".join(_laid_out(piece.written, draft) for piece in replaced))
+        if not kept:
+            return
+        script = _rejoined(entry, kept, draft)
+    elif words := json_words(body):
+        script = shell.join(word.value for word in words)
+    else:
+        script = textwrap.dedent(_laid_out(body, draft)).strip("\n")
+    if not script.strip():
+        return
+    yield review(
+        f"from line {line}" + "".join(f"; {r}" for r in _remarks(entry, kept, script, draft))
+    )
+    yield dump([_step(script, entry, draft)])
+
+
+def _owners(piece: Piece, draft: Draft) -> list[str]:
+    about = (software for _, concerned in piece.commands for software in concerned)
+    return list(dict.fromkeys(filter(None, map(draft.taken_over, about))))
+
+
+def _is_only_for(piece: Piece, owners: Sequence[str], draft: Draft) -> bool:
+    for command, concerned in piece.commands:
+        taken = [software for software in concerned if draft.taken_over(software)]
+        if not concerned and command.name in _PLUMBING and not command.outputs:
+            continue
+        if len(taken) < max(len(concerned), 1):
+            return False
+        # One command may install other packages too. Removing others does no harm.
+        is_manager = command.name in MANAGERS or re.match(r"pip|python|uv", command.name)
+        words = [word.value for word in command.operands(["-o", "-i", "--index-url", "-c"])]
+        if is_manager and "install" in words:
+            wanted = len(words) - words.index("install") - 1 + len(command.options("-r"))
+            if wanted > len(taken):
+                return False
+    return bool(owners)
+
+
+def _rejoined(entry: Entry, kept: Sequence[Piece], draft: Draft) -> str:
+    """A `cd` may lead into sources that are gone, so each command gets its folder anew."""
+    can_place = all(GAP not in piece.folder for piece in kept)
+    script, folder = "", entry.folder
+    for piece in kept:
+        if can_place and _FOLDER_CHANGE.fullmatch(piece.written.value):
+            continue
+        if script:
+            script += " &&\n" if piece.is_chained and "<<" not in script else "\n"
+        if can_place and piece.folder != folder:
+            folder = piece.folder
+            script += _enter(folder) + " &&\n"
+        script += _laid_out(piece.written, draft)
+    return script
+
+
+def _enter(folder: str) -> str:
+    return (
+        f"mkdir -p {shell.quote(folder)} && cd {shell.quote(folder)}" if folder != "/" else "cd /"
+    )
+
+
+def _laid_out(text: Text, draft: Draft) -> str:
+    """With the line breaks of a Dockerfile put back, where they are outside quotes."""
+    source = draft.recipe.file.text.value
+    jumps = [
+        n + 1
+        for n, (before, after) in enumerate(pairwise(text.origins))
+        if after > before + 2 and source[before + 1] in "\\`" and text.value[n] in " \t"
+        if all(text.value.count(quote, 0, n) % 2 == 0 for quote in "'\"")
+    ]
+    lines = [str(text[start:end]) for start, end in pairwise([0, *jumps, len(text)])]
+    return re.sub(
+        r"(?m)^\t+",
+        lambda tabs: tabs[0] if "<<" in text.value else "    " * len(tabs[0]),
+        "\\\n".join(lines),
+    )
+
+
+def _remarks(entry: Entry, kept: Sequence[Piece], script: str, draft: Draft) -> Iterator[str]:
+    if owners := dict.fromkeys(name for piece in kept for name in _owners(piece, draft)):
+        yield f"it also installs or removes {', '.join(owners)}, now a component: take that out"
+    if paths := draft.stale_paths(script):
+        yield f"{', '.join(paths)} is gone: use the component's variable, such as $NCCL_HOME"
+    span = entry.instruction.written.origins
+    for hazard in draft.stage.image.each(Hazard):
+        if span[0] <= hazard.at.start <= span[-1] and not hazard.is_gone:
+            yield hazard.message
+    for name, value in entry.instruction.flags:
+        if name != "-c" and not _secret(value) and "type=cache" not in value.value:
+            yield f"it ran with --{name}={value}, which a step lacks"
+
+
+def _secret(mount: Text) -> str | None:
+    """The name of one that is at its usual place."""
+    is_plain = "type=secret" in mount.value and not re.search(r"(target|dst|env)=", mount.value)
+    name = mount.find(r"\bid=([\w.-]+)")
+    return name.value if is_plain and name else None
+
+
+def _step(script: str, entry: Entry, draft: Draft) -> dict[str, str | list[str]]:
+    final = final_variables(draft)
+    opening = [
+        f"export {name}={shell.quote(value.value)}" if value else f"unset {name}"
+        for name, value in entry.variables.items()
+        if value.is_known
+        and final.get(name, Text()) != value
+        and re.search(rf"\$\{{?{re.escape(name)}\b", script)
+    ]
+    if entry.folder != draft.stage.image.workdir and GAP not in entry.folder:
+        opening.append(_enter(entry.folder))
+    if entry.shell == "bash":
+        script = (
+            f"bash -ec {shell.single_quoted(script)}"
+            if "\n" not in script
+            else (f"script=$(cat <<'END_OF_STEP'\n{script}\nEND_OF_STEP\n)\nbash -ec \"$script\"")
+        )
+    text = "\n".join([*opening, script])
+    step: dict[str, str | list[str]] = {"run": text + "\n" * ("\n" in text)}
+    if secrets := [name for _, value in entry.instruction.flags if (name := _secret(value))]:
+        step["secrets"] = secrets
+    return step

@@ -1,0 +1,36 @@
+"""YAML with comments between its parts, which no dumper keeps."""
+
+import re
+import textwrap
+from typing import Any
+
+import yaml
+
+from stackc.diagnostics import hide_credentials
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def dump(value: Any) -> str:
+    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=2**30, allow_unicode=True)
+    return text.removesuffix("...\n").removesuffix("\n")
+
+
+def indented(text: str) -> str:
+    return textwrap.indent(text, "  ")
+
+
+def comment(text: str) -> str:
+    lines = hide_credentials(text).split("\n")
+    plain = (re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]", " ", line) for line in lines)
+    return "\n".join(f"# {line}".rstrip() for line in plain)
+
+
+def review(text: str, quoted: str = "") -> str:
+    return comment(f"REVIEW: {text}" + (f"\n{indented(quoted)}" if quoted else ""))
