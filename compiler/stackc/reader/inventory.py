@@ -1,8 +1,9 @@
 """A hand-written file's final image, as the rules see it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from stackc.catalog.torch import series_row
 from stackc.diagnostics import Diagnostic, Location
 from stackc.load.requirements import RequirementFiles
 from stackc.model.inventory import Checkout, Inventory, Item
@@ -12,6 +13,9 @@ from stackc.model.value import Reference, Setting
 from stackc.reader.image import Package, Requirements, Software
 from stackc.reader.recipe import Recipe
 from stackc.reader.text import Text, split_at_gaps
+
+# The rules know these by their packages, and which release each distribution has.
+_FROM_PACKAGE_NAMES = ("rdma_core", "libfabric", "openmpi", "mpich")
 
 
 def take_inventory(recipe: Recipe) -> Inventory:
@@ -27,9 +31,9 @@ def take_inventory(recipe: Recipe) -> Inventory:
         base=replace(image.base, provides=provides),
         arch=image.arch,
         items=tuple(
-            Item(s.name, s.version, s.route, locate(place_of(s)), s.details)
+            Item(s.name, s.version, s.route, locate(place_of(s)), _details(s, recipe))
             for s in components
-            if s.name
+            if s.name and not (s.route == "system" and s.name in _FROM_PACKAGE_NAMES)
         ),
         env=tuple(_setting(name, v, locate(image.env_at[name])) for name, v in image.env.items()),
         packages=tuple(Requirement(p.at.value, locate(p.at)) for p in packages if not p.is_python),
@@ -41,6 +45,15 @@ def take_inventory(recipe: Recipe) -> Inventory:
         ),
         hand_written=True,
     )
+
+
+def _details(software: Software, recipe: Recipe) -> Mapping[str, str]:
+    """A torch from pip's own index is the one build that it holds."""
+    is_plain_wheel = software.name == "torch" and software.route == "repository"
+    if is_plain_wheel and software.version and not software.details and recipe.arch != "aarch64":
+        default = series_row(software.version, recipe.catalog).get("default")
+        return {"variant": default} if default else {}
+    return software.details
 
 
 def place_of(software: Software) -> Text:

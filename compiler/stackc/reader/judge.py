@@ -16,7 +16,8 @@ from stackc.reader.inventory import compiled_for, place_of, take_inventory
 from stackc.reader.load import load_recipe
 from stackc.reader.recipe import Recipe
 from stackc.reader.stage import UNNAMED_BASE
-from stackc.rules import Case, apply_rules
+from stackc.rules import Case, apply_rules, make_case
+from stackc.rules.waivers import apply_waivers
 
 _SETTABLE = ("lockstep", "waive")
 _ORDER = {"error": 0, "warning": 1, "note": 2}
@@ -35,15 +36,16 @@ def judge_recipe(path: Path, inputs: Inputs, build_args: Sequence[str] = ()) -> 
     own = values.read_lockstep(settings["lockstep"])
     cluster = recipe.host.lockstep if recipe.host and "default" not in own else {}
     inventory = take_inventory(recipe)
-    case = Case(recipe.host, inventory, {"default": "exact", **cluster, **own}, recipe.catalog)
+    case = make_case(recipe.host, inventory, {"default": "exact", **cluster, **own}, recipe.catalog)
     cases = [
-        replace(case, image=replace(inventory, gpu_archs=archs, gpu_archs_location=at))
+        replace(case, image=replace(case.image, gpu_archs=archs, gpu_archs_location=at))
         for archs, at in compiled_for(recipe)
     ] or [case]
     found = [_with_use(each, recipe) for one in cases for each in apply_rules(one)]
     if inventory.base.image == UNNAMED_BASE or str(inventory.base.image) == "scratch":
         found = [each for each in found if each.code != "floating-tag"]
-    found += own_findings(recipe)
+    reasons = {code: reason.text for code, reason in settings["waive"].entries.items()}
+    found = apply_waivers([*found, *own_findings(recipe)], reasons)
     found.sort(key=lambda each: (_ORDER[each.severity], [at.line for at in each.locations[:1]]))
     return RecipeVerdict(str(path), unique([*found, recognised(recipe)]), cases[0])
 

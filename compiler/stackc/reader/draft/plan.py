@@ -14,6 +14,13 @@ from stackc.reader.text import Text
 
 # Their components are made another way, so later steps would not find what they expect.
 _STAY_STEPS = ("python", "conda", "sshd", "intel_gpu")
+# Components come before steps, so one stays a step unless one of each group is there by then.
+_NEEDS = {
+    "nccl": [("nvcc",)],
+    "nccl_tests": [("nvcc",), ("nccl",)],
+    "aws_ofi_nccl": [("nvcc",), ("efa", "libfabric")],
+    "deepspeed": [("torch",)],
+}
 _COMMON_FOLDERS = re.compile(r"/(usr(/local)?(/\w+)?|opt|tmp|root)?|/opt/amazon/.*")
 
 
@@ -23,6 +30,7 @@ class Draft:
     folder: Path  # the spec's, and so the build context
     components: list[Software]
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    has_package_lists: bool = False  # whether a step so far has left those of `apt-get update`
 
     @classmethod
     def of(cls, recipe: Recipe, folder: Path) -> "Draft":
@@ -31,7 +39,13 @@ class Draft:
         has_own_python = any(s.name in ("conda", "python") and s.route != "base" for s in held)
         stay = (*_STAY_STEPS, *(("torch", "deepspeed") if has_own_python else ()))
         chosen = [s for s in held if s.version and s.route not in ("base", "system")]
-        return cls(recipe, folder, [s for s in chosen if s.name not in stay])
+        chosen = [software for software in chosen if software.name not in stay]
+        for name, needs in _NEEDS.items():
+            there = {s.name for s in held if s in chosen or s.route == "base"}
+            there |= {"nvcc"} if recipe.stages[-1].image.base.nvcc else set()
+            if not all(there & set(one_of) for one_of in needs):
+                chosen = [software for software in chosen if software.name != name]
+        return cls(recipe, folder, chosen)
 
     @property
     def stage(self) -> Stage:
@@ -52,7 +66,8 @@ class Draft:
         built = (s for s in self.components if s.route == "source")
         paths = {path for s in built for path in (s.prefix, s.folder) if path}
         own = (path for path in paths if not _COMMON_FOLDERS.fullmatch(path))
-        return sorted(path for path in own if re.search(re.escape(path) + r"(?![\w.-])", text))
+        named = {path for path in own if re.search(re.escape(path) + r"(?![\w.-])", text)}
+        return sorted(path for path in named if not any(path.startswith(f"{p}/") for p in named))
 
     def left_out(self, written: Text, reason: str) -> str:
         at = self.recipe.file.locate(written)

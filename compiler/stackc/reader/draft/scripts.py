@@ -117,7 +117,7 @@ def _remarks(entry: Entry, kept: Sequence[Piece], script: str, draft: Draft) -> 
     if owners := dict.fromkeys(name for piece in kept for name in _owners(piece, draft)):
         yield f"it also installs or removes {', '.join(owners)}, now a component: take that out"
     if paths := draft.stale_paths(script):
-        yield f"{', '.join(paths)} is gone: use the component's variable, such as $NCCL_HOME"
+        yield f"components are not at {', '.join(paths)}: use their variables, such as $MPI_HOME"
     span = entry.instruction.written.origins
     for hazard in draft.stage.image.each(Hazard):
         if span[0] <= hazard.at.start <= span[-1] and not hazard.is_gone:
@@ -134,6 +134,16 @@ def _secret(mount: Text) -> str | None:
     return name.value if is_plain and name else None
 
 
+def _package_lists(script: str, draft: Draft) -> list[str]:
+    """Components delete apt's lists, and the line that fetched them may be gone."""
+    updates = bool(re.search(r"\bapt(-get)? [^;&|]*\bupdate\b", script))
+    installs = bool(re.search(r"\bapt(-get)? [^;&|]*\binstall\b", script))
+    lacks = installs and not updates and not draft.has_package_lists
+    draft.has_package_lists |= updates or lacks
+    draft.has_package_lists &= "/var/lib/apt/lists" not in script
+    return ["apt-get update"] if lacks else []
+
+
 def _step(script: str, entry: Entry, draft: Draft) -> dict[str, str | list[str]]:
     final = final_variables(draft)
     opening = [
@@ -145,6 +155,7 @@ def _step(script: str, entry: Entry, draft: Draft) -> dict[str, str | list[str]]
     ]
     if entry.folder != draft.stage.image.workdir and GAP not in entry.folder:
         opening.append(_enter(entry.folder))
+    opening += _package_lists(script, draft)
     if entry.shell == "bash":
         script = (
             f"bash -ec {shell.single_quoted(script)}"

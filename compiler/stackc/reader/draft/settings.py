@@ -49,7 +49,7 @@ def _variable(name: str, value: Text, draft: Draft) -> Iterator[str]:
         return
     text = "".join(f"${{{p}}}" if n % 2 else p.replace("$", "$$") for n, p in enumerate(parts))
     if paths := draft.stale_paths(text):
-        yield review(f"{', '.join(paths)} is gone, and the component sets its own search paths")
+        yield review(f"components are not at {', '.join(paths)}, and set their own search paths")
     yield dump({name: text})
 
 

@@ -33,7 +33,8 @@ def recognise(command: Command, image: Image) -> list[Software]:
             posixpath.join(destination, posixpath.basename(path)) if is_folder else destination
         )
         for software in touched:
-            if software.folder == path or (not software.installed_at and path.endswith("/*")):
+            is_unpacked = not software.folder and not software.installed_at and path.endswith("/*")
+            if software.folder == path or is_unpacked:
                 software.folder = moved_to.removesuffix("/*")
                 software.paths |= {software.folder}
         if not covers(path, destination):
@@ -59,4 +60,5 @@ def _touched(patterns: list[str], image: Image) -> list[Software]:
         software
         for software in image.each(Software)
         if any(covers(pattern, path) for pattern in patterns for path in software.paths)
+        or (software.folder and any(covers(software.folder, pattern) for pattern in patterns))
     ]
