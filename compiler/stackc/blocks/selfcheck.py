@@ -1,8 +1,129 @@
-"""What an image carries in order to check itself."""
+"""What an image carries in order to check itself: one script for all, and its own facts."""
 
-from stackc.model.plan import Section
-from stackc.model.stack import Stack
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stackc import shell, versions
+from stackc.catalog import Catalog
+from stackc.model.inventory import VERBS_COMPONENTS
+from stackc.model.plan import Section, Shell
+from stackc.model.stack import Component, Stack
+
+SCRIPT = "/usr/local/share/stackc/selfcheck.sh"
+EXPECTED = "/usr/local/share/stackc/expected"
+
+# NCCL and UCX open these by name, and go on without a word if they are gone.
+_OPENED_BY_NAME = {"nccl": "libnccl.so.2", "gdrcopy": "libgdrapi.so.2"}
+_WITH_GPU_CODE = ("nccl", "nccl_tests")
+
+
+def script() -> str:
+    return Path(__file__).with_suffix(".sh").read_text(encoding="utf-8")
+
+
+def expected(stack: Stack) -> str:
+    """A fact a line: its name, a space and its value."""
+    lines = ["# What the image holds, and the host that it was made for."]
+    lines += [*_image_facts(stack), *_host_facts(stack)]
+    lines += [f"lenient {code}" for code in sorted(set(_lenient_codes(stack)))]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def sections(stack: Stack) -> list[Section]:
-    return []
+    facts = Shell(tuple(shell.write_file(EXPECTED, expected(stack))))
+    return [
+        Section(
+            "The self-check, which is the same in every image. `stackc verify` and jobs run it.",
+            (Shell(tuple(shell.write_file(SCRIPT, script(), "755"))),),
+        ),
+        Section("What the self-check expects.", (facts,)),
+    ]
+
+
+def _comparable(component: Component, stack: Stack) -> str | None:
+    """The version's leading numbers. Release notes give NGC's only roughly."""
+    is_rough = component.route == "base" and stack.base.kind == "ngc"
+    numbers = re.match(r"\d+(\.\d+)?" if is_rough else r"\d+([.-]\d+)*", component.version or "")
+    return numbers[0] if numbers else None
+
+
+def _image_facts(stack: Stack) -> Iterator[str]:
+    for name, component in stack.components.items():
+        is_built = component.route == "source" and component.prefix
+        if version := _comparable(component, stack):
+            yield f"component {name} {version}" + (f" {component.prefix}" if is_built else "")
+        if is_built:
+            yield f"built {component.prefix}"
+        if component.installs and name in _OPENED_BY_NAME:
+            yield f"library {_OPENED_BY_NAME[name]}"
+        if component.installs and name == "nccl" and version:
+            yield f"nccl {version}"
+        # NGC images hold the plugin whatever the fabric.
+        if name == "aws_ofi_nccl" and (component.route != "base" or "efa" in stack.components):
+            yield f"plugin {component.prefix or '/opt/amazon'}"
+    if cuda := _cuda(stack):
+        yield f"cuda {cuda}"
+    if stack.gpu_archs:
+        ptx = stack.gpu_archs[-1].replace("sm_", "compute_").rstrip("af")
+        yield " ".join(["gpu-archs", *stack.gpu_archs, *([ptx] if _has_gpu_code(stack) else [])])
+    if stack.components.keys() & {*VERBS_COMPONENTS, "efa"}:
+        yield "verbs yes"
+        yield from (f"provider {name}" for name in _providers(stack))
+
+
+def _cuda(stack: Stack) -> str | None:
+    """A torch wheel brings a CUDA of its own, and the driver must run the newer one."""
+    torch = stack.components.get("torch")
+    wheel = re.fullmatch(r"cu(\d+)(\d)", str(torch.options.get("variant"))) if torch else None
+    known = filter(None, [stack.base.cuda, f"{wheel[1]}.{wheel[2]}" if wheel else None])
+    return max(known, key=versions.key, default=None)
+
+
+def _has_gpu_code(stack: Stack) -> bool:
+    return any(c.name in _WITH_GPU_CODE and c.route == "source" for c in stack.components.values())
+
+
+def _providers(stack: Stack) -> list[str]:
+    host = stack.host
+    names = {"efa"} if "efa" in stack.components else set()
+    nics = host.nics if host else None
+    for nic in nics or ():
+        if re.search(r"connectx\W*[23]\b|mlx4", nic, re.IGNORECASE):
+            names.add("mlx4")
+        elif re.search(r"connect|bluefield|mlx5", nic, re.IGNORECASE):
+            names.add("mlx5")
+    ofed = host.version("ofed") if host else None
+    # From 5.1 on, OFED drives no other adapter.
+    if nics is None and ofed and versions.at_least(ofed, "5.1"):
+        names.add("mlx5")
+    return sorted(names)
+
+
+def _host_facts(stack: Stack) -> Iterator[str]:
+    host = stack.host
+    if not host:
+        return
+    if host.gpus and _cuda(stack):
+        yield "gpus yes"
+    if driver := host.version("driver"):
+        yield f"driver {driver}"
+    if "ofed" in host.versions and stack.components.keys() & set(VERBS_COMPONENTS):
+        yield f"ofed {host.versions['ofed']}"
+    # A container sees the host's kernel module, and not its installer.
+    installer = Catalog().release("efa", host.version("efa") or "") or {}
+    if "efa" in stack.components and "driver" in installer:
+        yield f"efa-driver {installer['driver']}"
+    if "gdrcopy" in stack.components and (gdrdrv := host.version("gdrcopy")):
+        yield f"gdrdrv {gdrdrv}"
+
+
+def _lenient_codes(stack: Stack) -> Iterator[str]:
+    """What is never more than a warning for this image."""
+    yield from stack.waived
+    policy = getattr(stack, "lockstep", {})
+    for fact in ("ofed", "efa", "gdrcopy"):
+        if policy.get(fact, policy.get("default")) == "compatible":
+            yield f"{fact}-lockstep"
+    if stack.gpu_archs and not _has_gpu_code(stack):
+        yield "gpu-arch"

@@ -1,0 +1,1 @@
+"""Running container engines: to build an image, and to verify one."""

@@ -1,0 +1,60 @@
+"""Running an engine so that it ends when stackc does."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from stackc.diagnostics import InputError, error
+
+_SECONDS_TO_CLEAN_UP = 20
+
+
+@contextmanager
+def _signals_interrupt() -> Iterator[None]:
+    """A scheduler's SIGTERM and a closed terminal unwind as Ctrl-C does."""
+    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGTERM)
+        try:
+            process.communicate(timeout=_SECONDS_TO_CLEAN_UP)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def stream(
+    command: Sequence[str],
+    on_line: Callable[[str], None],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> int:
+    """Hand over each line of both outputs, and return the exit status."""
+    try:
+        process = subprocess.Popen(
+            command, cwd=cwd, env={**os.environ, **(env or {})}, start_new_session=True,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        )  # fmt: skip
+    except OSError as problem:
+        message = f"{command[0]} cannot be started: {problem.strerror}"
+        raise InputError([error("engine-missing", message, help="install it again")]) from None
+    with process, _signals_interrupt():
+        try:
+            for line in process.stdout or ():
+                on_line(line.decode(errors="replace").rstrip("\r\n"))
+            return process.wait()
+        except BaseException:
+            _stop(process)
+            raise

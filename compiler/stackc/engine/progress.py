@@ -1,0 +1,107 @@
+"""Telling from an engine's output which part of the spec it is building."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from stackc import shell
+from stackc.diagnostics import Location
+from stackc.model.spec import Spec
+from stackc.model.stack import Stack
+
+_BUILDAH_STEP = re.compile(r"(?:\[(\d)/\d\] )?STEP (\d+)/\d+: ")
+# The second form is the summary of a failure. BuildKit builds two stages at once.
+_BUILDKIT_STEP = re.compile(r"(?:#\d+| >) \[(?:linux/\S+ )?(build|stage-\d)? *(\d+)/\d+\] ")
+_COUNTED_BY_BUILDKIT = ("FROM", "RUN", "COPY", "ADD", "WORKDIR")
+_MARKER = re.compile(r"==> part (\d+)")
+_FILES_FAILED = "unable to copy files"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of the build, and the line that asked for it."""
+
+    title: str
+    location: Location | None = None
+
+
+Tracker = Callable[[str], Part | None]
+
+
+class Parts:
+    """The recipes' comments name the parts."""
+
+    def __init__(self, stack: Stack, spec: Spec) -> None:
+        self.base = Part(f"Base image {stack.base.image}", stack.base.location)
+        tests = enumerate(spec.document["tests"].items, 1)
+        self.tests = [Part(f"Test {number}", node.location) for number, node in tests]
+        keys = {"Packages": "packages", "Python packages": "pip", "User": "user"}
+        keys |= {"Environment": "env", "Working directory": "workdir"}
+        self._places = {title: spec.document[key].location for title, key in keys.items()}
+        for title, steps in (("Setup", stack.contents.setup), ("Step", stack.contents.steps)):
+            self._places |= {f"{title} {n}": step.location for n, step in enumerate(steps, 1)}
+        for component in stack.components.values():
+            title = " ".join(filter(None, [component.title, component.version]))
+            self._places[title] = component.location
+
+    def named(self, comment: str) -> Part:
+        title = re.split(r"[:,]|\.(?: |$)", comment.strip().removeprefix("# "))[0]
+        return Part(title, self._places.get(title))
+
+
+def track_dockerfile(dockerfile: str, parts: Parts) -> Tracker:
+    """Engines number the instructions of each stage."""
+    stages: list[list[tuple[str, Part]]] = []
+    part, tests = parts.base, iter(parts.tests)
+    in_tests = False
+    for line in dockerfile.split("\n"):
+        keyword = line.partition(" ")[0]
+        if keyword == "#":
+            part, in_tests = parts.named(line), line == "# Tests"
+        elif keyword == "FROM":
+            part = parts.base
+            stages.append([(keyword, part)])
+        elif keyword and stages:
+            stages[-1].append((keyword, next(tests, part) if in_tests else part))
+
+    def track(line: str) -> Part | None:
+        if step := _BUILDAH_STEP.match(line):
+            found = [part for _, part in stages[0 if step[1] == "1" else -1]]
+        elif step := _BUILDKIT_STEP.match(line):
+            stage = stages[0 if step[1] == "build" else -1]
+            found = [part for keyword, part in stage if keyword in _COUNTED_BY_BUILDKIT]
+        else:
+            return None
+        return found[int(step[2]) - 1] if 0 < int(step[2]) <= len(found) else None
+
+    return track
+
+
+def track_deffile(deffile: str, parts: Parts) -> tuple[str, Tracker]:
+    """Apptainer runs all of `%post` as one script, so each part is made to announce itself."""
+    found: list[Part] = []
+    lines: list[str] = []
+    section, tests = "", iter(parts.tests)
+    for line in deffile.split("\n"):
+        part = None
+        if line.startswith("%"):
+            section = line
+        elif lines[-1:] == ["%post"] and line.startswith("    # "):
+            part = parts.named(line)
+            if part.title.startswith(("%", "Apptainer")):  # the def file's own housekeeping
+                part = Part("Labels and environment")
+        elif section == "%test" and re.match(r"    \S", line):
+            part = next(tests, None)
+        if part:
+            found.append(part)
+            lines.append(f"    echo {shell.quote(f'==> part {len(found)}')}")
+        lines.append(line)
+
+    def track(line: str) -> Part | None:
+        if (marker := _MARKER.fullmatch(line)) and 0 < int(marker[1]) <= len(found):
+            return found[int(marker[1]) - 1]
+        if _FILES_FAILED in line:
+            return Part("Copying files")
+        return Part("Writing the SIF") if "Creating SIF file" in line else None
+
+    return "\n".join(lines), track
