@@ -168,14 +168,18 @@ def test_a_changed_node_is_caught(container, change, problems):
     assert container.problems() == problems
 
 
-@pytest.mark.parametrize("leave", [{"lockstep": "compatible"}, {"waive": {"ofed-lockstep": "tried"}}])
+@pytest.mark.parametrize(
+    "leave", [{"lockstep": "compatible"}, {"waive": {"ofed-lockstep": "tried"}}]
+)
 def test_drift_that_the_spec_allows_only_warns(container, leave):
     container.made_from(**leave)
     container.on_node(IB_NODE | {OFED: "24.10-1.1.4"})
     assert container.problems() == {"ofed": "warning ofed-lockstep"}
 
 
-@pytest.mark.parametrize(("module", "found"), [("2.13.0g", "ok"), ("2.17.3g", "error efa-lockstep")])
+@pytest.mark.parametrize(
+    ("module", "found"), [("2.13.0g", "ok"), ("2.17.3g", "error efa-lockstep")]
+)
 def test_efa_is_compared_by_its_kernel_module(container, module, found):
     container.made_from(host={"efa": "1.38.1"}, components={"efa": "host"})
     container.on_node({"sys/module/efa/version": module})

@@ -26,8 +26,12 @@ def install(write, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("format", "advice"),
-    [("docker", "install podman"), ("apptainer", "install Apptainer"), ("enroot", "install enroot")],
-)  # fmt: skip
+    [
+        ("docker", "install podman"),
+        ("apptainer", "install Apptainer"),
+        ("enroot", "install enroot"),
+    ],
+)
 def test_a_missing_engine(stackc, install, format, advice):
     outcome = stackc("build", "spec.yaml", "-f", format)
     assert outcome.status == 2

@@ -83,7 +83,7 @@ class Site:
         """Root lacks a capability to build with, and the builder may not reach this Python."""
         wrapper = self.engines.scratch() / "apptainer"
         wrapper.write_text(
-            '#!/bin/sh\nfor last; do :; done\n'
+            "#!/bin/sh\nfor last; do :; done\n"
             f'[ "$1" != build ] || chown -R {BUILDER} "${{last%/*}}"\n'
             f"export HOME=~{BUILDER} APPTAINER_CACHEDIR={self.engines.folder}/cache\n"
             f"exec setpriv --reuid {BUILDER} --regid {BUILDER} --clear-groups "
@@ -117,6 +117,7 @@ def sif(site):
 def sandbox(engines, sif):
     folder = engines.scratch() / "image"
     engines.as_builder("apptainer", "build", "--sandbox", folder, sif)
+    run("chown", "-hR", "0:0", folder)
     return folder
 
 
@@ -137,7 +138,9 @@ def errors(outcome):
 
 def assert_sound(outcome):
     assert (outcome.status, outcome.codes("error", "warning")) == (0, []), outcome.out
-    passed = {c["name"]: c["detail"] for c in json.loads(outcome.out)["checks"] if c["status"] == "ok"}
+    passed = {
+        c["name"]: c["detail"] for c in json.loads(outcome.out)["checks"] if c["status"] == "ok"
+    }
     assert passed["rdma_core"] == "44.0"
     assert "mlx5" in passed["providers"]
     assert "torch" not in passed
@@ -146,7 +149,9 @@ def assert_sound(outcome):
 def assert_named(outcome, fault):
     _, code, words = FAULTS[fault]
     assert outcome.status == 1
-    assert any(found == code and words in message for found, message in errors(outcome)), outcome.out
+    assert any(found == code and words in message for found, message in errors(outcome)), (
+        outcome.out
+    )
 
 
 def test_the_sound_image_passes_under_podman(site, verify):

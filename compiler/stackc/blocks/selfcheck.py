@@ -57,7 +57,7 @@ def _image_facts(stack: Stack) -> Iterator[str]:
             yield f"built {component.prefix}"
         if component.installs and name in _OPENED_BY_NAME:
             yield f"library {_OPENED_BY_NAME[name]}"
-        if component.installs and name == "nccl" and version:
+        if component.installs and name == "nccl" and version and _torch_nccl(stack) != "wheel":
             yield f"nccl {version}"
         # NGC images hold the plugin whatever the fabric.
         if name == "aws_ofi_nccl" and (component.route != "base" or "efa" in stack.components):
@@ -70,6 +70,12 @@ def _image_facts(stack: Stack) -> Iterator[str]:
     if stack.components.keys() & {*VERBS_COMPONENTS, "efa"}:
         yield "verbs yes"
         yield from (f"provider {name}" for name in _providers(stack))
+
+
+def _torch_nccl(stack: Stack) -> str | None:
+    """Whose NCCL the spec wants torch to load, if it says."""
+    torch = stack.components.get("torch")
+    return torch.options.get("nccl") if torch else None
 
 
 def _cuda(stack: Stack) -> str | None:
@@ -121,9 +127,10 @@ def _host_facts(stack: Stack) -> Iterator[str]:
 def _lenient_codes(stack: Stack) -> Iterator[str]:
     """What is never more than a warning for this image."""
     yield from stack.waived
-    policy = getattr(stack, "lockstep", {})
     for fact in ("ofed", "efa", "gdrcopy"):
-        if policy.get(fact, policy.get("default")) == "compatible":
+        if stack.lockstep.get(fact, stack.lockstep.get("default")) == "compatible":
             yield f"{fact}-lockstep"
+    if "nccl" in stack.components and not _torch_nccl(stack):
+        yield "torch-nccl"
     if stack.gpu_archs and not _has_gpu_code(stack):
         yield "gpu-arch"

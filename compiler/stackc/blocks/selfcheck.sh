@@ -22,7 +22,7 @@ text() { sed -n "${2:-1p}" "$root$1"; }
 count() { if [ -e "$1" ]; then echo $#; else echo 0; fi; }
 number() { grep -aoE "[0-9]+([.-][0-9]+)+" | sed 1q; }
 same() { case $1. in "$2"[.-]*) ;; *) case $2. in "$1"[.-]*) ;; *) false ;; esac ;; esac; }
-mounted() { grep -qE "^([^ ]+ ){4}$1(/[^ ]*)? " "$root/proc/self/mountinfo"; }
+mounted() { grep -qE "^([^ ]+ ){4}$1(/[^ ]*)? " /proc/self/mountinfo; }
 row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }
 ok() { row ok "$1"; }
 skip() { row not-checked "$1"; }
@@ -113,16 +113,17 @@ check_verbs() {
   pattern=$(grep -aoE "[[:graph:]]*lib%s-rdmav[0-9]+\.so" "$verbs" | sort | sed 1q)
   if [ -z "$list" ] || [ -z "$pattern" ] || [ -z "$ldd" ]; then skip "$verbs cannot be examined"; return; fi
   ! mounted "$list" || bad $soft verbs-bind "$list is bound in from outside, over the list of the image"
-  needed=$({ fact provider; readlink "$root"/sys/class/infiniband/*/device/driver; } | grep -oE "mlx[45]|efa$" | sort -u)
+  needed=$({ fact provider; readlink "$root"/sys/class/infiniband/*/device/driver; } | grep -oE "mlx[45]|efa$" | sort -u | sed "s/.*/ & /")
   vital=$soft loaded="" suffix=${pattern##*%s}
   [ -z "$(fact verbs)" ] || vital=error
   entries=$(sed -nE "s/^\s*driver\s+(\S+).*/\1/p" "$list"/* | sort -u)
   for entry in $entries; do
-    name=${entry##*/lib} level=$soft
+    name=${entry##*/lib} level=$soft cause=""
     case $entry in /*) f=$entry$suffix ;; *) f=${pattern%lib%s*}lib$name$suffix ;; esac
     [ -e "$f" ] || [ "$name" != "$entry" ] || f=$(lib "${f##*/}")
-    if [ -e "$f" ]; then cause=$(why "$f" -r); else cause="lib$name$suffix not found"; fi
-    ! echo "$needed" | grep -qxF "$name" || level=$vital needed=$(echo "$needed" | grep -vxF "$name")
+    case $needed in *" $name "*) level=$vital needed=$(echo "$needed" | sed "s/ $name / /") ;; esac
+    if [ ! -e "$f" ]; then cause="lib$name$suffix not found"
+    elif [ -z "$job" ] || [ $level = error ]; then cause=$(why "$f" -r); fi
     if [ -z "$cause" ]; then loaded="$loaded $name"
     else bad $level verbs-provider "provider $name is listed in $list, but cannot load: $cause"; fi
   done
@@ -184,6 +185,8 @@ check_keys() {
   keys=$(find / -xdev -maxdepth 5 \( -path /usr -o -path /proc -o -path /sys -o -name "*-packages" \) -prune -o -type f \
     \( -path "*/.ssh/*" -o -name "id_*sa" -o -name id_ed25519 \) -exec grep -l "^-----BEGIN .*PRIVATE KEY" {} + |
     while read -r f; do mounted "${f%/*}" || bad error private-key "$f is a private key"; done)
+  set -- /etc/ssh/ssh_host_*_key
+  [ ! -s "$1" ] || mounted /etc/ssh || bad warning private-key "$1 is a private host key"
   if [ -n "$keys" ]; then echo "$keys"
   elif [ -d /root ] && [ ! -r /root ]; then skip "/root cannot be read"
   else ok "no private ssh key of a user"; fi

@@ -39,6 +39,8 @@ def command(image: str, options: tuple[str, ...], engine: str | None, image_only
             click.echo(f"{status} {check.name:13} {code}{printable(check.detail)}")
         totals = (f"{sum(c.status == status for c in checks)} {status}" for status in _COLOURS)
         click.echo("\n" + ", ".join(totals))
-        for found in dict.fromkeys(check.code for check in checks if check.code):
-            click.echo(f"help: see `stackc explain {found}`", err=True)
+        if shared("github"):
+            report(found for found in diagnostics if found.severity != "note")
+        for named in dict.fromkeys(check.code for check in checks if check.code):
+            click.echo(f"help: see `stackc explain {named}`", err=True)
     raise SystemExit(1 if fails(diagnostics) else 0)
