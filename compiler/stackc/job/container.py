@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from stackc import shell
+from stackc.blocks import selfcheck
 from stackc.job.fabric import device_probe, fabric_variables
 from stackc.job.model import Job
 from stackc.model.value import Reference, Setting, Value
@@ -59,7 +60,7 @@ def node_check(job: Job) -> list[str]:
     if mode != "skip":
         ending = {"breakage": "", "strict": " --strict", "warn": " || true"}[mode]
         lines += [
-            "check=/usr/local/share/stackc/selfcheck.sh",
+            f"check={selfcheck.SCRIPT}",
             f'[ ! -f "$check" ] || /bin/sh "$check" --job{ending}',
         ]
     return lines

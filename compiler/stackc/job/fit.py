@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from stackc import versions
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.job import container, pbs
 from stackc.job.fabric import check_fabric_support, is_guarded
@@ -80,6 +79,7 @@ def _check_slurm(job: Job) -> Iterator[Diagnostic]:
 
 
 def _check_pbs(job: Job) -> Iterator[Diagnostic]:
+    """Where both versions are known, the rule `mpi-host` compares them."""
     if job.launcher != "mpi" or job.mpi != "openmpi" or pbs.host_mpi(job) != "openmpi":
         return
     host, ours, at = job.stack.host, job.version("openmpi"), job.location("openmpi")
@@ -90,12 +90,6 @@ def _check_pbs(job: Job) -> Iterator[Diagnostic]:
     elif not (host and ours and theirs):
         message = "the host's mpiexec must be the image's Open MPI, which could not be checked"
         yield note(_CODE, message, at, help="state `openmpi` in the host profile")
-    elif not versions.same(ours, theirs):
-        message = (
-            f"the host's Open MPI {theirs} would start the image's {ours}, "
-            "and Open MPI promises that only for equal versions"
-        )
-        yield warning(_CODE, message, at, host.location("openmpi"), help="write `openmpi: host`")
 
 
 def _check_pods(job: Job) -> Iterator[Diagnostic]:

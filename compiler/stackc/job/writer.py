@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from stackc import pipeline
 from stackc.diagnostics import Diagnostic, InputError, error, has_error, note, unique
 from stackc.formats import Format
-from stackc.job.checks import check_job
 from stackc.job.fit import check_fit
 from stackc.job.kubernetes import write_mpijob
 from stackc.job.pbs import write_pbs
@@ -13,6 +12,7 @@ from stackc.job.settings import read_job
 from stackc.job.slurm import write_slurm
 from stackc.job.smoke import as_smoke_test
 from stackc.load.targets import Target
+from stackc.rules.waivers import waive
 
 _FORMATS: dict[str, Format] = {"apptainer": "singularity", "enroot": "enroot"}
 
@@ -38,8 +38,12 @@ def write_job(
     if not job.command:
         fix = "give it after `--` or in the spec's `job.command`, or use --smoke"
         raise InputError([error("usage", "the job has no command", help=fix)])
-    diagnostics += [*check_job(verdict.stack, target), *check_fit(job, scheduler)]
-    found = unique([*verdict.diagnostics, *diagnostics])
+    diagnostics += check_fit(job, scheduler)
+    waivers = target.spec.document["waive"].entries
+    # The verdict takes a waiver for idle that only the scheduler's checks need.
+    used = {(waivers[d.code].key_location,) for d in diagnostics if d.code in waivers}
+    earlier = (d for d in verdict.diagnostics if d.code != "waiver" or d.locations not in used)
+    found = unique([*earlier, *waive(diagnostics, target.spec.waive)])
     if has_error(found):
         return WrittenJob(None, found)
     if scheduler == "kubernetes":
