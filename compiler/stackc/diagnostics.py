@@ -32,7 +32,9 @@ class Diagnostic:
 
 def hide_credentials(text: str) -> str:
     """Star out the user and password of URLs, keeping the text's length."""
-    return re.sub(r"(?<=://)[^/\s]+(?=@)", lambda match: "*" * len(match[0]), text)
+    in_url = r"(?<=://)[^/\s]+(?=@)"
+    in_image_name = r"(?<![\w./:-])[\w.-]+:[^/\s@]+(?=@(?!sha256:)[\w-]+[.:/])"
+    return re.sub(f"{in_url}|{in_image_name}", lambda match: "*" * len(match[0]), text)
 
 
 def diagnostic(

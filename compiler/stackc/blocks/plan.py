@@ -1,9 +1,10 @@
 """Putting a stack's blocks and steps in order, in one stage or two."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from stackc import shell
-from stackc.blocks import adapter, provenance, selfcheck, site
+from stackc.blocks import adapter, closing, provenance, selfcheck, site
 from stackc.blocks.mappings import block_of
 from stackc.blocks.user_steps import action_instructions, ensure_user, script_commands
 from stackc.model.plan import CopyFromBuild, Instruction, Plan, Section, Shell, Stage, Workdir
@@ -66,6 +67,12 @@ class _StageBuilder:
                 instructions = self.reader.read(
                     block.runtime_parts if runtime else block.build_parts
                 )
+                if name in ("torch", "deepspeed"):  # They run pip, which sees `build_env`.
+                    exports = self.stack.contents.build_env
+                    instructions = tuple(
+                        replace(item, exports=exports) if isinstance(item, Shell) else item
+                        for item in instructions
+                    )
             elif component.route == "base" and component.prefix and name in _HOMES:
                 instructions = (Setting(_HOMES[name], (component.prefix,)),)
             self.add(_heading(component), instructions, always=True)
@@ -94,6 +101,7 @@ class _StageBuilder:
     def finish(self) -> Stage:
         stack = self.stack
         self.add("User", ensure_user(stack, self.reader))
+        self.sections += closing.sections(stack)
         self.sections += [*selfcheck.sections(stack), *provenance.sections(stack)]
         image = stack.base.image if stack.stages == 1 else stack.base.runtime_image
         return Stage(image, tuple(self.sections))

@@ -15,7 +15,7 @@ def check_context(spec: Spec, *, for_def_file: bool) -> Iterator[Diagnostic]:
         for step in spec.contents.all_steps
         if isinstance(step.action, Copy)
     ]
-    files = (request.options["file"] for request in spec.components.values())
+    files = (r.options[key] for r in spec.components.values() for key in ("file", "environment"))
     wanted += [(file.text, file.location) for file in files if file]
     context = spec.path.parent
     for name, at in wanted:

@@ -13,6 +13,7 @@ from stackc.model.node import Node
 from stackc.model.steps import Requirement
 
 _INCLUDE = re.compile(r"(-r|-c|--requirement|--constraint)[=\s]*(\S.*)")
+_INDEX = re.compile(r"(?:-i|-f|--(?:extra-)?index-url|--find-links)[=\s]*(\S+)")
 _MAX_FILES = 100
 
 
@@ -22,6 +23,7 @@ class RequirementFiles:
     problems: values.Problems
     files: list[str] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
+    indexes: list[str] = field(default_factory=list)
 
     def read(self, name: Node, *, constraints: bool = False) -> None:
         count = len(self.problems)
@@ -46,6 +48,8 @@ class RequirementFiles:
                 included = posixpath.join(posixpath.dirname(relative), include[2].strip("'\""))
                 only_limits = constraints or include[1] in ("-c", "--constraint")
                 self.read(Node(included, line.location), constraints=only_limits)
+            elif index := _INDEX.fullmatch(line.text):
+                self.indexes.append(index[1])
             elif not line.text.startswith("-") and not constraints:
                 requirement = re.split(r"\s+--", line.text)[0]
                 self.requirements.append(Requirement(requirement, line.location))

@@ -89,6 +89,7 @@ class StepReader:
             packages=packages,
             files=tuple(files.files),
             listed=tuple(files.requirements),
+            listed_indexes=tuple(files.indexes),
             index=node["index"].text or None,
             extra_index=node["extra_index"].texts,
             no_deps=node["no_deps"].flag,

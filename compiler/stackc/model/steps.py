@@ -35,6 +35,7 @@ class Pip:
     # The named requirements file first, then those that it includes.
     files: tuple[str, ...] = ()
     listed: tuple[Requirement, ...] = ()  # what those files ask for
+    listed_indexes: tuple[str, ...] = ()  # the indexes that those files name
     index: str | None = None
     extra_index: tuple[str, ...] = ()
     no_deps: bool = False
