@@ -1,20 +1,70 @@
-"""A virtual environment on the image's Python, which pip may change on every distribution."""
+"""A virtual environment, in which pip may install on every distribution."""
 
+from stackc_recipes import _pip as pip
+from stackc_recipes._download import CLEAN_UP, Source
 from stackc_recipes._from_source import TOOLCHAIN
+from stackc_recipes._micromamba import create_environment
 from stackc_recipes._parts import Block, Carry, Packages, Part, Run, SearchPath, Variable
+
+# Wheels and extensions take these from the system.
+LIBRARIES = Packages(
+    apt=["ca-certificates", "libgomp1", "libstdc++6"],
+    rpm=["ca-certificates", "libgomp", "libstdc++"],
+)
+_STANDALONE = "/opt/python"
+
+
+def _variables(prefix: str) -> list[Part]:
+    return [Variable("VIRTUAL_ENV", prefix), SearchPath("PATH", [f"{prefix}/bin"])]
 
 
 class python(Block):
-    def __init__(self, *, prefix: str = "/opt/venv") -> None:
-        interpreter = Packages(apt=["ca-certificates", "python3"], rpm=["python3"])
-        headers = Packages(apt=["python3-dev", "python3-venv"], rpm=["python3-devel"])
-        variables: list[Part] = [
-            Variable("VIRTUAL_ENV", prefix),
-            SearchPath("PATH", [f"{prefix}/bin"]),
+    """On the distribution's Python X.Y, or, without a `version`, on the first `python3` in PATH.
+
+    `rpm` names the interpreter's package, where that is not `pythonX.Y`.
+    """
+
+    def __init__(
+        self, *, version: str | None = None, rpm: str | None = None, prefix: str = "/opt/venv"
+    ) -> None:
+        name = f"python{version or 3}"
+        rpm = rpm or name
+        interpreter = LIBRARIES + Packages(apt=[name], rpm=[rpm])
+        # python3-venv brings distutils, which the versioned package lacks on Ubuntu 20.04.
+        headers = Packages(
+            apt=[f"{name}-dev", f"{name}-venv", "python3-venv"], rpm=[f"{rpm}-devel"]
+        )
+        program = f"/usr/bin/{name}" if version else name
+        create = [
+            # The base's own Python packages stay visible.
+            f"{program} -m venv --system-site-packages {prefix}",
+            # An older pip passes over constraints that conflict, and over today's wheels.
+            f"{prefix}/bin/{pip.PIP_INSTALL} 'pip>=22'",
         ]
-        # The base's own Python packages stay visible.
-        create = Run([f"python3 -m venv --system-site-packages {prefix}"])
         super().__init__(
-            build=[TOOLCHAIN + interpreter + headers, create, *variables],
-            runtime=[interpreter, Carry(prefix), *variables],
+            build=[TOOLCHAIN + interpreter + headers, Run(create), *_variables(prefix)],
+            runtime=[interpreter, Carry(prefix), *_variables(prefix)],
+        )
+
+
+class python_standalone(Block):
+    """On conda-forge's interpreter, for a version that the distribution lacks. conda itself, its
+    linker and its libraries stay out of every search path."""
+
+    def __init__(
+        self,
+        *,
+        version: str,
+        micromamba: Source,
+        channel: str = "conda-forge",
+        prefix: str = "/opt/venv",
+    ) -> None:
+        create = [
+            *create_environment(_STANDALONE, micromamba, [channel], [f"python={version}"]),
+            f"{_STANDALONE}/bin/python3 -m venv {prefix}",
+            CLEAN_UP,
+        ]
+        super().__init__(
+            build=[TOOLCHAIN + LIBRARIES, Run(create, micromamba.files), *_variables(prefix)],
+            runtime=[LIBRARIES, Carry(_STANDALONE), Carry(prefix), *_variables(prefix)],
         )

@@ -57,7 +57,14 @@ class sshd(Block):
 def save_environment() -> Run:
     """sshd starts every login with an empty environment and a PATH of its own."""
     names = f"env | cut -d= -f1 | grep -xE \\\n    '{_NOT_THE_IMAGES}'"
-    return Run([f"( unset $({names}) && \\\n    export -p ) > {_ENVIRONMENT}"])
+    return Run(
+        [
+            f"unset $({names})",
+            # Apptainer may build under the fakeroot library.
+            'case "${LD_PRELOAD:-}" in *fakeroot*) unset LD_PRELOAD;; esac',
+            f"export -p > {_ENVIRONMENT}",
+        ]
+    )
 
 
 def _printed(lines: Sequence[str]) -> str:

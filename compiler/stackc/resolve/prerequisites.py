@@ -7,6 +7,8 @@ from stackc.diagnostics import Diagnostic, error, warning
 from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.model.stack import Stack
 from stackc.model.steps import Script
+from stackc.resolve.pip_checks import check_pip
+from stackc.resolve.private_keys import check_private_keys
 
 _COMPILED_WITH_CUDA = ("nccl", "nccl_tests", "aws_ofi_nccl")
 _BUILD_TOOL = re.compile(
@@ -17,6 +19,8 @@ _BUILD_TOOL = re.compile(
 def check_prerequisites(stack: Stack) -> Iterator[Diagnostic]:
     yield from _conflicts(stack)
     yield from _needs(stack)
+    yield from check_pip(stack)
+    yield from check_private_keys(stack)
     if stack.stages == 2:
         yield from _tools_in_runtime_stage(stack)
 

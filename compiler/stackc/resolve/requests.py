@@ -9,7 +9,9 @@ from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.model.node import Node
 from stackc.model.spec import Request
 from stackc.model.steps import Pip
+from stackc.resolve.conda_packages import conda_package
 from stackc.resolve.context import Context, refuse
+from stackc.resolve.pip_requirements import project_of, requirements_of
 
 
 def implied(name: str, version: str, at: Location) -> Request:
@@ -27,14 +29,39 @@ def gather(context: Context) -> dict[str, Request]:
         parts = ["libfabric", *(["openmpi"] if "mpich" not in wanted else [])]
         for name in parts + ([] if wanted & set(VERBS_COMPONENTS) else ["rdma_core"]):
             requests.setdefault(name, implied(name, "bundled", at))
-    contents = context.spec.contents
-    pip_steps = [step.location for step in contents.steps if isinstance(step.action, Pip)]
-    pip_places = [requirement.location for requirement in contents.pip] + pip_steps
-    if pip_places and "conda" not in wanted:
-        requests.setdefault("python", implied("python", "auto", pip_places[0]))
+    _add_python_parts(requests, context)
     if "nccl_tests" in wanted and "nccl" not in context.base.provides:
         requests.setdefault("nccl", implied("nccl", "auto", requests["nccl_tests"].location))
     return requests
+
+
+def _add_python_parts(requests: dict[str, Request], context: Context) -> None:
+    contents = context.spec.contents
+    pip_places = [requirement.location for requirement in contents.pip]
+    pip_places += [step.location for step in contents.steps if isinstance(step.action, Pip)]
+
+    def places(*names: str) -> list[Location]:
+        return [
+            requests[n].location for n in names if n in requests and requests[n].version != "none"
+        ]
+
+    torch_places = places("deepspeed")
+    if in_conda := conda_package(requests.get("conda"), "pytorch"):
+        torch_places.append(in_conda.location)
+    # As a component, the base's torch is safe from a dependency. A spec may still name another.
+    names_torch = "torch" in map(project_of, requirements_of(contents))
+    if "torch" in context.base.provides and not names_torch and not places("conda"):
+        torch_places += pip_places
+    if torch_places:
+        requests.setdefault("torch", implied("torch", "auto", torch_places[0]))
+    users = places("conda") + pip_places + places("deepspeed")
+    if "torch" in requests and requests["torch"].version not in ("none", "base"):
+        users.append(requests["torch"].location)
+    if users:
+        # A virtual environment would hide the base's torch from pip.
+        keeps_base = "torch" in context.base.provides and "python" not in context.base.provides
+        version = "base" if keeps_base and not places("conda") else "auto"
+        requests.setdefault("python", implied("python", version, users[0]))
 
 
 def _add_fabric(requests: dict[str, Request], context: Context) -> None:

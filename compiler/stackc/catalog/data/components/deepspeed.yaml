@@ -17,13 +17,20 @@ options:
     errorHelp: write a tag, a branch or a commit
   git: {use: common/url, description: Another repository for `ref`.}
 pydantic_2_from: "0.11.2"
+# Ranges are FIRST:LAST.
+import_runs_nvcc: "0.14.1:0.19.4"
+torch_limits:
+  - {releases: ":0.8.1", fails: "2:", because: it imports torch._six}
+  - {releases: "0.7.0:0.14.0", fails: "2.4:", because: it imports a logger that torch has renamed}
+  - {releases: "0.19.1:", fails: ":1", because: it requires torch 2}
+ops_known_to: "0.19.5"
 # `switch` follows DS_BUILD_. `cuda` and `cpu`: the first release with the op for that kind of torch.
 # `needs`: what stackc does not install, which keeps the op out of `all`.
 ops:
   async_io: {switch: AIO, cuda: "0.5.0", cpu: "0.15.3"}
-  cpu_adagrad: {switch: CPU_ADAGRAD, cuda: "0.5.5"}
+  cpu_adagrad: {switch: CPU_ADAGRAD, cuda: "0.5.5", host_side: true}
   cpu_adam: {switch: CPU_ADAM, cuda: "0.5.0", cpu: "0.10.1"}
-  cpu_lion: {switch: CPU_LION, cuda: "0.11.0"}
+  cpu_lion: {switch: CPU_LION, cuda: "0.11.0", host_side: true}
   cutlass_ops: {switch: CUTLASS_OPS, cuda: "0.12.0", needs: deepspeed-kernels}
   dc: {switch: DEEP_COMPILE, cuda: "0.16.6", needs: NCCL's headers}
   deepspeed_ccl_comm: {switch: CCL_COMM, cpu: "0.9.3", needs: oneCCL}
@@ -35,7 +42,7 @@ ops:
   fused_lion: {switch: FUSED_LION, cuda: "0.11.0"}
   gds: {switch: GDS, cuda: "0.15.0", needs: cuFile}
   inference_core_ops: {switch: INFERENCE_CORE_OPS, cuda: "0.12.0"}
-  pin_memory: {switch: PIN_MEMORY, cuda: "0.19.5"}
+  pin_memory: {switch: PIN_MEMORY, cuda: "0.19.5", host_side: true}
   quantizer: {switch: QUANTIZER, cuda: "0.5.0"}
   ragged_device_ops: {switch: RAGGED_DEVICE_OPS, cuda: "0.12.0", needs: deepspeed-kernels}
   ragged_ops: {switch: RAGGED_OPS, cuda: "0.12.0"}
@@ -51,6 +58,7 @@ sparse_attn: {triton: "1.0.0", last_python: "3.9"}
 sources:
   - https://github.com/deepspeedai/DeepSpeed/tree/v0.19.5/op_builder
   - https://github.com/deepspeedai/DeepSpeed/blob/v0.19.5/setup.py
+  - https://github.com/deepspeedai/DeepSpeed/pull/5346
   - https://github.com/deepspeedai/DeepSpeed/blob/v0.7.7/op_builder/sparse_attn.py
 releases:
   - {version: "0.20.3"}

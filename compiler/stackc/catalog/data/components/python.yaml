@@ -3,6 +3,14 @@ summary: A virtual environment, on the distribution's Python or on conda-forge's
 order: 100
 prefix: /opt/venv
 route: system
+# For an interpreter from conda-forge. The archive is micromamba's, which installs it.
+option_groups: [archive]
+options:
+  channel:
+    description: Take the interpreter from this conda channel, by name or URL, even if the distribution has it.
+    type: string
+    pattern: '^[A-Za-z0-9][A-Za-z0-9_.:/%~+@-]*$'
+    errorHelp: write a channel's name or URL
 # The interpreters that a distribution packages, in the order in which `auto` tries them.
 # An empty list: only Pythons that today's pip and wheels have left behind.
 packaged:

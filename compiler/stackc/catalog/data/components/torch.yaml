@@ -32,6 +32,7 @@ sources:
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/py_torch/package.py
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/py_torchvision/package.py
 releases:
+  - {version: "2.16.0", variants: [cu132], default: cu132, nccl: "2.32.3", python: ["3.11", "3.15"], avoid: true}
   - {version: "2.15.0", variants: [cu130, cu132, cu134], default: cu132, nccl: "2.30.7", python: ["3.11", "3.15"], avoid: true}
   - {version: "2.14.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.30.7", python: ["3.10", "3.14"], vision: "0.29.1"}
   - {version: "2.14.0", variants: [cu126, cu130, cu132], python: ["3.10", "3.14"], vision: "0.29.0"}

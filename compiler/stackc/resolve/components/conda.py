@@ -1,0 +1,58 @@
+import posixpath
+from dataclasses import replace
+from typing import Any
+
+from stackc import catalog
+from stackc.diagnostics import warning
+from stackc.model.spec import Request
+from stackc.model.stack import Component, Download
+from stackc.resolve import sources
+from stackc.resolve.choice import choose
+from stackc.resolve.conda_packages import conda_package
+from stackc.resolve.context import Context
+
+_BRING_MPI = ("mpi4py", "openmpi", "mpich")
+
+
+def resolve(request: Request, context: Context) -> Component:
+    choice, data, given = choose(request, context), catalog.component("conda"), request.options
+    options: dict[str, Any] = {"packages": given["packages"].texts}
+    # An environment file has channels of its own, which these would outrank.
+    default = () if given["environment"] else ("conda-forge",)
+    options["channels"] = given["channels"].texts or default
+    if given["environment"]:
+        options["environment"] = posixpath.normpath(given["environment"].text)
+    _report_second_mpi(request, context)
+    return Component(
+        name="conda",
+        title=data["title"],
+        version=choice.version,
+        route="installer",
+        reason=choice.reason,
+        location=request.location,
+        prefix=data["prefix"],
+        archive=micromamba_archive(request, choice.version, context),
+        options=options,
+    )
+
+
+def micromamba_archive(request: Request, version: str, context: Context) -> Download:
+    platform = catalog.component("conda")["platforms"][context.arch]
+    download = sources.archive(request, version, context, platform=platform)
+    if context.arch == "x86_64" or request.options["sha256"] or not download.sha256:
+        return download
+    row = context.catalog.release("conda", version) or {}
+    return replace(download, sha256=row.get(f"sha256_{context.arch}"))
+
+
+def _report_second_mpi(request: Request, context: Context) -> None:
+    own = context.resolved.get("openmpi") or context.resolved.get("mpich")
+    package = conda_package(request, *_BRING_MPI)
+    # conda-forge's `external` builds are empty, and stand for the system's MPI.
+    is_external = any("external" in text for text in request.options["packages"].texts)
+    if own and package and not is_external:
+        message = f"this brings conda's MPI, which hides the stack's {own.title} and its fabric"
+        fix = "remove it; `pip: [mpi4py]` builds against the stack's MPI"
+        context.diagnostics.append(
+            warning("two-mpi-stacks", message, package.location, own.location, help=fix)
+        )

@@ -1,0 +1,25 @@
+from dataclasses import replace
+
+from stackc import catalog
+from stackc.model.distro import CODE_NAMES
+from stackc.model.spec import Request
+from stackc.model.stack import Component
+from stackc.resolve import sources
+from stackc.resolve.choice import choose
+from stackc.resolve.context import Context, refuse
+
+
+def resolve(request: Request, context: Context) -> Component:
+    # Intel names a release such as 2523.40, and its repository after the first field.
+    choice = choose(replace(request, version=request.version.partition(".")[0]), context)
+    releases = context.catalog.releases("intel_gpu")
+    row = dict(next(known for known in releases if "systems" in known and "packages" in known))
+    row |= context.catalog.release("intel_gpu", choice.version) or {}
+    os = str(context.base.os)
+    code_name = next((name for name, system in CODE_NAMES.items() if system == os), None)
+    if os not in row["systems"] or not code_name or context.arch != "x86_64":
+        message = f"stackc knows no Intel GPU runtime {choice.version} for {os} on {context.arch}"
+        fix = f"use {' or '.join(row['systems'])} on x86_64, or a base that has the runtime"
+        raise refuse("intel-gpu-base", message, request.location, context.base.location, help=fix)
+    component = sources.from_repository(request, choice, catalog.component("intel_gpu")["key"])
+    return replace(component, options={"code_name": code_name, "packages": tuple(row["packages"])})

@@ -1,0 +1,116 @@
+from stackc import catalog, versions
+from stackc.diagnostics import note, warning
+from stackc.model.spec import Request
+from stackc.model.stack import Component
+from stackc.resolve import sources
+from stackc.resolve.choice import report_unknown
+from stackc.resolve.conda_packages import CondaPackage, conda_package
+from stackc.resolve.context import Context, refuse
+from stackc.resolve.provided import from_base
+from stackc.resolve.wheels import Wheel, choose_wheel
+
+_COMPANIONS = {"vision": "torchvision", "audio": "torchaudio"}
+
+
+def resolve(request: Request, context: Context) -> Component:
+    if in_conda := conda_package(context.requests.get("conda"), "pytorch"):
+        return _from_conda(request, in_conda, context)
+    base = context.base
+    if "torch" in base.provides and "conda" not in context.resolved:
+        is_plain = not request.options.entries.keys() - {"version"}
+        if is_plain and request.version in ("auto", base.provides["torch"]):
+            return from_base(request, context, "the base's, which was built for its CUDA")
+        message = f"a wheel replaces the torch of {base.image}, which its extensions were built for"
+        fix = "write `torch: base`, or start from an nvidia/cuda image"
+        context.diagnostics.append(
+            warning("torch-replaced", message, request.location, base.location, help=fix)
+        )
+    python = context.resolved.get("python")
+    wheel = choose_wheel(request, context, [python.version] if python and python.version else [])
+    _report(request, wheel, context)
+    data = catalog.component("torch")
+    index = request.options["index"].text or data["index"].replace("{variant}", wheel.variant)
+    options = {
+        "variant": wheel.variant,
+        "companions": _companions(request, wheel),
+        "limits": () if versions.at_least(wheel.version, data["numpy_2_from"]) else ("numpy<2",),
+    }
+    if wheel.cuda or request.options["nccl"]:
+        options["nccl"] = _nccl(request, wheel, context)
+    if index == "default":
+        options["index"] = index
+    return Component(
+        name="torch",
+        title=data["title"],
+        version=wheel.version,
+        route="system",
+        reason=_reason(wheel, context),
+        location=request.location,
+        repository=None if index == "default" else index,
+        options=options,
+    )
+
+
+def _from_conda(request: Request, package: CondaPackage, context: Context) -> Component:
+    if "torch" in context.spec.components and context.spec.components["torch"].version != "auto":
+        message = "conda's `pytorch` and the `torch` component would both install torch"
+        fix = "keep one of them"
+        raise refuse("torch-replaced", message, package.location, request.location, help=fix)
+    keys = ("index", "nccl", *_COMPANIONS)
+    sources.refuse_options(request, keys, "torch is among conda's packages")
+    toolkit = conda_package(
+        context.requests["conda"], "cudatoolkit", "pytorch-cuda", "cuda-version"
+    )
+    options = {}
+    if toolkit and toolkit.version and "." in toolkit.version:
+        options["variant"] = "cu" + versions.series(toolkit.version).replace(".", "")
+    title, reason = catalog.component("torch")["title"], "among conda's packages"
+    return Component(
+        "torch", title, package.version, "bundled", reason, package.location, options=options
+    )
+
+
+def _report(request: Request, wheel: Wheel, context: Context) -> None:
+    if wheel.row.get("guessed"):
+        report_unknown(request, wheel.version, context)
+    if request.options["variant"] or wheel.variant != "cpu":
+        return
+    if not context.host or context.host.gpus != ():
+        message = "torch is the CPU build, since neither base nor host names a GPU that it serves"
+        fix = "state `gpus` in the host profile, or write `variant`"
+        context.diagnostics.append(note("torch-variant", message, request.location, help=fix))
+
+
+def _reason(wheel: Wheel, context: Context) -> str:
+    """It rests on the result alone, so that a lock's pins give the same comment."""
+    toolkit = context.base.cuda
+    if wheel.cuda and toolkit and versions.same(wheel.cuda, toolkit):
+        return f"the {wheel.variant} build, for the base's CUDA"
+    return f"the {wheel.variant} build"
+
+
+def _companions(request: Request, wheel: Wheel) -> dict[str, str]:
+    found = {}
+    for option, name in _COMPANIONS.items():
+        if not request.options[option].flag:
+            continue
+        if option not in wheel.row:
+            message = f"the catalog has no {name} for torch {wheel.version}"
+            fix = f"name it under `pip`, or give `{option}` in a row of the site file"
+            raise refuse("torch-variant", message, request.options[option].location, help=fix)
+        found[name] = wheel.row[option]
+    return found
+
+
+def _nccl(request: Request, wheel: Wheel, context: Context) -> str:
+    option = request.options["nccl"]
+    if option.text != "stack":
+        return "wheel"
+    first = catalog.component("torch")["separate_nccl_from"]
+    if not wheel.cuda or not versions.at_least(wheel.version, first):
+        because = f"only CUDA builds from torch {first} on have NCCL as a file of its own"
+        sources.refuse_options(request, ("nccl",), because)
+    if "nccl" not in context.resolved and "nccl" not in context.base.provides:
+        message = "`nccl: stack`, but the stack has no NCCL"
+        raise refuse("component-missing", message, option.location, help="add `nccl`")
+    return "stack"

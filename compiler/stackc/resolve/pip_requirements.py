@@ -1,0 +1,37 @@
+"""What a spec asks of pip."""
+
+import re
+from collections.abc import Iterator
+
+from stackc.model.spec import Contents
+from stackc.model.steps import Pip, Requirement, Step
+
+
+def requirements_in(step: Step) -> tuple[Requirement, ...]:
+    return (*step.action.packages, *step.action.listed) if isinstance(step.action, Pip) else ()
+
+
+def requirements_of(contents: Contents) -> Iterator[Requirement]:
+    """Those that are installed after the components."""
+    yield from contents.pip
+    for step in contents.steps:
+        yield from requirements_in(step)
+
+
+def project_of(requirement: Requirement) -> str:
+    name = re.match(r"[A-Za-z0-9._-]*", requirement.text.strip())
+    return re.sub(r"[-_.]+", "-", name[0]).lower() if name else ""
+
+
+def admits(requirement: Requirement, version: str) -> bool:
+    """Whether pip would keep this installed version. What only pip can judge passes."""
+    from packaging import requirements
+    from packaging.version import InvalidVersion
+
+    try:
+        parsed = requirements.Requirement(requirement.text)
+        if parsed.marker:
+            return True
+        return not parsed.url and parsed.specifier.contains(version, prereleases=True)
+    except (requirements.InvalidRequirement, InvalidVersion):
+        return True

@@ -1,0 +1,139 @@
+"""Choosing the release of torch and its build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stackc import catalog, versions
+from stackc.catalog import Row, cuda
+from stackc.catalog.gpus import find_gpu, other_vendor
+from stackc.catalog.torch import wheel_runs_on
+from stackc.model.spec import Request
+from stackc.resolve.context import Context, refuse
+
+
+@dataclass(frozen=True)
+class Wheel:
+    row: Row  # of a release that the catalog lacks: `version`, and no more than a guess at the rest
+    variant: str
+
+    @property
+    def version(self) -> str:
+        return str(self.row["version"])
+
+    @property
+    def cuda(self) -> str | None:
+        is_cuda = self.variant.startswith("cu")
+        return f"{self.variant[2:-1]}.{self.variant[-1]}" if is_cuda else None
+
+    def runs_on(self, python: str) -> bool:
+        first, last = self.row.get("python", (python, python))
+        return versions.at_least(python, first) and versions.at_least(last, python)
+
+
+def accelerator(context: Context) -> str:
+    """cuda, xpu or cpu: what the stack is for, where the spec does not say."""
+    host, intel = context.host, context.requests.get("intel_gpu")
+    vendors = {other_vendor(name) for name in (host.gpus if host else None) or ()}
+    if (intel and intel.version != "none") or "Intel" in vendors:
+        return "xpu"
+    has_nvidia = None in vendors or context.host_version("driver")
+    return "cuda" if context.base.cuda or context.base.kind != "other" or has_nvidia else "cpu"
+
+
+def choose_wheel(request: Request, context: Context, pythons: Sequence[str]) -> Wheel:
+    """The best there is, for one of these Pythons. The rules say if that is not good enough."""
+    rows = _releases(request, context)
+    wheels = [Wheel(row, v) for row in rows for v in _variants(row, request, context)]
+    if not wheels and request.version == "auto" and not _takes_default(request):
+        wheels = [Wheel(rows[0], request.options["variant"].text)]
+    if not wheels:
+        raise _no_wheel(request, rows[0], context)
+    return max(wheels, key=lambda wheel: _merit(wheel, context, pythons))
+
+
+def _takes_default(request: Request) -> bool:
+    return request.options["index"].text == "default"
+
+
+def _releases(request: Request, context: Context) -> list[Row]:
+    known = [row for row in context.catalog.releases("torch") if not row.get("avoid")]
+    if request.version == "auto":
+        return known
+    if request.version == "host":
+        message = "`torch: host` cannot be resolved: a host profile has no such fact"
+        raise refuse("host-fact-missing", message, request.location, help="write a version")
+    is_plain = request.version.replace(".", "").isdigit()
+    if is_plain and (row := context.catalog.newest("torch", request.version)):
+        return [row]
+    padding = ".0" * (2 - request.version.count(".")) if is_plain else ""
+    # A patch release has the builds of its series, and a new series probably those of the last.
+    sibling = context.catalog.newest("torch", versions.series(request.version))
+    guess = {key: value for key, value in (sibling or {}).items() if key in ("variants", "python")}
+    if not sibling and versions.compare(request.version, known[0]["version"]) > 0:
+        guess = {"variants": known[0]["variants"]}
+    return [{**guess, "version": request.version + padding, "guessed": True}]
+
+
+def _variants(row: Row, request: Request, context: Context) -> list[str]:
+    asked, builds = request.options["variant"].text, list(row.get("variants", ()))
+    if _takes_default(request):
+        default = row.get("default", asked)
+        return [default] if default and asked in ("", default) else []
+    kind = asked or accelerator(context)
+    if kind == "cuda":
+        return builds
+    if kind == "xpu":
+        return [kind] * versions.at_least(row["version"], catalog.component("torch")["xpu_from"])
+    # A site's own index may hold builds that PyTorch's does not.
+    unchecked = row.get("guessed") or row.get("avoid") or not builds or request.options["index"]
+    return [kind] if kind in ("cpu", *builds) or (unchecked and request.version != "auto") else []
+
+
+def _no_wheel(request: Request, row: Row, context: Context) -> Exception:
+    asked, name = request.options["variant"], f"torch {row['version']}"
+    builds = ", ".join(["cpu", *row.get("variants", ())])
+    if _takes_default(request) and row.get("default"):
+        message = f"the {name} in pip's own index is {row['default']}, not {asked.text}"
+        fix = "remove `variant`, or `index`"
+    elif (asked.text or accelerator(context)) == "xpu":
+        message = f"{name} has no build for Intel GPUs"
+        fix = f"use {catalog.component('torch')['xpu_from']} or later"
+    elif asked:
+        message, fix = f"{name} has no {asked.text} build", f"it has {builds}; or remove `variant`"
+    else:
+        message = f"stackc does not know which CUDA {name} is built for"
+        fix = "give `variant`, such as `variant: cu124`"
+    at = asked.location if asked else None
+    return refuse("torch-variant", message, at, request.location, help=fix)
+
+
+def _merit(wheel: Wheel, context: Context, pythons: Sequence[str]) -> tuple[object, ...]:
+    has_python = not pythons or any(map(wheel.runs_on, pythons))
+    release = versions.key(wheel.version)
+    if not wheel.cuda:
+        return has_python, release
+    built_for, driver = versions.key(wheel.cuda), context.host_version("driver")
+    # With no toolkit to match, the CUDA of the driver is the one to stay within.
+    toolkit = context.base.cuda and versions.key(context.base.cuda)[:2]
+    limit = toolkit or versions.key((driver and cuda.cuda_of_driver(driver, context.catalog)) or "")
+    within = not limit or built_for <= limit
+    return (
+        _host_runs(wheel.version, wheel.cuda, context),
+        not toolkit or built_for[0] == toolkit[0],
+        has_python,
+        built_for == toolkit,
+        bool(toolkit) and within,
+        release,
+        within,
+        # The nearest to the limit; with none, the one that asks the least of a driver.
+        built_for if limit and within else tuple(-field for field in built_for),
+    )
+
+
+def _host_runs(version: str, built_for: str, context: Context) -> bool:
+    driver = context.host_version("driver")
+    if driver and not cuda.driver_runs(built_for, driver, context.catalog):
+        return False
+    names = (context.host.gpus if context.host else None) or ()
+    rows = filter(None, (find_gpu(name, context.catalog) for name in names))
+    return all(wheel_runs_on(version, built_for, row["version"], context.catalog) for row in rows)

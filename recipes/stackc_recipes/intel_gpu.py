@@ -1,0 +1,47 @@
+"""Level Zero and OpenCL for Intel's GPUs, from Intel's repository for Ubuntu.
+
+torch's XPU wheels bring the SYCL and oneCCL runtimes, and the host has the kernel driver.
+"""
+
+import shlex
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from stackc_recipes._download import CLEAN_UP, UPSTREAM, Source
+from stackc_recipes._parts import Block, Part, Run
+from stackc_recipes._repository import REPOSITORY_TOOLS, Repository, keyring_of
+from stackc_recipes._system import APT_GET, APT_INSTALL, clean_command, with_words
+
+_KEY = "https://repositories.intel.com/gpu/intel-graphics.key"
+
+
+class intel_gpu(Block):
+    """`version` is an LTS series, such as 2523, and `code_name` Ubuntu's, such as jammy."""
+
+    def __init__(
+        self,
+        *,
+        version: str,
+        code_name: str,
+        packages: Sequence[str] = ("intel-opencl-icd", "libze-intel-gpu1", "libze1"),
+        repository: str = "https://repositories.intel.com/gpu/ubuntu",
+        key: Source = UPSTREAM,
+    ) -> None:
+        keyring, suite = keyring_of("intel_gpu"), f"{code_name}/lts/{version}"
+        line = f"deb [arch=amd64 signed-by={keyring}] {repository} {suite} unified"
+        pin = ["Package: *", f'Pin: origin "{urlsplit(repository).hostname}"', "Pin-Priority: 600"]
+        path = shlex.quote(urlsplit(repository).path or repository)
+        commands = [
+            *Repository(_KEY, repository, tuple(packages)).trust(key, keyring),
+            f"echo {shlex.quote(line)} \\\n    > /etc/apt/sources.list.d/intel_gpu.list",
+            with_words("printf '%s\\n' > /etc/apt/preferences.d/intel_gpu", pin),
+            f"{APT_GET} update",
+            # apt only warns of a repository that it cannot reach, and Ubuntu has older
+            # packages of the same names.
+            f"apt-get download --print-uris {packages[0]} | grep -F {path}",
+            with_words(APT_INSTALL, packages),
+            clean_command(),
+            CLEAN_UP,
+        ]
+        parts: list[Part] = [REPOSITORY_TOOLS, Run(commands, key.files)]
+        super().__init__(parts, parts)

@@ -1,0 +1,60 @@
+"""A PyTorch wheel, in the first `python3` in PATH, and a record of it that pip must keep to."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from stackc_recipes import _pip as pip
+from stackc_recipes._parts import Block, Carry, Part, Run
+
+
+class torch(Block):
+    """`variant` is cpu, xpu or like cu124; `index` is that variant's, or None for pip's own.
+
+    `companions` are versions by name, such as torchvision's, and `limits` further constraints.
+    `nccl` is a library to load in place of the wheel's. `tagged` is whether versions in the index
+    end in `+variant`. `carried` is whether a runtime stage gets the Python environment anyway.
+    """
+
+    def __init__(
+        self,
+        *,
+        version: str,
+        variant: str,
+        index: str | None,
+        companions: Mapping[str, str] | None = None,
+        limits: Sequence[str] = (),
+        nccl: str | None = None,
+        tagged: bool = True,
+        carried: bool = True,
+    ) -> None:
+        # Only this index has a tagged version, so the dependencies can come from pip's own.
+        tag = f"+{variant}" if index and tagged else ""
+        options = ["--extra-index-url" if tagged else "--index-url", index] if index else []
+        wheels = {"torch": version, **(companions or {})}
+        requirements = [f"{name}=={release}{tag}" for name, release in wheels.items()]
+        commands = [
+            # A base's own constraints would name the base's torch.
+            "unset PIP_CONSTRAINT",
+            pip.install([*requirements, *limits], *options),
+            *(_replace_nccl(nccl) if nccl else []),
+            _check(list(wheels), variant),
+            *pip.hold_torch(limits),
+        ]
+        build: list[Part] = [Run(commands)]
+        super().__init__(build, [Carry(pip.HELD)] if carried else build)
+
+
+def _replace_nccl(library: str) -> list[str]:
+    """torch opens the wheel's file by its path, whatever LD_LIBRARY_PATH says."""
+    site = "python3 -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))'"
+    return [
+        f"own=$({site})/nvidia/nccl/lib/libnccl.so.2",
+        f'ls -L "$own" {library}',
+        f'ln -sf {library} "$own"',
+    ]
+
+
+def _check(modules: Sequence[str], variant: str) -> str:
+    cuda = f'"{variant[2:-1]}.{variant[-1]}"' if variant.startswith("cu") else "None"
+    code = f"import {', '.join(modules)}; assert torch.version.cuda == {cuda}, torch.version.cuda"
+    return f"python3 -c {shlex.quote(code.replace('== None', 'is None'))}"
