@@ -76,6 +76,9 @@ row:
     python: {use: catalog_rows/versions, minItems: 2, maxItems: 2}
     vision: {use: catalog_rows/version}
     audio: {use: catalog_rows/version}
+    # conda and intel_gpu
+    sha256_aarch64: {use: common/sha256}
+    debs: {type: array, minItems: 1, items: {type: string, pattern: '^[a-z0-9][a-z0-9.+-]*$'}}
 by_subject:
   description: Extra catalog rows, by subject. A row's fields win over the catalog's.
   type: object

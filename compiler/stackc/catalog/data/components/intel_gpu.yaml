@@ -9,5 +9,5 @@ sources:
   - https://dgpu-docs.intel.com/installation-guides/max-and-flex/installation.html
   - https://github.com/pytorch/pytorch/blob/00a1fa2090/.ci/docker/common/install_xpu.sh
 releases:
-  - {version: "2523", systems: [ubuntu22.04, ubuntu24.04], packages: [intel-opencl-icd, libze-intel-gpu1, libze1]}
-  - {version: "2350", systems: [ubuntu22.04], packages: [intel-level-zero-gpu, intel-opencl-icd, level-zero]}
+  - {version: "2523", os: [ubuntu22.04, ubuntu24.04], debs: [intel-opencl-icd, libze-intel-gpu1, libze1]}
+  - {version: "2350", os: [ubuntu22.04], debs: [intel-level-zero-gpu, intel-opencl-icd, level-zero]}

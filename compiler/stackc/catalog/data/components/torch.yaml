@@ -25,15 +25,14 @@ numpy_2_from: "2.3"
 separate_nccl_from: "2.2"
 # `variants`: the CUDA builds; every release also has `cpu`. `default`: the build in pip's own index,
 # and `nccl` the NCCL that it brings. `python`: the first and the last that it has wheels for.
-# `avoid`: known only at second hand, so `auto` passes it over.
 sources:
   - https://github.com/replicate/cog/blob/6110c912/pkg/config/torch_compatibility.json
   - https://github.com/pytorch/test-infra/blob/main/tools/scripts/generate_binary_build_matrix.py
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/py_torch/package.py
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/py_torchvision/package.py
 releases:
-  - {version: "2.16.0", variants: [cu132], default: cu132, nccl: "2.32.3", python: ["3.11", "3.15"], avoid: true}
-  - {version: "2.15.0", variants: [cu130, cu132, cu134], default: cu132, nccl: "2.30.7", python: ["3.11", "3.15"], avoid: true}
+  - {version: "2.16.0", variants: [cu132], default: cu132, nccl: "2.32.3", python: ["3.11", "3.15"], avoid: its builds are known only in part}
+  - {version: "2.15.0", variants: [cu130, cu132, cu134], default: cu132, nccl: "2.30.7", python: ["3.11", "3.15"], avoid: its builds are known only in part}
   - {version: "2.14.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.30.7", python: ["3.10", "3.14"], vision: "0.29.1"}
   - {version: "2.14.0", variants: [cu126, cu130, cu132], python: ["3.10", "3.14"], vision: "0.29.0"}
   - {version: "2.13.0", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", python: ["3.10", "3.14"], vision: "0.28.0"}
