@@ -57,6 +57,7 @@ class Inventory:
     checkouts: tuple[Checkout, ...] = ()
     build_env: tuple[Setting, ...] = ()
     pip_indexes: tuple[str, ...] = ()  # where pip looks, beside or in place of its own index
+    has_unread_parts: bool = False  # such as a script that the recipe runs
     hand_written: bool = False  # read from a Dockerfile or a def file, not from a spec
 
     def find(self, *names: str) -> Item | None:

@@ -65,6 +65,7 @@ def _attempt(target: Target, resolver: Resolver, picks: Picks) -> Attempt:
         sif="",
         sqsh="",
         bootstrap=spec.bootstrap,
+        lockstep=context.policy,
         waived=spec.waive,
     )
     stack = name_outputs(stack, spec, in_list=target.in_list)

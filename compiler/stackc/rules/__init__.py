@@ -7,12 +7,12 @@ from functools import cache
 from importlib import import_module
 
 from stackc.catalog import Catalog
-from stackc.catalog.instances import with_instance_facts
 from stackc.diagnostics import Diagnostic
 from stackc.model.host import Host
 from stackc.model.inventory import Inventory
 from stackc.rules._case import Case, Finding, about
 from stackc.rules._implied import with_implied
+from stackc.rules._machine import Machine
 
 Rule = Callable[[Case], Iterable[Diagnostic]]
 
@@ -32,8 +32,7 @@ def make_case(
     host: Host | None, image: Inventory, policy: Mapping[str, str], catalog: Catalog
 ) -> Case:
     """With all that the profile and the inventory imply."""
-    host = with_instance_facts(host, catalog) if host else None
-    return Case(host, with_implied(image, catalog), policy, catalog)
+    return Case(Machine.of(host, catalog).host, with_implied(image, catalog), policy, catalog)
 
 
 def apply_rules(case: Case) -> list[Diagnostic]:
@@ -44,4 +43,4 @@ def apply_rules(case: Case) -> list[Diagnostic]:
     ]
 
 
-__all__ = ["Case", "apply_rules", "make_case"]
+__all__ = ["Case", "Machine", "apply_rules", "make_case"]

@@ -24,7 +24,8 @@ def missing(case: Case) -> Iterator[Diagnostic]:
     user = image.find("nccl") or (torch if uses_cuda else None)
     # NGC's images have held EFA's libraries for some time; the catalog knows it of few.
     is_recent_ngc = base.kind == "ngc" and versions.at_least(base.cuda or "13", "13")
-    is_sure = bool(efa and efa.route != "base") or (case.base_is_known and not is_recent_ngc)
+    has_own = efa and efa.route != "base" and not image.has_unread_parts
+    is_sure = has_own or (case.base_is_known and not is_recent_ngc)
     report, verb = (warning, "has no") if is_sure else (note, "is not known to have")
     if efa and efa.route != "base" and case.stated("efa") == ABSENT:
         message = f"the image has {named(efa)}, but {case.the_host} has no EFA"

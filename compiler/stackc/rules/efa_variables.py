@@ -38,8 +38,8 @@ def needed(case: Case) -> Iterator[Diagnostic]:
             yield warning("efa-variable", message, item.location, help="set it, or update")
     loaded = wheel_nccl(case) or (nccl.version if nccl else None)
     if efa and loaded and versions.at_least(loaded, "2.19") and _is_before(case, "efa", "1.29"):
-        value = case.value("FI_EFA_SET_CUDA_SYNC_MEMOPS")
-        if value not in ("0", "false"):
+        syncs = case.value("FI_EFA_SET_CUDA_SYNC_MEMOPS")
+        if syncs not in ("0", "false"):
             message = f"NCCL {loaded} meets libfabric errors with {named(efa)}"
             fix = "set FI_EFA_SET_CUDA_SYNC_MEMOPS=0, or use installer 1.29.1 or later"
             at = efa.location, nccl.location if nccl else None

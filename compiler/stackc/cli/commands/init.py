@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import click
+
+from stackc.cli.options import PATH
+
+
+@click.command("init")
+@click.option("--host", type=PATH, metavar="FILE", help="The profile of the host to fit.")
+@click.option("--site", type=PATH, metavar="FILE", help="The site file.")
+@click.option("--name", help="The stack's name. By default the output file's stem, or `stack`.")
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to this new file.")
+def command(host: Path | None, site: Path | None, name: str | None, output: Path | None) -> None:
+    """Print a first spec, with a base image and components that fit the host.
+
+    \b
+    Example:
+      stackc init --host hosts/ib-h100.yaml -o trainer.yaml
+    """
+    import os
+    import re
+
+    from stackc.cli.report import print_result, report
+    from stackc.diagnostics import InputError, error
+    from stackc.load.targets import Inputs
+    from stackc.starter import first_spec
+
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", output.stem if output else "")[:63].strip("._-")
+    if name is not None and not re.fullmatch(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", name, re.A):
+        raise click.BadParameter("use up to 63 letters, digits, `.`, `_`, `-`", param_hint="--name")
+    as_written = str(host) if host else None
+    if host and output:  # A spec names its host from its own folder.
+        as_written = os.path.relpath(host.resolve(), output.parent.resolve())
+    inputs = Inputs(host=str(host) if host else None, site=site)
+    text, diagnostics = first_spec(name or stem or "stack", inputs, as_written)
+    if output:
+        try:
+            output.parent.mkdir(parents=True, exist_ok=True)
+            with output.open("x", encoding="utf-8", errors="surrogateescape") as file:
+                file.write(text)
+        except OSError as problem:
+            message = f"cannot write {output}: {problem.strerror}"
+            fix = "name a file that does not exist yet"
+            raise InputError([error("write-failed", message, help=fix)]) from None
+    else:
+        print_result(text)
+    report(diagnostics)
