@@ -33,8 +33,7 @@ def _files() -> Iterator[Path]:
     env, home = os.environ, Path.home()
     if env.get("REGISTRY_AUTH_FILE"):
         yield Path(env["REGISTRY_AUTH_FILE"])
-        return
-    if env.get("XDG_RUNTIME_DIR"):
+    elif env.get("XDG_RUNTIME_DIR"):
         yield Path(env["XDG_RUNTIME_DIR"], "containers/auth.json")
     elif os.name == "posix":
         yield Path(f"/run/containers/{os.getuid()}/auth.json")
