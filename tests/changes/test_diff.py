@@ -31,8 +31,9 @@ def test_comments_and_ignored_files_change_no_image(diff, stackc, write):
     edit("specs/mpi.yaml", "1.16.0", "'1.16'")
     write("specs/src/train.pyc", "")
     assert diff() == {}
-    assert stackc("diff", "specs").out == "Images: 0 to rebuild, 2 unchanged.\n"
     assert git("status", "--porcelain") == "M specs/mpi.yaml"
+    stackc("lock", "specs")
+    assert stackc("diff", "specs").out == "Images: 0 to rebuild, 2 unchanged.\n"
 
 
 def test_spec_keys_copied_files_and_the_site_file(diff, write):
@@ -70,6 +71,8 @@ def test_text_and_markdown(diff, stackc):
         "  the old image runs on the changed host: yes\n"
         "Images: 1 to rebuild, 1 unchanged.\n"
     )
+    assert "is stale" in stackc("diff", "specs", "--markdown").out
+    stackc("lock", "specs")
     Path("specs/src/a|`b`.py").touch()
     table = stackc("diff", "specs", "--markdown").out
     assert "<br>`mlnx_ofed`: `5.8-3.0.7.0` → `24.10-1.1.4.0` | yes |\n" in table
@@ -84,7 +87,7 @@ def test_an_old_image_that_the_new_host_cannot_run(diff):
 
 
 def test_a_stack_that_is_now_refused(diff, stackc):
-    edit("hosts/ib.yaml", "550.54.15", "470.82.01")
+    edit("hosts/ib.yaml", "550.54.15", "418.40.04")
     assert diff()["mpi"]["status"] == "refused"
     assert stackc("diff", "specs").status == 1
 

@@ -41,7 +41,8 @@ def test_github_annotations(stackc, write):
     outcome = stackc("check", "a,b.yaml", "--github", "--json")
     assert outcome.codes() == ["invalid-value"]
     assert outcome.err.startswith(
-        "::error title=invalid-value,file=a%2Cb.yaml,line=4,col=19::`5%25` is not a version of ucx%0Ahelp: "
+        "::error title=invalid-value,file=a%2Cb.yaml,line=4,col=19::"
+        "`5%25` is not a version of ucx%0Ahelp: "
     )
     assert outcome.err.count("\n") == 1
 

@@ -221,7 +221,7 @@ def test_as_locked_judges_the_old_image_on_the_new_host(app, stackc):
     edit("ib.yaml", "5.8-3.0.7.0", "25.10-2.4.1")
     assert stackc("check", "app.yaml", "--as-locked").status == 0
     edit("app.yaml", "12.4.1", "11.8.0")
-    save("old-driver.yaml", HOST | {"driver": "470.82.01", "ofed": "inbox", "gdrcopy": "2.4"})
+    save("old-driver.yaml", HOST | {"driver": "418.40.04", "ofed": "inbox", "gdrcopy": "2.4"})
     assert stackc("check", "app.yaml", "--as-locked", "--host", "old-driver.yaml").status == 1
 
 
@@ -252,3 +252,16 @@ def test_each_component_can_be_asked_for_as_it_was_pinned(stackc, name):
     for part, pin in locked("shown.lock")["components"].items():
         for key in ("version", "route", "url", "sha256", "repository"):
             assert pin.get(key) == pins[part].get(key)
+
+
+def test_a_version_that_a_rule_held_back_rests_on_the_rules_fact(stackc):
+    def lock(driver, *options):
+        save_spec(base="ubuntu:22.04", host=HOST | {"driver": driver}, components={"torch": "auto"})
+        return stackc("lock", "app.yaml", *options)
+
+    lock("470.82.01")
+    old = locked()["components"]["torch"]
+    assert old["host"]["driver"] == "470.82.01"
+    assert lock("580.95.05", "--locked").status == 1
+    assert lock("580.95.05").status == 0
+    assert locked()["components"]["torch"]["options"] != old["options"]

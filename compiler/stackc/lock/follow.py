@@ -51,7 +51,9 @@ def resolve_pinned(
     keeper = Keeper(old.components if old else {}, not causes, relock)
     stack, diagnostics = resolve(target, keeper)
     findings = {name: keeper.finding(component) for name, component in stack.components.items()}
-    components = {name: finding.pin for name, finding in findings.items()}
+    components = {
+        n: replace(found.pin, why=stack.components[n].reason) for n, found in findings.items()
+    }
     if relock:
         chosen = [
             n for n, found in findings.items() if found.pin.asked == "auto" and not found.is_held

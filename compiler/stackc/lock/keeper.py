@@ -137,6 +137,8 @@ def _contradicts(pin: Pin, now: Pin) -> bool:
     stated = (key for key in (*ARCHIVE_OPTIONS, *REPOSITORY_OPTIONS) if key in now.asked_options)
     if any(getattr(pin, key) != getattr(now, key) for key in stated):
         return True
+    if any(pin.options.get(key) != now.options.get(key) for key in now.asked_options):
+        return True
     names_it = now.asked not in versions.KEYWORDS and versions.same(now.asked, now.version or "")
     return names_it and not versions.same(now.asked, pin.version or "")
 
@@ -144,7 +146,9 @@ def _contradicts(pin: Pin, now: Pin) -> bool:
 def _keep_version(request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
     """Where it comes from is worked out again."""
     fresh = pins.attempt(request, context)
-    if fresh is None or not fresh[0].installs or fresh[0].version == pin.version:
+    if fresh is None or not fresh[0].installs or request.name in context.picks:
+        return None  # With a pick, a rule has objected to the locked version.
+    if fresh[0].version == pin.version:
         return fresh
     found = pins.resolve_as_pinned(request, replace(pin, options={}, route=fresh[0].route), context)
     return found and (replace(found[0], reason=pin.why), found[1])

@@ -34,13 +34,13 @@ def asked_options(request: Request) -> dict[str, Any]:
     return {key: node.as_text() for key, node in entries if key != "version"}
 
 
-def chosen_options(component: Component, request: Request) -> dict[str, str]:
-    """Options that a spec could have given, and that stackc chose in its place."""
+def settled_options(component: Component) -> dict[str, str]:
+    """Those that name a build, such as a wheel's variant. `method` shows in the route."""
     declared = catalog.component(component.name).get("options", {})
     return {
         key: value
         for key, value in sorted(component.options.items())
-        if key in declared and not request.options[key]
+        if key in declared and key != "method"
         if isinstance(value, str) and _WORD.fullmatch(value)
     }
 
@@ -50,7 +50,7 @@ def pin_of(component: Component, request: Request) -> Pin:
     return Pin(
         version=component.version,
         route=component.route,
-        options=chosen_options(component, request),
+        options=settled_options(component),
         url=archive.url,
         file=archive.file,
         sha256=archive.sha256,

@@ -15,7 +15,7 @@ class Pin:
 
     version: str | None = None
     route: str
-    options: Mapping[str, str] = field(default_factory=dict)  # chosen for the spec, not by it
+    options: Mapping[str, str] = field(default_factory=dict)  # such as a wheel's variant
     url: str | None = None
     file: str | None = None
     sha256: str | None = None

@@ -18,7 +18,7 @@ pin:
   properties:
     version: {use: lock/word}
     route: {use: lock/word, description: How it gets into the image.}
-    options: {type: object, additionalProperties: {use: lock/word}, description: Options that stackc chose.}
+    options: {type: object, additionalProperties: {use: lock/word}, description: Options that name the build.}
     url: {use: common/url}
     file: {use: common/context_path}
     sha256: {type: string, pattern: '^[0-9a-f]{64}$'}
