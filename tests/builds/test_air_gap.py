@@ -88,9 +88,8 @@ def test_a_build_trusts_the_sites_authority(engines, stackc, write, tmp_path, fo
     with serving(answer, make_certificate(tmp_path)) as mirror:
         steps = [
             {"git": {"url": "https://git.invalid/.git", "ref": "main", "to": "/src"}},
-            {
-                "run": 'wget -q -O /got "$PIP_INDEX_URL" && grep -qF "$(sed -n 2p /usr/local/share/ca-certificates/*)" "$PIP_CERT"'
-            },
+            {"run": 'wget -q -O /got "$PIP_INDEX_URL"'},
+            {"run": 'grep -qF -e "$(sed -n 2p /usr/local/share/ca-cert*/*)" "$PIP_CERT"'},
         ]
         save_spec("specs/app.yaml", base=engines.base(*TOOLCHAIN, "git"), steps=steps)
         mirrors = {"urls": {"https://git.invalid": mirror.url}, "pip_index": f"{mirror.url}/file"}

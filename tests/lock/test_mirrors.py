@@ -60,7 +60,9 @@ def test_a_mirrored_build_names_no_other_server_and_its_lock_names_upstream(stac
     components = {"doca_ofed": "3.2.1", "ucx": "auto", "torch": "auto", "conda": "auto"}
     save_spec(stages=2, components=components, steps=steps)
     mirrors = {"urls": {"https://": "https://m.example"}, "registries": {"docker.io": "m.example"}}
-    save_site(mirrors=mirrors | {"pip_index": "https://m.example/simple"})
+    save_site(
+        mirrors=mirrors | {"pip_index": "https://m.example/simple", "conda": "https://m.example/c"}
+    )
     stackc("lock", "app.yaml", "--site", "site.yaml")
     assert "m.example" not in Path("app.lock").read_text()
     recipe = stackc("compile", "app.yaml", "--site", "site.yaml", "--locked", "-f", format).out
@@ -68,6 +70,7 @@ def test_a_mirrored_build_names_no_other_server_and_its_lock_names_upstream(stac
     assert set(re.findall(r"https?://([\w.-]+)", build)) == {"m.example"}
     assert len(re.findall(r"(?i)^from:? m.example/nvidia/cuda:", build, re.MULTILINE)) == 2
     assert "PIP_INDEX_URL" in build
+    assert "CONDA_CHANNEL_ALIAS" in build
 
 
 @pytest.mark.parametrize(

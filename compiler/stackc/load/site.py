@@ -38,6 +38,7 @@ def load_site(path: Path, named_at: Location | None = None) -> Site:
         url_mirrors=mirrors["urls"].as_text() or {},
         registry_mirrors=mirrors["registries"].as_text() or {},
         pip_index=mirrors["pip_index"].text or None,
+        conda=mirrors["conda"].text or None,
         fetched=_fetched(mirrors["fetched"], problems) if mirrors["fetched"] else None,
     )
     if problems:

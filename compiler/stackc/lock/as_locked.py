@@ -5,7 +5,7 @@ from dataclasses import replace
 from stackc.catalog.images import identify_base
 from stackc.diagnostics import RefusedError, error
 from stackc.load.targets import Target
-from stackc.lock.pins import as_node
+from stackc.lock.pins import as_node, exact_version
 from stackc.model.distro import parse_distro
 from stackc.model.image import parse_image
 from stackc.model.lock import NO_HOST, Pin, TargetLock
@@ -20,7 +20,7 @@ def locked_target(target: Target) -> Target:
     if str(wanted.image) != entry.base.image:
         image = parse_image(entry.base.image) or wanted.image
         wanted = BaseRequest(image, at, parse_distro(entry.base.os or ""), cuda=entry.base.cuda)
-    pins = {name: _exact(pin) for name, pin in entry.components.items()}
+    pins = {name: _exact(name, pin) for name, pin in entry.components.items()}
     requests = {
         name: Request(name, pin.asked, at, as_node(pin.asked_options, at))
         for name, pin in pins.items()
@@ -37,11 +37,9 @@ def locked_target(target: Target) -> Target:
     return replace(target, spec=spec, host=None, in_list=False, base=base, lock=lock)
 
 
-def _exact(pin: Pin) -> Pin:
-    if pin.route in ("base", "bundled"):
-        return replace(pin, asked=pin.route, host={})
+def _exact(name: str, pin: Pin) -> Pin:
     options = {**pin.options, **pin.asked_options}
-    return replace(pin, asked=pin.version or "auto", asked_options=options, options={}, host={})
+    return replace(pin, asked=exact_version(name, pin), asked_options=options, host={})
 
 
 def _entry(target: Target) -> TargetLock:

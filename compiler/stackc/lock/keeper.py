@@ -82,10 +82,10 @@ class Keeper:
         for key in {**pin.asked_options, **asked}:
             if pin.asked_options.get(key) != asked.get(key):
                 causes.append((f"`{name}.{key}` has changed", request.options[key].location))
-        is_provided = pin.route in ("base", "bundled")
+        is_provided = pins.is_provided(name, pin)
         if causes or not self.same_platform:
             return None if is_provided else _keep_version(request, pin, context)
-        if pin.route == "bundled" and not self._same_installer(context):
+        if is_provided and pin.route == "bundled" and not self._same_installer(context):
             return None
         found = (_keep_provided if is_provided else self._keep_all)(request, pin, context)
         if not found:

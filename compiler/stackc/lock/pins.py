@@ -13,6 +13,7 @@ from stackc.model.spec import Request
 from stackc.model.stack import Component, Download
 from stackc.resolve.components import resolve_component
 from stackc.resolve.context import Context
+from stackc.resolve.provided import BUNDLED_PREFIXES
 
 # A component, with what its resolver had to say.
 Attempt = tuple[Component, list[Diagnostic]]
@@ -27,6 +28,18 @@ def attempt(request: Request, context: Context) -> Attempt | None:
         return resolve_component(request, scratch), scratch.diagnostics
     except RefusedError:
         return None
+
+
+def is_provided(name: str, pin: Pin) -> bool:
+    """Whether `base` or `bundled` asks for it. What conda bundles has no such keyword."""
+    return pin.route == "base" or (pin.route == "bundled" and name in BUNDLED_PREFIXES)
+
+
+def exact_version(name: str, pin: Pin) -> str:
+    """What a spec writes to get this pin on any host."""
+    if is_provided(name, pin):
+        return pin.route
+    return pin.asked if pin.route == "bundled" else pin.version or "auto"
 
 
 def asked_options(request: Request) -> dict[str, Any]:

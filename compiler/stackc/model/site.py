@@ -12,4 +12,5 @@ class Site:
     url_mirrors: Mapping[str, str] = field(default_factory=dict)  # by the prefix they replace
     registry_mirrors: Mapping[str, str] = field(default_factory=dict)
     pip_index: str | None = None
+    conda: str | None = None  # where channels that are given by name lie
     fetched: str | None = None  # the folder of `stackc fetch`, in the build context

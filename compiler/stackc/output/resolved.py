@@ -4,6 +4,7 @@ from typing import Any
 
 from stackc import shell, yaml_text
 from stackc.load.targets import Target
+from stackc.lock.pins import exact_version
 from stackc.model.node import Node
 from stackc.model.stack import Stack
 
@@ -35,11 +36,8 @@ def _components(target: Target, stack: Stack) -> dict[str, Any]:
     requests = target.spec.components
     found: dict[str, Any] = {name: "none" for name, r in requests.items() if r.version == "none"}
     for name, pin in stack.pins.components.items():
-        if pin.route in ("base", "bundled"):
-            found[name] = pin.route
-            continue
         given: dict[str, Node] = requests[name].options.entries if name in requests else {}
         options = {**pin.options, **{key: node for key, node in given.items() if key != "version"}}
-        version = pin.version or "auto"
+        version = exact_version(name, pin)
         found[name] = {"version": version, **options} if options else version
     return found

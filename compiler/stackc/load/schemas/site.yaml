@@ -29,6 +29,7 @@ document:
           propertyNames: {use: site/registry}
           additionalProperties: {use: site/registry}
         pip_index: {use: common/url, description: The index that pip uses by default.}
+        conda: {use: common/url, description: 'The folder of the conda channels that are given by name, such as `conda-forge`.'}
         fetched:
           use: common/context_path
           description: The folder, in each spec's folder, that `stackc fetch` fills. Builds take archives and keys from it.
