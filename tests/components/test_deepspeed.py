@@ -75,6 +75,7 @@ def test_a_release_must_fit_torch(found, compiled):
     assert "torch._six" in old["error[deepspeed-torch]"]
     text = compiled(base=CUDA_11, components={"torch": "1.13.1", "deepspeed": "auto"})
     assert "deepspeed==0.18.9" in text
+    assert "torch==1.13.1+cu117" in compiled(base=CUDA_11, components={"deepspeed": "0.7.7"})
 
 
 def test_a_refused_torch_is_reported_once(found):

@@ -57,6 +57,21 @@ def test_pip_in_setup_needs_a_python_in_the_base(compiled, found):
     assert "six" in text and "torch-constraints" not in text
 
 
+def test_pip_needs_some_python(found):
+    assert "error[component-missing]" in found(components={"python": "none"}, pip=["six"])
+    assert not found(components={"python": "none"}, packages=["python3-pip"], pip=["six"])
+
+
+def test_no_virtual_environment_hides_the_torch_of_a_base(compiled):
+    assert "venv" not in compiled(base="debian:12", components={"torch": "base"}, pip=["six"])
+
+
+def test_a_version_of_conda_itself_is_explained(found):
+    assert (
+        "packages: [conda=24.3.0]" in found(components={"conda": "24.3.0"})["error[conda-version]"]
+    )
+
+
 def test_mpi4py_is_reported_where_it_cannot_be_built_or_run(found):
     assert "warning[component-missing]" in found(pip=["mpi4py"])
     keys = {"components": {"openmpi": "auto"}, "stages": 2}

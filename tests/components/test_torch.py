@@ -26,6 +26,7 @@ def cuda(version, os="ubuntu22.04"):
         ("ubuntu:22.04", {"gpus": ["B200"]}, "2.7.1", "2.7.1+cu128"),
         ("ubuntu:22.04", {"gpus": ["Intel Data Center GPU Max 1550"]}, "2.10", "2.10.0+xpu"),
         ("ubuntu:22.04", {}, "2.5.1", "2.5.1+cpu"),
+        ("centos:7", {}, "auto", "2.6.0+cpu"),
         (cuda("12.4.1"), {}, "2.5.9", "2.5.9+cu124"),
         (cuda("13.0.2"), {}, "3.0", "3.0.0+cu130"),
     ],
@@ -48,6 +49,11 @@ def test_the_wheel_fits_toolkit_driver_and_gpu(compiled, base, host, asked, whee
 )
 def test_a_wheel_that_does_not_exist_is_refused(found, asked, says):
     assert says in found(components={"torch": asked})["error[torch-variant]"]
+
+
+def test_a_wheel_for_a_newer_glibc_is_refused(found):
+    messages = found(base="ubuntu:18.04", components={"torch": "2.7.0"})
+    assert "needs glibc 2.28" in messages["error[torch-variant]"]
 
 
 def test_a_guess_is_announced(found):

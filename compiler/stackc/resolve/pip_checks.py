@@ -12,6 +12,7 @@ _MPI = {"openmpi", "mpich"}
 
 def check_pip(stack: Stack) -> Iterator[Diagnostic]:
     yield from _in_setup(stack)
+    yield from _without_python(stack)
     for requirement in requirements_of(stack.contents):
         yield from _against_components(requirement, stack)
         if project_of(requirement) == "mpi4py" and not _may_have_mpi(stack):
@@ -27,6 +28,20 @@ def _in_setup(stack: Stack) -> Iterator[Diagnostic]:
             message = "`setup` comes before the components, so this step has no Python to use"
             fix = "move it to `steps`, or state the base's own: `base: {provides: {python: X.Y}}`"
             yield error("pip-in-setup", message, step.location, help=fix)
+
+
+def _without_python(stack: Stack) -> Iterator[Diagnostic]:
+    """After `python: none`. nvidia/cuda has no Python, but the spec may install one itself."""
+    has_python = {"python", "conda"} & {*stack.components, *stack.base.provides}
+    if has_python or stack.base.kind != "cuda" or stack.contents.setup:
+        return
+    torch = stack.components.get("torch")
+    places = [torch.location] if torch and torch.installs else []
+    if not any("pip" in name for name in stack.contents.packages):
+        places += [requirement.location for requirement in stack.contents.pip]
+    if places:
+        message, fix = "this needs pip, and the stack has no Python", "remove `python: none`"
+        yield error("component-missing", message, places[0], help=fix)
 
 
 def _against_components(requirement: Requirement, stack: Stack) -> Iterator[Diagnostic]:

@@ -13,6 +13,8 @@ from stackc.resolve.conda_packages import conda_package
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.pip_requirements import project_of, requirements_of
 
+_IN_PYTHON = ("torch", "deepspeed")
+
 
 def implied(name: str, version: str, at: Location) -> Request:
     return Request(name, version, at, Node({}, at))
@@ -40,12 +42,13 @@ def _add_python_parts(requests: dict[str, Request], context: Context) -> None:
     pip_places = [requirement.location for requirement in contents.pip]
     pip_places += [step.location for step in contents.steps if isinstance(step.action, Pip)]
 
-    def places(*names: str) -> list[Location]:
-        return [
-            requests[n].location for n in names if n in requests and requests[n].version != "none"
-        ]
+    def version_of(name: str) -> str:
+        return requests[name].version if name in requests else "none"
 
-    torch_places = places("deepspeed")
+    def places(name: str) -> list[Location]:
+        return [requests[name].location] if version_of(name) != "none" else []
+
+    torch_places = places("deepspeed") if version_of("deepspeed") != "base" else []
     if in_conda := conda_package(requests.get("conda"), "pytorch"):
         torch_places.append(in_conda.location)
     # As a component, the base's torch is safe from a dependency. A spec may still name another.
@@ -54,13 +57,14 @@ def _add_python_parts(requests: dict[str, Request], context: Context) -> None:
         torch_places += pip_places
     if torch_places:
         requests.setdefault("torch", implied("torch", "auto", torch_places[0]))
-    users = places("conda") + pip_places + places("deepspeed")
-    if "torch" in requests and requests["torch"].version not in ("none", "base"):
-        users.append(requests["torch"].location)
+    users = places("conda") + pip_places + torch_places
+    if version_of("torch") != "base":
+        users += places("torch")
     if users:
-        # A virtual environment would hide the base's torch from pip.
-        keeps_base = "torch" in context.base.provides and "python" not in context.base.provides
-        version = "base" if keeps_base and not places("conda") else "auto"
+        # A virtual environment would hide what the base's Python holds.
+        in_base = "torch" in context.base.provides or "base" in map(version_of, _IN_PYTHON)
+        is_unstated = "python" not in context.base.provides and context.base.kind == "other"
+        version = "base" if in_base and is_unstated and not places("conda") else "auto"
         requests.setdefault("python", implied("python", version, users[0]))
 
 

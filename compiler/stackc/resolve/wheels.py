@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from stackc import catalog, versions
 from stackc.catalog import Row, cuda
 from stackc.catalog.gpus import find_gpu, other_vendor
-from stackc.catalog.torch import wheel_runs_on
+from stackc.catalog.systems import system_of
+from stackc.catalog.torch import cuda_of_variant, wheel_runs_on
 from stackc.model.spec import Request
 from stackc.resolve.context import Context, refuse
 
@@ -22,8 +23,7 @@ class Wheel:
 
     @property
     def cuda(self) -> str | None:
-        is_cuda = self.variant.startswith("cu")
-        return f"{self.variant[2:-1]}.{self.variant[-1]}" if is_cuda else None
+        return cuda_of_variant(self.variant)
 
     def runs_on(self, python: str) -> bool:
         first, last = self.row.get("python", (python, python))
@@ -38,6 +38,21 @@ def accelerator(context: Context) -> str:
         return "xpu"
     has_nvidia = None in vendors or context.host_version("driver")
     return "cuda" if context.base.cuda or context.base.kind != "other" or has_nvidia else "cpu"
+
+
+def against_torch(version: str, torch: str) -> str | None:
+    """Why this DeepSpeed does not work with this torch."""
+    for limit in catalog.component("deepspeed")["torch_limits"]:
+        if versions.within(version, limit["releases"]) and versions.within(torch, limit["fails"]):
+            return f"DeepSpeed {version} does not work with torch {torch}: {limit['because']}"
+    return None
+
+
+def needs_newer_glibc(wheel: Wheel, context: Context) -> bool:
+    first = catalog.component("torch")["glibc_2_28_from"]
+    release = first.get(context.arch) or first.get(wheel.variant) or first["all"]
+    glibc = system_of(context.base.os, context.catalog).get("glibc", "2.28")
+    return versions.at_least(wheel.version, release) and not versions.at_least(glibc, "2.28")
 
 
 def choose_wheel(request: Request, context: Context, pythons: Sequence[str]) -> Wheel:
@@ -110,14 +125,16 @@ def _no_wheel(request: Request, row: Row, context: Context) -> Exception:
 def _merit(wheel: Wheel, context: Context, pythons: Sequence[str]) -> tuple[object, ...]:
     has_python = not pythons or any(map(wheel.runs_on, pythons))
     release = versions.key(wheel.version)
+    installs = not needs_newer_glibc(wheel, context) and _serves_deepspeed(wheel, context)
     if not wheel.cuda:
-        return has_python, release
+        return installs, has_python, release
     built_for, driver = versions.key(wheel.cuda), context.host_version("driver")
     # With no toolkit to match, the CUDA of the driver is the one to stay within.
     toolkit = context.base.cuda and versions.key(context.base.cuda)[:2]
     limit = toolkit or versions.key((driver and cuda.cuda_of_driver(driver, context.catalog)) or "")
     within = not limit or built_for <= limit
     return (
+        installs,
         _host_runs(wheel.version, wheel.cuda, context),
         not toolkit or built_for[0] == toolkit[0],
         has_python,
@@ -128,6 +145,15 @@ def _merit(wheel: Wheel, context: Context, pythons: Sequence[str]) -> tuple[obje
         # The nearest to the limit; with none, the one that asks the least of a driver.
         built_for if limit and within else tuple(-field for field in built_for),
     )
+
+
+def _serves_deepspeed(wheel: Wheel, context: Context) -> bool:
+    request = context.requests.get("deepspeed")
+    if not request:
+        return True
+    if "sparse_attn" in request.options["ops"].texts and versions.at_least(wheel.version, "2"):
+        return False
+    return request.version in versions.KEYWORDS or not against_torch(request.version, wheel.version)
 
 
 def _host_runs(version: str, built_for: str, context: Context) -> bool:

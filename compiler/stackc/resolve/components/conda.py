@@ -2,14 +2,14 @@ import posixpath
 from dataclasses import replace
 from typing import Any
 
-from stackc import catalog
+from stackc import catalog, versions
 from stackc.diagnostics import warning
 from stackc.model.spec import Request
 from stackc.model.stack import Component, Download
 from stackc.resolve import sources
 from stackc.resolve.choice import choose
 from stackc.resolve.conda_packages import conda_package
-from stackc.resolve.context import Context
+from stackc.resolve.context import Context, refuse
 
 _BRING_MPI = ("mpi4py", "openmpi", "mpich")
 
@@ -23,6 +23,11 @@ def resolve(request: Request, context: Context) -> Component:
     if given["environment"]:
         options["environment"] = posixpath.normpath(given["environment"].text)
     _report_second_mpi(request, context)
+    # conda and Miniforge have been numbered by year since 2022.
+    if versions.within(choice.version, "22:39") and not (given["url"] or given["file"]):
+        message = f"`conda` takes micromamba's version, and {choice.version} looks like conda's"
+        fix = f"write `conda: {{packages: [conda={choice.version}]}}`, or `conda: auto`"
+        raise refuse("conda-version", message, request.location, help=fix)
     return Component(
         name="conda",
         title=data["title"],

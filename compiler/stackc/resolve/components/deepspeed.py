@@ -9,7 +9,7 @@ from stackc.resolve.choice import Choice, choose
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.deepspeed_ops import Build, choose_ops
 from stackc.resolve.sources import refuse_options
-from stackc.resolve.wheels import accelerator
+from stackc.resolve.wheels import accelerator, against_torch
 
 
 def resolve(request: Request, context: Context) -> Component:
@@ -31,7 +31,7 @@ def resolve(request: Request, context: Context) -> Component:
         refuse_options(request, ("git",), "there is no `ref`")
         choice = _choose(request, torch, context)
         version, reason = choice.version, choice.reason
-    if version and torch.version and (problem := _against_torch(version, torch.version)):
+    if version and torch.version and (problem := against_torch(version, torch.version)):
         fix = "write `deepspeed: auto`"
         raise refuse("deepspeed-torch", problem, request.location, torch.location, help=fix)
     build = Build(version, kind, context)
@@ -56,19 +56,12 @@ def _version_in(ref: str) -> str | None:
 def _choose(request: Request, torch: Component, context: Context) -> Choice:
     rows = context.catalog.releases("deepspeed")
     if request.version == "auto":
-        fitting = (r for r in rows if not _against_torch(r["version"], torch.version or "2"))
+        fitting = (r for r in rows if not against_torch(r["version"], torch.version or "2"))
         return Choice(next(fitting, rows[0])["version"], "the newest for this torch")
     # The catalog has only the last release of each series.
     if request.version.count(".") == 2 and versions.at_least(rows[0]["version"], request.version):
         return Choice(request.version, "as the spec asks")
     return choose(request, context)
-
-
-def _against_torch(version: str, torch: str) -> str | None:
-    for limit in catalog.component("deepspeed")["torch_limits"]:
-        if versions.within(version, limit["releases"]) and versions.within(torch, limit["fails"]):
-            return f"DeepSpeed {version} does not work with torch {torch}: {limit['because']}"
-    return None
 
 
 def _ops(request: Request, build: Build) -> dict[str, str]:

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from stackc import catalog, versions
+from stackc.catalog.systems import system_name
 from stackc.diagnostics import RefusedError, note
 from stackc.model.spec import Request
 from stackc.model.stack import Component
@@ -18,14 +19,14 @@ def resolve(request: Request, context: Context) -> Component:
     asked = _asked(request)
     data = catalog.component("python")
     python = Component("python", data["title"], asked, "system", "", request.location)
-    if "conda" in context.resolved:
+    if (conda := context.resolved.get("conda")) and not conda.installs:
+        return from_base(request, context)
+    if conda:
         return _in_conda(python, request, context)
     if "python" in context.base.provides:
         return _keep_base(asked, request, context)
     os = context.base.os
-    system = (
-        f"el{os.major}" if os.is_el else str(os) if os.name == "ubuntu" else f"{os.name}{os.major}"
-    )
+    system = system_name(os)
     packaged = data["packaged"].get(system)
     version = asked or _best(packaged, context)
     python = replace(python, version=version, prefix=data["prefix"])
@@ -39,6 +40,10 @@ def resolve(request: Request, context: Context) -> Component:
         message = f"Python {version} comes from conda-forge: {os} has none that serves this stack"
         fix = f"write `python: {version}` to say so, or use a newer base"
         context.diagnostics.append(note("python-version", message, request.location, help=fix))
+    elif versions.compare(asked, newest := max(data["preferred"], key=versions.key)) > 0:
+        message = f"Python {asked} is newer than the catalog's {newest}"
+        fix = "check that conda-forge has it"
+        context.diagnostics.append(note("unknown-version", message, request.location, help=fix))
     micromamba = context.catalog.releases("conda")[0]["version"]
     return replace(
         python,

@@ -7,7 +7,7 @@ from stackc.resolve.choice import report_unknown
 from stackc.resolve.conda_packages import CondaPackage, conda_package
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.provided import from_base
-from stackc.resolve.wheels import Wheel, choose_wheel
+from stackc.resolve.wheels import Wheel, choose_wheel, needs_newer_glibc
 
 _COMPANIONS = {"vision": "torchvision", "audio": "torchaudio"}
 
@@ -71,6 +71,14 @@ def _from_conda(request: Request, package: CondaPackage, context: Context) -> Co
 
 
 def _report(request: Request, wheel: Wheel, context: Context) -> None:
+    if needs_newer_glibc(wheel, context):
+        message = f"torch {wheel.version} needs glibc 2.28, which {context.base.os} lacks"
+        fix = "use a newer base, or `torch: auto`"
+        raise refuse("torch-variant", message, request.location, context.base.location, help=fix)
+    if context.arch != "x86_64" and wheel.variant != "cpu":
+        message = f"stackc does not know if torch's {wheel.variant} build exists for {context.arch}"
+        fix = "its catalog lists the builds for x86_64; if pip finds none, name another `variant`"
+        context.diagnostics.append(note("torch-variant", message, request.location, help=fix))
     if wheel.row.get("guessed"):
         report_unknown(request, wheel.version, context)
     if request.options["variant"] or wheel.variant != "cpu":

@@ -20,12 +20,15 @@ options:
     description: Which NCCL torch loads. By default the `wheel`'s own; `stack` is the `nccl` component.
     enum: [wheel, stack]
 xpu_from: "2.5"
+glibc_2_28_from: {all: "2.7", cu126: "2.6", aarch64: "2.6"}
 numpy_2_from: "2.3"
 # Releases before it carry NCCL inside libtorch_cuda.so, in the builds of PyTorch's own index.
 separate_nccl_from: "2.2"
 # `variants`: the CUDA builds; every release also has `cpu`. `default`: the build in pip's own index,
 # and `nccl` the NCCL that it brings. `python`: the first and the last that it has wheels for.
 sources:
+  - https://github.com/pytorch/pytorch/pull/141565
+  - https://github.com/pytorch/test-infra/pull/6303
   - https://github.com/replicate/cog/blob/6110c912/pkg/config/torch_compatibility.json
   - https://github.com/pytorch/test-infra/blob/main/tools/scripts/generate_binary_build_matrix.py
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/py_torch/package.py
