@@ -46,6 +46,13 @@ CASES = {
         "memory.total [MiB], name, driver_version\n15360 MiB, Tesla T4, 470.10\n$ exit\n",
         {"driver": "470.10", "gpus": ["Tesla T4"], "gpus_per_node": 1},
     ),
+    "csv from a spreadsheet": (
+        '"Index";"Name";"My Note"\n"0";"Tesla T4";""\n', {"gpus": ["Tesla T4"], "gpus_per_node": 1},
+    ),
+    "csv twice": (2 * "name, pstate\nTesla T4, P0\n", {"gpus": ["Tesla T4"], "gpus_per_node": 1}),
+    "csv with a failed GPU": (
+        "name, pstate\nTesla T4, P0\n[Unknown Error], [Unknown Error]\n", {"gpus": ["Tesla T4"]},
+    ),
     "csv of names": ("name\nNVIDIA L4\nNVIDIA L4\n", {"gpus": ["NVIDIA L4"], "gpus_per_node": 2}),
     "csv after its command": (
         "$ nvidia-smi --query-gpu=driver_version --format=csv,noheader\n535.104.05\n535.104.05\n",
@@ -58,6 +65,10 @@ CASES = {
         {"arch": "x86_64", "driver": "535.54.03"},
     ),
     "Jetson": ("| NVIDIA-SMI 540.4.0   Driver Version: 540.4.0   CUDA Version: 12.6 |", {}),
+    "xpu-smi": (
+        "".join(f"| {n}   | Device Name: Intel(R) Arc(TM) A770 Graphics  |\n" for n in "01"),
+        {"gpus": ["Intel(R) Arc(TM) A770 Graphics"], "gpus_per_node": 2},
+    ),
     "whole ofed_info": (
         "MLNX_OFED_LINUX-5.8-3.0.7.0 (OFED-5.8-3.0.7):\n\nclusterkit:\n"
         "mlnx_ofed/MLNX_OFED_LINUX-5.7-1.0.2.0/x.rpm\nrdma-core-58mlnx43-1.58307.x86_64\n",
@@ -111,6 +122,7 @@ PASTES = {
     "UTF-16": lambda text: text.encode("utf-16"),
     "Latin-1 remark": lambda text: f"vu à 9h\n{text}".encode("latin-1"),
     "quoted": lambda text: "```\n" + re.sub(r"(?m)^", ">   ", text) + "\n```",
+    "commented": lambda text: re.sub(r"(?m)^", "# ", text),
     "coloured": lambda text: re.sub(r"(?m)^(.+)$", "\x1b[01;32m\\1\x1b[0m\x1b[K", text),
     "from a web page": lambda text: text.replace("  ", " \u00a0").replace("\n", " \n\n"),
     "through pdsh": lambda text: re.sub(r"(?m)^", "gpu01: ", text),
@@ -135,6 +147,7 @@ def test_tools_together(detect):
     [
         "",
         "2.4\n",
+        "Device Name: Intel RealSense D455",
         "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
         "-bash: ofed_info: command not found",
         "MLNX_OFED_LINUX-5.8-3.0.7.0-ubuntu22.04-x86_64.tgz",

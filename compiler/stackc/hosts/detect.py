@@ -1,17 +1,16 @@
 """From saved or fresh output to a survey, with what its reader should be told."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from stackc.diagnostics import Diagnostic, InputError, error, note, warning
-from stackc.hosts import nodesets
 from stackc.hosts.findings import shown
+from stackc.hosts.nodesets import named
 from stackc.hosts.paste import as_text
 from stackc.hosts.readers.nvidia import CUT_TABLE
 from stackc.hosts.survey import Survey, differences, survey
 
 _LOGIN_NAME = re.compile(r"login|head-?node|submit|frontend|bastion|^(?:uan|ln|head)-?\d*(?:\.|$)")
-_MAX_LISTED = 12
 
 
 def detect(data: bytes, source: str) -> tuple[Survey, list[Diagnostic]]:
@@ -31,22 +30,16 @@ def detect(data: bytes, source: str) -> tuple[Survey, list[Diagnostic]]:
     return found, remarks
 
 
-def _named(nodes: Sequence[str]) -> str:
-    if len(nodes) <= _MAX_LISTED:
-        return ", ".join(nodes)
-    return f"{nodesets.fold(nodes)} ({len(nodes):,} nodes)"
-
-
 def _about_cluster(found: Survey) -> Iterator[Diagnostic]:
     usual = f"{len(found.usual.nodes):,} of {found.size:,} nodes"
     for group in found.odd:
         changes = differences(group.reading, found.usual.reading)
         what = "; ".join(f"{key}: {odd} (usual: {rest})" for key, (odd, rest) in changes.items())
-        fix = f"the profile describes {usual}; repair or drain these, or give them their own"
-        yield warning("odd-nodes", f"{_named(group.nodes)}: {what}", help=fix)
+        fix = f"the profile describes {usual}; repair or drain these, or profile them apart"
+        yield warning("odd-nodes", f"{named(group.nodes)}: {what}", help=fix)
     if found.silent:
         fix = "see whether they can be reached, and what they printed"
-        yield warning("odd-nodes", f"no facts from {_named(found.silent)}", help=fix)
+        yield warning("odd-nodes", f"no facts from {named(found.silent)}", help=fix)
 
 
 def _about_node(found: Survey) -> Iterator[Diagnostic]:

@@ -1,9 +1,10 @@
 """Lists of nodes as Slurm, pdsh and clush write them: gpu[01-03,07]."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+_MAX_LISTED = 12
 _MAX_NODES = 200_000
 _RANGES = re.compile(r"\[(\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*)\]")
 _NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)")
@@ -44,3 +45,10 @@ def fold(names: Iterable[str]) -> str:
         inner = f"[{','.join(spans)}]" if len(numbers) > 1 else spans[0]
         parts.append(prefix + inner + suffix)
     return ",".join(parts)
+
+
+def named(nodes: Sequence[str]) -> str:
+    """For a message: a few in full, so that each can be searched for, and many folded."""
+    if len(nodes) <= _MAX_LISTED:
+        return ", ".join(nodes)
+    return f"{fold(nodes)} ({len(nodes):,} nodes)"

@@ -1,17 +1,16 @@
 """Undoing what terminals, tickets and editors do to a tool's output."""
 
 import re
+import unicodedata
 
 from stackc.load.text import decode
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\([0-9A-Z])")
 _LOOKALIKES = {
-    " ": "\u00a0\u2007\u2009\u202f\u3000",
     "": "\ufeff\u200b\u200e\u200f",
     '"': "\u201c\u201d",
     "'": "\u2018\u2019",
     "-": "\u2010\u2011\u2013\u2212",
-    "...": "\u2026",
     "|": "\u2502",
     "\n": "\u2028\u2029",
 }
@@ -32,6 +31,7 @@ def without_escapes(text: str) -> str:
 def plain(text: str) -> str:
     text = without_escapes(text)
     if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
         for wanted, lookalikes in _LOOKALIKES.items():
             for character in lookalikes:
                 text = text.replace(character, wanted)
@@ -39,5 +39,5 @@ def plain(text: str) -> str:
 
 
 def trimmed(line: str) -> str:
-    """Without indentation, quote marks and code marks."""
-    return line.lstrip(" \t>`").rstrip(" \t`")
+    """Without indentation, and the marks of a quote, of code or of a comment."""
+    return line.lstrip(" \t>`#").rstrip(" \t`")

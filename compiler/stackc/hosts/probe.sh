@@ -132,7 +132,7 @@ main() {
             echo "stackc probe: no answer from $(cat "$scratch/$step.name") in $limit s"
         fi
     done | sed '/^$/d'
-    echo "# end of stackc host probe"
+    echo "stackc probe: end"
 }
 
 main "$@"

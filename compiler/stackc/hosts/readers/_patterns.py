@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from stackc.hosts.findings import Finding
 
 RELEASE = r"\d{1,4}(?:\.\d{1,4}){1,3}"
-PROBE_END = "\n# end of stackc host probe\n"
+PROBE_END = "\nstackc probe: end\n"
 
 
 def line(pattern: str) -> re.Pattern[str]:

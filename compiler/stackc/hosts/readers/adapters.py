@@ -28,7 +28,7 @@ _DRIVER_IN_NAME = re.compile(r"mlx[45]|efa|hfi1|irdma|bnxt_re|qedr|cxgb4|erdma|m
 
 _START = line(r"(?:hca_id:[ \t]*|CA ')([\w.-]{1,64})'?$")
 _VENDOR = line(r"vendor_id:[ \t]*(0x[0-9a-fA-F]{1,8})$")
-_PART = line(r"(?:vendor_part_id:[ \t]*|CA type:[ \t]*MT)(\d{1,6})$")
+_PART = line(r"(?:vendor_part_id:[ \t]*|CA type:[ \t]*MT)(\d{1,6})\b")
 _FIRMWARE = line(r"(?:fw_ver|Firmware version):[ \t]*([\d.]+)")
 _STATE = line(r"(?:state:[ \t]*PORT_|State:[ \t]*)(\w+)")
 _LINK = line(r"(?:link_layer|Link layer):[ \t]*(\w+)")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from stackc.hosts.findings import IMPLIED, RUNNING, Finding
 from stackc.hosts.readers._patterns import gpus, line, listings
 
-_NAME = r"Device Name:[ \t]*(Intel[^|\n]{1,90}?)[ \t]*(?:\||$)"
-_LISTED = line(rf"\|[ \t]*(\d{{1,3}})[ \t]*\|[ \t]*{_NAME}")
+_NAME = r"Device Name:[ \t]*(Intel(?:\(R\)| Corp)[^|\n]{1,90}?)[ \t]*(?:\||$)"
+_LISTED = line(rf"[| \t]*(\d{{1,3}})[| \t]+{_NAME}")
 _NAMED = re.compile(_NAME, re.MULTILINE)
 _JSON = re.compile(r'"device_id": ?(\d{1,3}),\s*"device_name": ?"(Intel[^"\n]{1,90})"')
 

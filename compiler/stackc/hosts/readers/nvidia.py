@@ -33,8 +33,9 @@ _MIG = re.compile(r"\nMIG \d+[cg]\.|\| MIG devices:")
 
 _ALIASES = {"gpu_name": "name"}
 _QUERY = re.compile(r"--query-gpu[= ]['\"]?([\w.,]+).*noheader.*")
-_HEADER = line(r"((?:[a-z][\w. \[\]%]{0,50},[ \t]*){0,200}(?:name|gpu_name|driver_version)\b.*)$")
-_COLUMN = re.compile(r"[a-z][\w.]*(?: \[.{1,8}\])?")
+_COLUMNS = r"(?:\"?[a-z][\w. \[\]%]{0,50}\"?[,;\t] *){0,200}"
+_HEADER = line(rf"(?i:({_COLUMNS}\"?(?:name|gpu_name|driver_version)\"?(?:[,;\t].*)?))$")
+_NAME_COLUMN = re.compile(r'name"?[,;\t\n]')
 _CELLS = {
     "name": re.compile(rf"{_BRAND}|[A-Z]{{1,2}}\d{{1,3}}[\w -]*|Graphics Device"),
     "driver_version": re.compile(RELEASE),
@@ -89,32 +90,38 @@ def _devices(text: str) -> Iterator[Finding]:
 
 def _queries(text: str) -> Iterator[Finding]:
     headers = list(_QUERY.finditer(text))
-    if "name" in text or "driver_version" in text:
+    lowered = text.lower()
+    if "driver_version" in lowered or _NAME_COLUMN.search(lowered):
         headers += _HEADER.finditer(text)
     for header in headers:
-        columns = [column.strip() for column in header[1].split(",")]
-        if all(map(_COLUMN.fullmatch, columns)):
-            following = text[header.end() + 1 : header.end() + 65536].split("\n")
-            yield from _table([_ALIASES.get(column, column) for column in columns], following)
+        columns = [_ALIASES.get(column, column) for column in _cells(header[1].lower())]
+        yield from _table(columns, text[header.end() + 1 : header.end() + 65536].split("\n"))
     if not headers and (rows := _BARE_ROW.findall(text)):
         yield Finding("gpus", tuple(dict.fromkeys(name for name, _ in rows)), INSTALLED)
         yield from (_driver(version) for _, version in rows)
 
 
-def _table(columns: list[str], following: list[str]) -> Iterator[Finding]:
-    def fits(cells: list[str]) -> bool:
-        known = ((_CELLS.get(column), cell) for column, cell in zip(columns, cells, strict=True))
-        return len(cells) == len(columns) and all(p.fullmatch(cell) for p, cell in known if p)
+def _cells(row: str) -> list[str]:
+    """Also as a spreadsheet saves it. No value of nvidia-smi's holds a separator."""
+    return [cell.strip(' "') for cell in re.split(r"[,;\t]", row)]
 
-    split = ([cell.strip() for cell in each.split(",")] for each in following)
-    rows = [dict(zip(columns, cells, strict=True)) for cells in takewhile(fits, split)]
-    if not rows:
-        return
-    if "driver_version" in columns:
+
+def _table(columns: list[str], following: list[str]) -> Iterator[Finding]:
+    def fits(row: dict[str, str]) -> bool:
+        return all(_CELLS[key].fullmatch(cell) for key, cell in row.items() if key in _CELLS)
+
+    split = takewhile(lambda cells: len(cells) == len(columns), map(_cells, following))
+    listed = [dict(zip(columns, cells, strict=True)) for cells in split]
+    if len(columns) == 1:  # Any line would pass for a row.
+        listed = list(takewhile(fits, listed))
+    listed = list(takewhile(lambda row: list(row) != list(row.values()), listed))
+    rows = [{"index": str(number), **row} for number, row in enumerate(listed) if fits(row)]
+    if rows and "driver_version" in columns:
         yield from map(_driver, {row["driver_version"]: None for row in rows})
-    if "compute_cap" in columns:
+    if rows and "compute_cap" in columns:
         yield Finding("compute capability", tuple({row["compute_cap"]: None for row in rows}))
     if "name" in columns:
-        devices = [(row.get("index", str(n)), row["name"]) for n, row in enumerate(rows)]
-        for listing in listings(devices):
-            yield from gpus(listing, RUNNING)
+        for listing in listings([(row["index"], row["name"]) for row in rows]):
+            found = gpus(listing, RUNNING)
+            # A GPU that has failed still has a row, which holds an error for its name.
+            yield from (each for each in found if each.key == "gpus" or len(rows) == len(listed))
