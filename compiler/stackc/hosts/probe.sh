@@ -74,7 +74,7 @@ start() {
         "$@" >"$scratch/$count.out" 2>&1 &
         echo $! >"$scratch/$count.pid"
         wait $!
-        : >"$scratch/$count.done"
+        echo $? >"$scratch/$count.done"
     ) </dev/null >/dev/null 2>&1 &
 }
 
@@ -125,7 +125,8 @@ main() {
 
     step=0
     while [ "$((step += 1))" -le "$count" ]; do
-        if [ -e "$scratch/$step.done" ]; then
+        # On a busy node, timeout may be first to lose patience: 137 is its kill.
+        if [ -e "$scratch/$step.done" ] && [ "$(cat "$scratch/$step.done")" != 137 ]; then
             cat "$scratch/$step.out"
             echo
         else
