@@ -33,8 +33,8 @@ _MIG = re.compile(r"\nMIG \d+[cg]\.|\| MIG devices:")
 
 _ALIASES = {"gpu_name": "name"}
 _QUERY = re.compile(r"--query-gpu[= ]['\"]?([\w.,]+).*noheader.*")
-_COLUMNS = r"(?:\"?[a-z][\w. \[\]%]{0,50}\"?[,;\t] *){0,200}"
-_HEADER = line(rf"(?i:({_COLUMNS}\"?(?:name|gpu_name|driver_version)\"?(?:[,;\t].*)?))$")
+_COLUMNS = r'(?:[" ]*[a-z][\w. \[\]%]{0,50}"?[,;\t]){0,200}'
+_HEADER = line(rf'(?i:({_COLUMNS}[" ]*(?:name|gpu_name|driver_version)"?(?:[,;\t].*)?))$')
 _NAME_COLUMN = re.compile(r'name"?[,;\t\n]')
 _CELLS = {
     "name": re.compile(rf"{_BRAND}|[A-Z]{{1,2}}\d{{1,3}}[\w -]*|Graphics Device"),
