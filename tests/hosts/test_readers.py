@@ -47,7 +47,7 @@ CASES = {
         {"driver": "470.10", "gpus": ["Tesla T4"], "gpus_per_node": 1},
     ),
     "csv from a spreadsheet": (
-        '"Index";" Name";"My Note"\n"0";"Tesla T4";""\n', {"gpus": ["Tesla T4"], "gpus_per_node": 1},
+        '"Index";" Name";"A b"\n"0";"Tesla T4";""\n', {"gpus": ["Tesla T4"], "gpus_per_node": 1},
     ),
     "csv twice": (2 * "name, pstate\nTesla T4, P0\n", {"gpus": ["Tesla T4"], "gpus_per_node": 1}),
     "csv with a failed GPU": (
