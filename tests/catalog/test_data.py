@@ -1,0 +1,111 @@
+"""The catalog's files: their shape, their sources, and that they agree with each other."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+
+from stackc import catalog, explain, versions
+from stackc.catalog.gpus import identify_gpu
+from stackc.load.schema import document_schema
+
+CATALOG = catalog.Catalog()
+ROWS = document_schema("site")["properties"]["catalog"]["additionalProperties"]
+SPAN = {"type": "string", "pattern": r"^[0-9a-z.]*:?[0-9a-z.]*$"}
+FILE = {
+    "required": ["title", "sources"],
+    "properties": {
+        "sources": {"type": "array", "minItems": 1, "items": {"pattern": r"^https://\S+$"}},
+        "releases": ROWS,
+        "requires": {
+            "items": {
+                "required": ["when", "of", "span", "code"],
+                "additionalProperties": False,
+                "properties": {
+                    "when": SPAN,
+                    "span": SPAN,
+                    "of": {"enum": [*catalog.component_names(), "cuda", "gcc"]},
+                    "code": {"enum": list(explain.codes())},
+                    "routes": {"items": {"enum": ["source", "bundled"]}},
+                    "doubt": {"type": "string"},
+                },
+            }
+        },
+    },
+}
+
+
+@pytest.mark.parametrize("name", catalog.subject_names())
+def test_a_file_fits_the_schema(name):
+    data = catalog.subject(name)
+    jsonschema.validate(data, FILE)
+    stated = [row["version"] for row in data.get("releases", ())]
+    assert len(set(stated)) == len(stated)
+    # Unquoted, 24.10 would be read as 24.1.
+    json.loads(json.dumps(data), parse_float=pytest.fail)
+
+
+def test_no_checksum_is_there_twice():
+    sums = re.findall(r"\b[0-9a-f]{64}\b", str([*map(catalog.subject, catalog.subject_names())]))
+    assert len(set(sums)) == len(sums) > 100
+
+
+def test_a_newer_cuda_needs_a_newer_driver():
+    drivers = [versions.key(row["driver"]) for row in CATALOG.releases("cuda")]
+    assert drivers == sorted(set(drivers), reverse=True)
+
+
+def test_rows_name_what_other_subjects_know():
+    for row in CATALOG.releases("instances"):
+        assert identify_gpu(row["gpu"], CATALOG), row
+    images = [row["version"] for row in CATALOG.releases("cuda_images")]
+    for cuda in images + [row["cuda"] for row in CATALOG.releases("ngc_images") if "cuda" in row]:
+        assert CATALOG.release("cuda", versions.series(cuda)), cuda
+
+
+@pytest.mark.parametrize(
+    ("name", "capability"),
+    [
+        ("NVIDIA A100-SXM4-80GB", "8.0"), ("NVIDIA A10G", "8.6"), ("NVIDIA RTX A2000", "8.6"),
+        ("Tesla V100-PCIE-32GB", "7.0"), ("Quadro RTX 6000", "7.5"), ("rtx4090", "8.9"),
+        ("NVIDIA RTX 6000 Ada Generation", "8.9"), ("NVIDIA GH200 480GB", "9.0"),
+        ("NVIDIA A100-SXM...", "8.0"), ("NVIDIA A10...", None), ("Intel Max 1550", None),
+    ],
+)  # fmt: skip
+def test_gpu_names(name, capability):
+    gpu = identify_gpu(name, CATALOG)
+    assert (gpu and gpu.capability) == capability
+
+
+def test_a_site_adds_rows_that_the_rules_and_the_listing_use(stackc, write):
+    write("site.yaml", """
+        stackc_site: 1
+        catalog:
+          gpus: [{version: "7.0", models: [PG500]}]
+          instances: [{version: x1.big, gpu: PG500, gpus: 2, efa: 1, rdma: false}]
+    """)  # fmt: skip
+    write("a.yaml", """
+        {stackc: 1, name: a, base: "nvidia/cuda:13.0.2-base-ubuntu24.04",
+         host: [{name: new, instance_type: x1.big}, {name: old, gpus: [V100]}]}
+    """)  # fmt: skip
+    assert stackc("check", "a.yaml", "--json").codes("error") == ["gpu-toolkit"]
+    with_site = stackc("check", "a.yaml", "--json", "--site", "site.yaml")
+    assert with_site.codes("error") == ["gpu-toolkit"] * 2
+    assert "PG500" in stackc("versions", "gpus", "--site", "site.yaml").out
+
+
+def test_a_misspelt_field_of_a_site_row_is_refused(stackc, write):
+    write("site.yaml", "{stackc_site: 1, catalog: {nccl: [{version: 2.99.1, sha265: x}]}}")
+    result = stackc("versions", "--site", "site.yaml")
+    assert result.status == 2
+    assert "sha256" in result.err
+
+
+def test_versions_shows_every_subject(stackc):
+    overview = stackc("versions").out
+    for name, data in json.loads(stackc("versions", "--json").out).items():
+        assert f"\n{name} " in overview
+        shown = stackc("versions", name).out
+        assert all(row["version"] in shown for row in data["releases"])
+    assert "did you mean `nccl`" in stackc("versions", "ncl").err

@@ -1,0 +1,34 @@
+"""An inventory from a hand-written recipe may know that something is there, and no more."""
+
+import itertools
+
+import pytest
+
+from stackc import catalog
+from stackc.diagnostics import Location
+from stackc.load.host import load_host
+from stackc.model.image import parse_image
+from stackc.model.inventory import UNKNOWN_OS, Inventory, Item
+from stackc.model.stack import Base
+from stackc.rules import apply_rules, make_case, table
+
+HERE = Location("Dockerfile")
+HOSTS = [
+    "ofed: 5.8-3.0.7.0, nics: [ConnectX-6], gpus: [A100], driver: 550.54.15, runtime: apptainer",
+    "efa: 1.47.0, instance_type: p5.48xlarge, nccl: 2.21.5, gdrcopy: '2.4', openmpi: 4.1.6",
+    "pmix: '4'",
+]
+
+
+@pytest.mark.parametrize("profile", HOSTS)
+def test_an_unknown_version_is_never_an_error(profile, write):
+    host = load_host(write("host.yaml", f"{{stackc_host: 1, {profile}}}"))
+    image = parse_image("registry.example/app:1")
+    base = Base(image, image, HERE, UNKNOWN_OS)
+    for names in itertools.combinations(catalog.component_names(), 2):
+        items = tuple(Item(name, None, "source", HERE) for name in names)
+        inventory = Inventory(base, None, items, hand_written=True)
+        case = make_case(host, inventory, {"default": "compatible"}, catalog.Catalog())
+        found = apply_rules(case)
+        assert [each for each in found if each.severity == "error"] == [], names
+        assert "accepted" in table.as_text("app", case, found)
