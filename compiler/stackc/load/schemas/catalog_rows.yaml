@@ -26,7 +26,9 @@ row:
       type: [string, number]
       pattern: '^[A-Za-z0-9_.+:-]{0,40}[0-9][A-Za-z0-9_.+:-]{0,40}$'
       description: The release that the row is about.
-    url: {use: common/url}
+    url:
+      use: common/url
+      pattern: '^(https?|ftp)://[^/\s''"`\\{}|<>]+(/([^\s''"`\\{}|<>]|\{version\})*)?$'
     sha256: {use: common/sha256}
     avoid: {use: common/line, description: Why `auto` passes it over.}
     os: {type: [string, array], items: {type: string}}
