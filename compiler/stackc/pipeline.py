@@ -12,6 +12,7 @@ from stackc.lock.follow import resolve_locked
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 from stackc.render.limits import format_limits
+from stackc.resolve.host_software import check_host_software
 from stackc.resolve.stack import case_of
 from stackc.rules import Case, apply_rules
 from stackc.rules.waivers import apply_waivers
@@ -51,7 +52,8 @@ def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
     diagnostics += check_context(spec, for_def_file="singularity" in formats)
     # An error up to here says that there is no recipe to give, whatever the host.
     fixed = [d for d in diagnostics if d.severity == "error" or d.code.startswith("lock-")]
-    diagnostics = [*apply_rules(case), *diagnostics, *check_job(stack, target)]
+    diagnostics = [*apply_rules(case), *diagnostics, *check_host_software(spec)]
+    diagnostics += check_job(stack, target)
     return Verdict(target, _waived(diagnostics, spec, fixed), stack, case)
 
 

@@ -18,6 +18,7 @@ from stackc.model.host import INBOX
 from stackc.rules import Machine
 
 _SYSTEMS = ("ubuntu24.04", "ubuntu22.04", "ubuntu20.04", "rockylinux9", "ubuntu18.04", "centos7")
+_ENOUGH_TO_CHOOSE_FROM = 16
 _WITHOUT_CUDA = ("ubuntu:24.04", "ubuntu:22.04", "ubuntu:20.04", "ubuntu:18.04")
 
 
@@ -43,7 +44,8 @@ def first_spec(
     with tempfile.TemporaryDirectory() as folder:
         for base in _bases(machine):
             drafts.append(_judge(Path(folder, "draft.yaml"), base, machine, inputs))
-            if not drafts[-1].cost[0] and not drafts[-1].blames_base:
+            passing = sum(not draft.cost[0] for draft in drafts)
+            if not drafts[-1].blames_base or passing == _ENOUGH_TO_CHOOSE_FROM:
                 break
     best = min(drafts, key=lambda draft: draft.cost)
     if best.cost[0]:
@@ -60,7 +62,8 @@ def _judge(path: Path, base: str, machine: Machine, inputs: Inputs) -> _Draft:
     path.write_text(_text("draft", None, base, machine), encoding="utf-8")
     target = load_target(path, inputs)
     found = pipeline.judge(target).diagnostics
-    blames_base = any(d.severity != "note" and target.base.location in d.locations for d in found)
+    problems = [d for d in found if d.severity != "note" or d.code == "no-version-fits"]
+    blames_base = any(target.base.location in problem.locations for problem in problems)
     # The draft's file is about to go.
     kept = (
         replace(d, locations=tuple(at for at in d.locations if Path(at.file).name != path.name))

@@ -21,6 +21,7 @@ def key(version: str) -> tuple[int, ...]:
     return tuple(int(number) for number in re.findall(r"[0-9]{1,18}", release))
 
 
+@lru_cache(maxsize=4096)
 def compare(left: str, right: str) -> int:
     """-1, 0 or 1, on the fields that both state: 2.4 equals 2.4.4."""
     a, b = key(left), key(right)

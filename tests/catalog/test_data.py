@@ -7,6 +7,7 @@ import jsonschema
 import pytest
 
 from stackc import catalog, explain, versions
+from stackc.catalog.cuda import toolkit
 from stackc.catalog.gpus import identify_gpu
 from stackc.load.schema import document_schema
 
@@ -61,7 +62,7 @@ def test_rows_name_what_other_subjects_know():
         assert identify_gpu(row["gpu"], CATALOG), row
     images = [row["version"] for row in CATALOG.releases("cuda_images")]
     for cuda in images + [row["cuda"] for row in CATALOG.releases("ngc_images") if "cuda" in row]:
-        assert CATALOG.release("cuda", versions.series(cuda)), cuda
+        assert toolkit(cuda, CATALOG), cuda
 
 
 @pytest.mark.parametrize(

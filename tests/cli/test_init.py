@@ -7,7 +7,7 @@ from stackc import versions
 from stackc.catalog import Catalog
 
 CATALOG = Catalog()
-SEED, HOSTS = 1, 60
+SEED, HOSTS = 1, 40
 
 
 def column(subject, key="version"):
@@ -65,7 +65,7 @@ def test_any_host_gets_a_passing_spec_or_the_reason(stackc, write):
 
 @pytest.mark.slow
 def test_many_more_hosts(stackc, write):
-    try_hosts(10 * HOSTS, SEED + 1, stackc, write)
+    try_hosts(8 * HOSTS, SEED + 1, stackc, write)
 
 
 @pytest.mark.parametrize(

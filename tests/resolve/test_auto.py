@@ -49,7 +49,9 @@ def chain(found):
 
 def test_the_chain_names_each_cause(tmp_path):
     spec = cuda("12.4.1") + ", components: {efa: 1.30.0, aws_ofi_nccl: auto}"
-    message = chain(verdict(tmp_path, "instance_type: p5e.48xlarge", spec.replace("12.4.1", "13.0.2")))
+    message = chain(
+        verdict(tmp_path, "instance_type: p5e.48xlarge", spec.replace("12.4.1", "13.0.2"))
+    )
     assert "needs libfabric 1.22" in message
     assert "CUDA 12 or older" in message
 

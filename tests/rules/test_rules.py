@@ -54,6 +54,10 @@ DRIVER = [
     ("gpus: [Intel Max 1550]", cuda("12.4.1"), "warning:gpu-vendor"),
 ]  # fmt: skip
 GPU = [
+    (V100, ngc("25.04"), "warning:gpu-toolkit"),
+    (V100, ngc("24.10"), ""),
+    (V100, ngc("23.12"), ""),
+    (V100, ngc("25.08"), "error:gpu-toolkit"),
     (H100, cuda("11.7.1"), "error:gpu-toolkit"),
     (H100, cuda("11.8.0"), ""),
     ("gpus: [L4]", using(cuda("11.7.1"), "nccl_tests: auto"), ""),
@@ -74,6 +78,7 @@ GPU = [
     (None, cuda("13.0.2", "ubuntu20.04"), "warning:base-tag"),
 ]  # fmt: skip
 VERBS = [
+    ("ofed: '5.8', nics: [ConnectX-3]", using(UBUNTU, "rdma_core: auto", LOOSE), "warning:adapter-dropped"),
     ("ofed: 5.8-3.0.7.0", using(UBUNTU, "mlnx_ofed: 5.4-3.6.8.1"), "error:ofed-lockstep"),
     ("ofed: 5.8-3.0.7.0", using(UBUNTU, "mlnx_ofed: 5.4-3.6.8.1", LOOSE), ""),
     ("ofed: 5.8-3.0.7.0", using(UBUNTU, "doca_ofed: 3.2.1", LOOSE), ""),
@@ -139,6 +144,7 @@ TORCH = [
     (H100, using(cuda("11.8.0"), "torch: {version: 2.5.1, variant: cu124}, deepspeed: {ops: [fused_adam]}"), "error:torch-toolkit"),
 ]  # fmt: skip
 EFA = [
+    (P5 + ", efa: 1.22.0", using(cuda("12.4.1"), "efa: auto", LOOSE), "warning:instance-minimum"),
     (P5, cuda("12.4.1"), "warning:efa-plugin-missing"),
     (P5, using(cuda("12.4.1"), "efa: 1.34.0"), "warning:efa-plugin-missing"),
     (P5, using(cuda("12.4.1"), "efa: 1.38.1"), ""),
@@ -171,6 +177,10 @@ EFA = [
     ("efa: 1.47.0", using(UBUNTU, "efa: 1.38.1", LOOSE), ""),
 ]  # fmt: skip
 OTHERS = [
+    (None, UBUNTU + ", packages: [nvidia-peer-memory-dkms]", "warning:kernel-module"),
+    (None, UBUNTU + ", steps: [{run: 'git clone https://github.com/Mellanox/nv_peer_memory'}]", "warning:kernel-module"),
+    (None, UBUNTU + ", steps: [{run: 'echo load nv_peer_mem on the host'}]", ""),
+    (None, UBUNTU + ", packages: [nvidia-driver-550]", "warning:gpu-driver"),
     ("gdrcopy: '2.3'", using(UBUNTU, "gdrcopy: 2.4.4"), "error:gdrcopy-lockstep"),
     ("gdrcopy: '2.3'", using(UBUNTU, "gdrcopy: 2.4.4", LOOSE), ""),
     ("gdrcopy: '1.3'", using(UBUNTU, "gdrcopy: 2.4.4", LOOSE), "error:gdrcopy-module"),
@@ -201,3 +211,11 @@ OTHERS = [
 )
 def test_verdict(host, spec, expected, tmp_path):
     assert problems(tmp_path, host, spec) == set(expected.split())
+
+
+def test_a_requirements_file_counts_with_its_index(tmp_path):
+    spec = UBUNTU + ", steps: [{pip: {requirements: r.txt}}]"
+    (tmp_path / "r.txt").write_text("torch==2.11.0\n")
+    assert problems(tmp_path, V100, spec) == {"error:torch-gpu"}
+    (tmp_path / "r.txt").write_text("-i https://download.pytorch.org/whl/cu126\ntorch==2.11.0\n")
+    assert problems(tmp_path, V100, spec) == set()

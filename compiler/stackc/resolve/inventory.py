@@ -43,6 +43,7 @@ def take_inventory(stack: Stack, spec: Spec) -> Inventory:
         if isinstance(step.action, Pip):
             pip += [*step.action.packages, *step.action.listed]
             indexes += filter(None, [step.action.index, *step.action.extra_index])
+            indexes += step.action.listed_indexes
         elif isinstance(step.action, Git):
             checkouts.append(Checkout(step.action.url, step.action.ref, step.location))
     fetches = [Fetch(c.name, c.archive, c.location) for c in components if c.archive]

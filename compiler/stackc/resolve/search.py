@@ -15,6 +15,8 @@ _NOT_ABOUT_VERSIONS = frozenset({
     "gpu-vendor", "two-libfabrics", "two-mpi-stacks", "two-verbs-stacks", "ubi-packages",
     "verbs-missing", "verbs-provider",
 })  # fmt: skip
+# The installer and the plugin share one place under `fabric: host`.
+_ONLY_ABOUT = {"efa-os": "efa", "efa-lockstep": "efa"}
 _MAX_CAUSES = 4
 
 Picks = Mapping[str, str]
@@ -38,7 +40,9 @@ class Attempt:
         own = [
             found
             for found in self.problems
-            if request.location in found.locations and found.code not in _NOT_ABOUT_VERSIONS
+            if request.location in found.locations
+            and found.code not in _NOT_ABOUT_VERSIONS
+            and _ONLY_ABOUT.get(found.code, request.name) == request.name
         ]
         return sorted(own, key=lambda found: found.severity)
 

@@ -74,7 +74,9 @@ def _from_installer(image: Inventory, catalog: Catalog) -> Iterator[Item]:
     row = catalog.release("efa", efa.version or "") or {}
     parts = {"rdma_core": "rdma_core"}
     if not efa.details.get("minimal"):
-        parts |= {"libfabric": "libfabric", "openmpi": "openmpi4"}
+        parts["libfabric"] = "libfabric"
+        if not efa.details.get("skip_mpi"):
+            parts["openmpi"] = efa.details.get("mpi", "openmpi4")
         os = Distro("ubuntu", "22.04") if image.base.os == UNKNOWN_OS else image.base.os
         has_plugin = not efa.version or bundles_plugin(efa.version, os, image.arch)
         if has_plugin and not efa.details.get("skip_plugin"):

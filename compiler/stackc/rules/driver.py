@@ -51,6 +51,9 @@ def toolkit(case: Case) -> Iterator[Diagnostic]:
         yield note("fact-unknown", message, base.location, help=fix)
     elif found := _first_problem(case, base.cuda, driver):
         yield found
+    elif "." not in base.cuda:
+        message = f"only the major release of the base's CUDA is known, which is {base.cuda}"
+        yield note("fact-unknown", message, base.location, help="state it in full as `base.cuda`")
 
 
 def _first_problem(case: Case, cuda: str, driver: str) -> Diagnostic | None:
@@ -69,7 +72,7 @@ def _too_old(case: Case, cuda: str, driver: str) -> Diagnostic:
     fix, compat = _older_base(case, driver), compat_of(case)
     if compat and compat.serves_branch and passes_gate(case, driver) is not False:
         if case.geforce:
-            message += f", and a {case.geforce} has no forward compatibility"
+            message += f", and the {case.geforce} has no forward compatibility"
         elif not case.gpus:
             fix += "; forward compatibility may serve data-centre GPUs, so state `gpus`"
         else:
@@ -84,7 +87,7 @@ def _gate(case: Case, driver: str) -> Diagnostic | None:
         return None
     setting = case.setting("NVIDIA_REQUIRE_CUDA")
     at = setting.location if setting else case.image.base.location, case.at("driver")
-    has = has_driver(case, driver) + (f" and a {case.geforce}" if case.geforce else "")
+    has = has_driver(case, driver) + (f" on the {case.geforce}" if case.geforce else "")
     fix = "correct the variable" if setting else _older_base(case, driver)
     if passes is None:
         cause = "" if case.gpus else ", depending on `gpus`, which is not known"
@@ -105,7 +108,7 @@ def _error_804(case: Case, driver: str) -> Diagnostic | None:
     is_sure = compat.forced_at or (compat.is_loaded and base.kind != "ngc")
     message = (
         f"{has_driver(case, driver)}, so the image's forward-compatibility library for CUDA "
-        f"{compat.cuda} {'is' if is_sure else 'may be'} loaded, which fails with error 804 on a "
+        f"{compat.cuda} {'is' if is_sure else 'may be'} loaded, which fails with error 804 on the "
         f"{case.geforce}"
     )
     at = compat.forced_at or base.location, case.at("gpus"), case.at("driver")

@@ -161,4 +161,19 @@ def minimums(case: Case) -> Iterator[Diagnostic]:
                     break
 
 
-RULES = [missing, installer_system, installer_parts, known_bad_plugin, minimums]
+def host_installer(case: Case) -> Iterator[Diagnostic]:
+    """The kernel module comes only from the installer that ran on the host."""
+    row, stated, item = instance(case), case.host_version("efa"), case.image.find("efa")
+    floor = row.get("needs", {}).get("efa")
+    if (
+        item
+        and stated
+        and floor
+        and stated != item.version
+        and not versions.at_least(stated, floor)
+    ):
+        message = f"{row['version']} needs EFA installer {floor}, but {case.the_host} has {stated}"
+        yield warning("instance-minimum", message, case.at("efa"), help="update the host")
+
+
+RULES = [host_installer, missing, installer_system, installer_parts, known_bad_plugin, minimums]

@@ -75,6 +75,18 @@ def toolkit(case: Case) -> Iterator[Diagnostic]:
             yield error("gpu-toolkit", message, *at, help=fix)
 
 
+def ngc_gpus(case: Case) -> Iterator[Diagnostic]:
+    """NGC's images of 2025, the first with CUDA 12.8, left Volta before the toolkit did."""
+    base = case.image.base
+    if base.kind != "ngc" or not versions.within(base.cuda or "", "12.8:12.9"):
+        return
+    for gpu in case.gpus:
+        if "." in (base.cuda or "") and not versions.at_least(gpu.capability, "7.5"):
+            message = f"NGC's images from 25.01 on do not support {the_gpu(case, gpu)}"
+            at, fix = case.at("gpus", "instance_type"), "use an image of 2024 or before"
+            yield warning("gpu-toolkit", message, base.location, at, help=fix)
+
+
 def _only_a_wheel_computes(case: Case) -> bool:
     torch = case.image.find("torch")
     others = [case.image.find(name) for name in ("nccl", "nccl_tests", "deepspeed")]
@@ -135,4 +147,4 @@ def _driver_reads_ptx(case: Case) -> bool | None:
     return stands_in(case) or runs_in_full(cuda, driver, case.catalog)
 
 
-RULES = [known, driver, toolkit, archs_exist, archs_fit]
+RULES = [known, driver, toolkit, ngc_gpus, archs_exist, archs_fit]

@@ -118,6 +118,16 @@ def old_adapter(case: Case) -> Iterator[Diagnostic]:
             yield warning("adapter-dropped", message, *at, help="use DOCA 2.9, or rdma-core")
 
 
+def old_adapter_on_host(case: Case) -> Iterator[Diagnostic]:
+    item, stated = case.image.find(*VERBS_COMPONENTS), case.host_version("ofed")
+    if not item or not stated or versions.compare(stated, "5.0") <= 0 or any(old_adapter(case)):
+        return
+    for nic in filter(_DROPPED_IN_5_1.search, case.nics):
+        message = f"{case.the_host} runs OFED {stated}, which has no driver for its {nic}"
+        fix = "install MLNX_OFED 4.9 on the host; with the distribution's, write `ofed: inbox`"
+        yield warning("adapter-dropped", message, case.at("ofed"), case.at("nics"), help=fix)
+
+
 def packages_for_system(case: Case) -> Iterator[Diagnostic]:
     item, data = case.image.find("mlnx_ofed"), catalog.component("mlnx_ofed")
     if not item or not item.version or item.route == "base":
@@ -172,5 +182,6 @@ def switched_off(case: Case) -> Iterator[Diagnostic]:
 
 
 RULES = [
-    missing, provider, generation, old_adapter, packages_for_system, second_stack, switched_off,
+    missing, provider, generation, old_adapter, old_adapter_on_host, packages_for_system,
+    second_stack, switched_off,
 ]  # fmt: skip
