@@ -52,8 +52,10 @@ def _checkout(git: Git) -> tuple[str, ...]:
     ]
     if re.fullmatch(r"[0-9a-f]{7,64}", git.ref or ""):
         # Not every server hands out a commit by its name, and none by a short one.
-        fetch = f"{{ git fetch -q --depth 1 origin {ref} || git fetch -q --tags origin; }}"
-        commands += [retried(fetch), f"git checkout -q --detach {ref}"]
+        by_name = f"git fetch -q --depth 1 origin {ref} && revision=FETCH_HEAD"
+        everything = f"git fetch -q --tags origin && revision={ref}"
+        fetch = f"{{ {by_name} || \\\n    {{ {everything}; }}; }}"
+        commands += [retried(fetch), "git checkout -q --detach $revision"]
     else:
         commands += [retried(f"git fetch -q --depth 1 origin {ref}"), "git checkout -q FETCH_HEAD"]
     if git.submodules:
