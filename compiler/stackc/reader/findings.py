@@ -8,7 +8,7 @@ from stackc import catalog
 from stackc.diagnostics import Diagnostic, closest, diagnostic, note, warning
 from stackc.model.inventory import UNKNOWN_OS
 from stackc.reader.image import Hazard, Requirements, Software, Unread
-from stackc.reader.inventory import listed_in, place_of
+from stackc.reader.inventory import listed_in, place_of, toolkit_package
 from stackc.reader.recipe import Recipe
 from stackc.reader.recognise.downloads import file_name
 from stackc.reader.stage import UNNAMED_BASE
@@ -48,6 +48,8 @@ def recognised(recipe: Recipe) -> Diagnostic:
         for s in own
     ]
     base = [f"the base {image.base.image}"] if image.base.image != UNNAMED_BASE else []
+    if toolkit := toolkit_package(recipe):
+        base.append(f"CUDA {toolkit[1]} (line {recipe.file.locate(toolkit[0].at).line})")
     message = f"recognised in {recipe.path}: {', '.join([*base, *listed]) or 'nothing'}"
     return note("recognised", message)
 

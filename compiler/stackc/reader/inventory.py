@@ -1,5 +1,6 @@
 """A hand-written file's final image, as the rules see it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -8,14 +9,17 @@ from stackc.diagnostics import Diagnostic, Location
 from stackc.load.requirements import RequirementFiles
 from stackc.model.inventory import Checkout, Inventory, Item
 from stackc.model.node import Node
+from stackc.model.stack import Base
 from stackc.model.steps import Requirement
 from stackc.model.value import Reference, Setting
-from stackc.reader.image import Package, Requirements, Software
+from stackc.reader.image import Package, Requirements, Software, Unread
 from stackc.reader.recipe import Recipe
+from stackc.reader.recognise.archs import torch_archs
 from stackc.reader.text import Text, split_at_gaps
 
 # The rules know these by their packages, and which release each distribution has.
 _FROM_PACKAGE_NAMES = ("rdma_core", "libfabric", "openmpi", "mpich")
+_TOOLKIT = re.compile(r"cuda(?:-toolkit|-nvcc|-compiler|-minimal-build)?-(\d{1,2})-(\d)")
 
 
 def take_inventory(recipe: Recipe) -> Inventory:
@@ -28,7 +32,7 @@ def take_inventory(recipe: Recipe) -> Inventory:
     components = image.components()
     provides = {s.name: s.version for s in components if s.name and s.route == "base"}
     return Inventory(
-        base=replace(image.base, provides=provides),
+        base=replace(_with_toolkit(recipe), provides=provides),
         arch=image.arch,
         items=tuple(
             Item(s.name, s.version, s.route, locate(place_of(s)), _details(s, recipe))
@@ -44,7 +48,25 @@ def take_inventory(recipe: Recipe) -> Inventory:
             if s.is_git and (s.ref or Text()).is_known and (s.installed_at or not s.is_gone)
         ),
         hand_written=True,
+        has_unread_parts=any(image.each(Unread)),
     )
+
+
+def toolkit_package(recipe: Recipe) -> tuple[Package, str] | None:
+    """The package that brings CUDA to a base without it, and its version."""
+    image = recipe.stages[-1].image
+    for package in image.each(Package) if image.base.kind == "other" else ():
+        match = _TOOLKIT.fullmatch(package.name)
+        if match and not package.is_gone and not package.is_python:
+            return package, f"{match[1]}.{match[2]}"
+    return None
+
+
+def _with_toolkit(recipe: Recipe) -> Base:
+    base = recipe.stages[-1].image.base
+    if toolkit := toolkit_package(recipe):
+        return replace(base, cuda=toolkit[1], nvcc=True, location=recipe.file.locate(toolkit[0].at))
+    return base
 
 
 def _details(software: Software, recipe: Recipe) -> Mapping[str, str]:
@@ -70,6 +92,9 @@ def compiled_for(recipe: Recipe) -> Iterator[tuple[tuple[str, ...], Location]]:
         if is_there and software.archs and software.archs_are_known:
             names = tuple(arch.value for arch in software.archs)
             yield names, recipe.file.locate(software.archs[0])
+    # Extensions that are compiled at their first use follow it too.
+    if archs := torch_archs(image.env.get("TORCH_CUDA_ARCH_LIST", Text())):
+        yield tuple(arch.value for arch in archs), recipe.file.locate(archs[0])
 
 
 def listed_in(file: Requirements, recipe: Recipe) -> list[Requirement] | None:

@@ -42,8 +42,10 @@ def judge_recipe(path: Path, inputs: Inputs, build_args: Sequence[str] = ()) -> 
         for archs, at in compiled_for(recipe)
     ] or [case]
     found = [_with_use(each, recipe) for one in cases for each in apply_rules(one)]
-    if inventory.base.image == UNNAMED_BASE or str(inventory.base.image) == "scratch":
-        found = [each for each in found if each.code != "floating-tag"]
+    base = recipe.stages[-1].image.base
+    floating = [replace(f, locations=(base.location,)) for f in found if f.code == "floating-tag"]
+    found = [each for each in found if each.code != "floating-tag"]
+    found += floating if base.image != UNNAMED_BASE and str(base.image) != "scratch" else []
     reasons = {code: reason.text for code, reason in settings["waive"].entries.items()}
     found = apply_waivers([*found, *own_findings(recipe)], reasons)
     found.sort(key=lambda each: (_ORDER[each.severity], [at.line for at in each.locations[:1]]))

@@ -28,6 +28,18 @@ def note_archs(command: Command, software: Software) -> None:
     software.archs = tuple(dict.fromkeys([*software.archs, *found]))
 
 
+def torch_archs(listed: Text) -> tuple[Text, ...]:
+    """Those of a TORCH_CUDA_ARCH_LIST; none if it has a name such as `Ampere`, or a gap."""
+    found = []
+    for entry in listed.split(r"[^;\s]+"):
+        match = re.fullmatch(r"(\d{1,2})\.(\d[af]?)(\+PTX)?", entry.value)
+        if not match:
+            return ()
+        number = Text.at(match[1] + match[2], entry.start)
+        found += [_named(kind, number) for kind in ("sm", "compute")[: 2 if match[3] else 1]]
+    return tuple(found)
+
+
 def _named(kind: str, number: Text) -> Text:
     return Text.at(f"{kind}_{number.value}", number.start)
 

@@ -4,9 +4,9 @@ import posixpath
 import re
 
 from stackc.reader.command import Command
-from stackc.reader.image import Image, Software, Unread, covers
+from stackc.reader.image import Image, Package, Software, Unread, covers
 from stackc.reader.recognise.archs import note_archs
-from stackc.reader.recognise.names import ARCHIVE, named_in
+from stackc.reader.recognise.names import ARCHIVE, named_in, package_component
 from stackc.reader.text import Text
 
 _BUILDERS = ("make", "gmake", "cmake", "cmake3", "ninja", "meson", "nvcc", "debuild", "rpmbuild")
@@ -115,6 +115,8 @@ def _run_installer(command: Command, name: str, image: Image) -> Software:
     if name == "efa":
         for verbs in image.each(Software):  # The installer's own take their place.
             verbs.is_gone |= verbs.name == "rdma_core" and verbs.route == "system"
+        for package in image.each(Package):
+            package.is_gone |= package_component(package.name) == "rdma_core"
         software.details = {key: "1" for key, flags in _EFA_FLAGS.items() if command.has(*flags)}
         if (mpi := command.option("--mpi")) and mpi.value == "openmpi5":
             software.details["mpi"] = mpi.value

@@ -38,7 +38,7 @@ FILES = {
 }
 # The distributions' and vendors' packages.
 PACKAGES = {
-    "nccl": r"libnccl(2|-dev|-devel)?",
+    "nccl": r"libnccl(2|-dev|-devel|-static)?",
     "gdrcopy": r"libgdrapi|gdrcopy(-devel)?",
     "libfabric": r"libfabric(1|-dev|-devel)?",
     "mpich": r"(lib)?mpich(-dev|-devel)?",

@@ -92,7 +92,9 @@ def _install(word: Text, command: Command, image: Image) -> list[Software]:
         if present and present.at.start == vendor.at.start:
             return [present]
         return [image.install(replace(vendor, paths=frozenset(["/usr"])), word)]
-    if component not in ("nccl", "gdrcopy"):
+    if component == "rdma_core" and image.installed("efa"):
+        return []  # The installer's packages have the same names, and are newer.
+    if component != "nccl" or (not pin and image.base.kind != "ngc"):
         image.add(Package(at=word, name=name))
     if not component:
         return []

@@ -7,6 +7,7 @@ from packaging.utils import canonicalize_name
 
 from stackc.reader.command import Command
 from stackc.reader.image import ContextCopy, Image, Package, Requirements, Software, Unread
+from stackc.reader.recognise.archs import torch_archs
 from stackc.reader.recognise.builds import build
 from stackc.reader.recognise.git import add_clone
 from stackc.reader.text import Text
@@ -43,11 +44,13 @@ def recognise(command: Command, image: Image) -> list[Software]:
         python.paths = frozenset([command.path(action or ".venv")])
         image.install(python, words[0])
     elif _PIP.fullmatch(inner.name) and action == "install" and not inner.has("--dry-run"):
+        _note_extensions(inner, image)
         return _pip_install(inner, names, image)
     elif _PIP.fullmatch(inner.name) and action == "uninstall" and command.is_certain:
         for name in names:
             _forget(canonicalize_name(name.value), image)
     elif _PYTHON.fullmatch(inner.name) and action.endswith("setup.py"):
+        _note_extensions(inner, image)
         return _from_folder(inner, inner.path(action + "/.."), image)
     elif inner.name in _CONDAS and action in ("install", "create"):
         return _conda_install(inner, names, image)
@@ -84,6 +87,14 @@ def _pip_install(command: Command, words: list[Text], image: Image) -> list[Soft
         else:
             found += _require(word, command, image)
     return found
+
+
+def _note_extensions(command: Command, image: Image) -> None:
+    """Whatever pip compiles against torch is for these."""
+    if archs := torch_archs(command.variables.get("TORCH_CUDA_ARCH_LIST", Text())):
+        extensions = Software(at=command.words[0], archs=archs, paths=_site_packages(command))
+        extensions.route = "repository"
+        image.install(extensions, command.words[0])
 
 
 def _site_packages(command: Command) -> frozenset[str]:
