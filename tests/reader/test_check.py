@@ -5,14 +5,17 @@ import pytest
 
 def errors(outcome):
     found = [d for d in outcome.diagnostics if d["severity"] == "error"]
-    return {(d["code"], *(at["line"] for at in d["locations"] if "Dockerfile" in at["file"])) for d in found}
+    return {
+        (d["code"], *(at["line"] for at in d["locations"] if "Dockerfile" in at["file"]))
+        for d in found
+    }
 
 
 def test_each_mistake_is_reported_on_its_line(stackc, megatron, p5):
     outcome = stackc("check", megatron, "--host", p5, "--json")
     assert outcome.status == 1
     assert errors(outcome) == {
-        ("instance-minimum", 3, 12),
+        ("instance-minimum", 3, 13),
         ("instance-minimum", 4, 16),
         ("gpu-arch", 15),
         ("private-key", 8),
@@ -55,7 +58,12 @@ def test_the_report_lists_what_was_and_was_not_recognised(stackc, write):
     )
     outcome = stackc("check", file)
     assert outcome.status == 0
-    for expected in ("does not tell its OS", "app.git", "`more.sh` was not read", "gdrcopy (line 3)"):
+    for expected in (
+        "does not tell its OS",
+        "app.git",
+        "`more.sh` was not read",
+        "gdrcopy (line 3)",
+    ):
         assert expected in outcome.err
     assert "note[version-unknown]" in outcome.err
 

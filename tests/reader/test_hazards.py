@@ -18,7 +18,11 @@ GET = "wget https://example.org/a.tgz"
         ("echo abc > ~/.ssh/id_rsa.pub", "private-key", None),
         ("apt-get install nvidia-driver-535", "gpu-driver", "warning"),
         ("dnf install cuda-12-4", "gpu-driver", "warning"),
-        ("dnf install cuda-toolkit-12-4 cuda-compat-12-4 cuda-driver-devel-12-4", "gpu-driver", None),
+        (
+            "dnf install cuda-toolkit-12-4 cuda-compat-12-4 cuda-driver-devel-12-4",
+            "gpu-driver",
+            None,
+        ),
         ("sh NVIDIA-Linux-x86_64-535.54.03.run -s", "gpu-driver", "warning"),
         ("sh cuda_12.2.0_535.54.03_linux.run --silent --toolkit", "gpu-driver", None),
         ("./efa_installer.sh -y", "kernel-module", "warning"),
@@ -45,7 +49,9 @@ def test_scripts(run, script, code, severity):
 def test_a_layer_keeps_a_deleted_key_and_a_def_file_does_not(read):
     (found,) = read("FROM a:1\nRUN ssh-keygen -f /k\nRUN rm /k").found("private-key")
     assert "earlier layer" in found.message
-    assert not read("Bootstrap: docker\nFrom: a:1\n%post\nssh-keygen -f /k\nrm /k").found("private-key")
+    assert not read("Bootstrap: docker\nFrom: a:1\n%post\nssh-keygen -f /k\nrm /k").found(
+        "private-key"
+    )
 
 
 def test_copied_keys_are_known_by_name_or_by_content(read, write):
@@ -68,5 +74,7 @@ def test_a_key_is_not_printed(stackc, write):
 
 
 def test_add_with_and_without_a_checksum(read):
-    text = "FROM a:1\nADD https://example.org/a /a\nADD --checksum=sha256:ab https://example.org/b /"
+    text = (
+        "FROM a:1\nADD https://example.org/a /a\nADD --checksum=sha256:ab https://example.org/b /"
+    )
     assert read(text).lines("checksum-missing") == [2]

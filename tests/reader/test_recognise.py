@@ -13,7 +13,10 @@ BUILD_NCCL = f"git clone -b v2.18.5-1 {NCCL} /src && cd /src && make src.build"
     ("script", "expected"),
     [
         (BUILD_NCCL, {"nccl": "2.18.5"}),
-        (f"git clone {NCCL}.git && git -C nccl checkout tags/v2.18.5-1 && make -C nccl", {"nccl": "2.18.5"}),
+        (
+            f"git clone {NCCL}.git && git -C nccl checkout tags/v2.18.5-1 && make -C nccl",
+            {"nccl": "2.18.5"},
+        ),
         (f"git clone -b master {NCCL} && make -C nccl", {"nccl": None}),
         (f"git clone -b v2.19 {NCCL} && make -C nccl", {"nccl": None}),
         (f"git clone {NCCL} && cd nccl && git checkout 1234567 && make", {"nccl": None}),
@@ -22,35 +25,65 @@ BUILD_NCCL = f"git clone -b v2.18.5-1 {NCCL} /src && cd /src && make src.build"
         (f"{BUILD_NCCL} && rm -rf /src", {}),
         (f"{BUILD_NCCL} BUILDDIR=/usr && rm -rf /src", {"nccl": "2.18.5"}),
         (f"{BUILD_NCCL} && cp -R build/* /usr/ && rm -rf /src", {"nccl": "2.18.5"}),
-        (f"mkdir b; cd b; wget -qO- {NCCL}/archive/refs/tags/v2.21.5-1.tar.gz | tar xz --strip-components=1; make", {"nccl": "2.21.5"}),
-        ("curl -Lo a.tgz https://example.org/openmpi-4.1.6.tar.gz; tar xf a.tgz; cd openmpi-*; ./configure; make install", {"openmpi": "4.1.6"}),
-        ("tar xf /pmix-4.2.9.tar.bz2; mkdir build; cd build; ../pmix-4.2.9/configure; make install", {"pmix": "4.2.9"}),
+        (
+            f"mkdir b; cd b; wget -qO- {NCCL}/archive/refs/tags/v2.21.5-1.tar.gz"
+            " | tar xz --strip-components=1; make",
+            {"nccl": "2.21.5"},
+        ),
+        (
+            "curl -Lo a.tgz https://example.org/openmpi-4.1.6.tar.gz; tar xf a.tgz;"
+            " cd openmpi-*; ./configure; make install",
+            {"openmpi": "4.1.6"},
+        ),
+        (
+            "tar xf /pmix-4.2.9.tar.bz2; mkdir build; cd build;"
+            " ../pmix-4.2.9/configure; make install",
+            {"pmix": "4.2.9"},
+        ),
         ("apt-get install -y libnccl2=2.18.5-1+cuda12.2", {"nccl": "2.18.5"}),
-        ("yum -y install libnccl-2.18.5-1+cuda12.2 libnccl-static-2.18.5-1+cuda12.2", {"nccl": "2.18.5"}),
+        (
+            "yum -y install libnccl-2.18.5-1+cuda12.2 libnccl-static-2.18.5-1+cuda12.2",
+            {"nccl": "2.18.5"},
+        ),
         ("dpkg -i libnccl2_2.5.6-1+cuda10.1_amd64.deb", {"nccl": "2.5.6"}),
         ("apt-get install libnccl2=2.18.5-1+cuda12.2; apt-get purge 'libnccl*'", {}),
-        (f"tar xf {OFED}.tgz && perl {OFED}/mlnxofedinstall --user-space-only", {"mlnx_ofed": "5.8-3.0.7.0"}),
         (
-            "wget -P /etc/yum.repos.d https://example.org/mlnx_ofed/5.5-1.0.3.2/rhel8.5/a.repo; dnf install libibverbs",
+            f"tar xf {OFED}.tgz && perl {OFED}/mlnxofedinstall --user-space-only",
+            {"mlnx_ofed": "5.8-3.0.7.0"},
+        ),
+        (
+            "wget -P /etc/yum.repos.d https://example.org/mlnx_ofed/5.5-1.0.3.2/rhel8.5/a.repo;"
+            " dnf install libibverbs",
             {"mlnx_ofed": "5.5-1.0.3.2"},
         ),
         (
-            "echo deb https://example.org/doca/2.9.1/u ./ | tee /etc/apt/sources.list.d/d.list; apt install doca-ofed",
+            "echo deb https://example.org/doca/2.9.1/u ./"
+            " | tee /etc/apt/sources.list.d/d.list; apt install doca-ofed",
             {"doca_ofed": "2.9.1"},
         ),
         ("echo https://example.org/doca/2.9.1/u > /notes; apt install git", {}),
-        (f"curl {EFA}-latest.tar.gz | tar xz; cd aws-efa-installer; ./efa_installer.sh -k", {"efa": None}),
         (
-            f"apt install libibverbs1; curl -O {EFA}-1.38.0.tar.gz; cd aws-efa-installer; if [ -f x ]; then"
-            " ./efa_installer.sh -k; else ./efa_installer.sh -k -n; fi; apt install libibverbs-dev",
+            f"curl {EFA}-latest.tar.gz | tar xz; cd aws-efa-installer; ./efa_installer.sh -k",
+            {"efa": None},
+        ),
+        (
+            f"apt install libibverbs1; curl -O {EFA}-1.38.0.tar.gz; cd aws-efa-installer;"
+            " if [ -f x ]; then ./efa_installer.sh -k; else ./efa_installer.sh -k -n; fi;"
+            " apt install libibverbs-dev",
             {"efa": "1.38.0"},
         ),
         ("python3 -m pip install 'torch==2.5.1' && pip install torch", {"torch": "2.5.1"}),
         ("uv pip install torch==2.4.0 && pip install -U torch", {"torch": None}),
         ("pip install 'torch>=2.4'", {"torch": None}),
         ("pip install torch==2.5.1 && pip uninstall -y torch", {}),
-        ("pip install git+https://github.com/deepspeedai/DeepSpeed.git@v0.7.7", {"deepspeed": "0.7.7"}),
-        ("wget https://example.org/Miniconda3-4.7.12-Linux-x86_64.sh -O m.sh && bash m.sh -b", {"conda": None}),
+        (
+            "pip install git+https://github.com/deepspeedai/DeepSpeed.git@v0.7.7",
+            {"deepspeed": "0.7.7"},
+        ),
+        (
+            "wget https://example.org/Miniconda3-4.7.12-Linux-x86_64.sh -O m.sh && bash m.sh -b",
+            {"conda": None},
+        ),
     ],
 )
 def test_what_a_script_installs(run, script, expected):
@@ -74,7 +107,9 @@ def test_the_variant_of_torch(run, script, variant):
 
 def test_pins_in_a_requirements_file(read, write):
     write("env/requirements.txt", "numpy\ntorch==2.5.1\n")
-    text = "FROM a:1\nCOPY env /app\nWORKDIR /app\nRUN pip install -r requirements.txt -r absent.txt"
+    text = (
+        "FROM a:1\nCOPY env /app\nWORKDIR /app\nRUN pip install -r requirements.txt -r absent.txt"
+    )
     reading = read(text)
     torch = reading.item("torch")
     assert (torch.version, torch.location.line) == ("2.5.1", 2)
@@ -89,7 +124,9 @@ def test_the_base_keeps_its_software_until_it_is_removed(run):
 
 
 def test_a_toolkit_from_packages_is_judged(run, p5):
-    assert run("apt-get install -y cuda-toolkit-13-0", host=p5).verdict.case.image.base.cuda == "13.0"
+    assert (
+        run("apt-get install -y cuda-toolkit-13-0", host=p5).verdict.case.image.base.cuda == "13.0"
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,7 +138,10 @@ def test_a_toolkit_from_packages_is_judged(run, p5):
         ("FROM ubuntu:22.04\nCOPY --from=0 /src/build/lib/libnccl.so* /usr/lib/", True),
         ("FROM ubuntu:22.04\nCOPY --from=build /src/LICENSE.txt /", False),
         ("FROM ubuntu:22.04\nRUN --mount=from=build,source=/src,target=/m ls /m", False),
-        ("FROM ubuntu:22.04\nRUN --mount=from=build,source=/src/build,target=/m dpkg -i /m/*.deb", True),
+        (
+            "FROM ubuntu:22.04\nRUN --mount=from=build,src=/src/build,dst=/m dpkg -i /m/*.deb",
+            True,
+        ),
     ],
 )
 def test_only_the_final_image_counts(read, last_stage, has_nccl):
@@ -134,7 +174,10 @@ def test_stages_of_a_def_file(read):
     [
         (f"{BUILD_NCCL} NVCC_GENCODE='-gencode=arch=compute_80,code=sm_80'", "error"),
         (f"export NVCC_GENCODE='-gencode arch=compute_80,code=sm_80'; {BUILD_NCCL}", "error"),
-        (f"{BUILD_NCCL} NVCC_GENCODE='-gencode=arch=compute_80,code=[sm_80,compute_80]'", "warning"),
+        (
+            f"{BUILD_NCCL} NVCC_GENCODE='-gencode=arch=compute_80,code=[sm_80,compute_80]'",
+            "warning",
+        ),
         (f"{BUILD_NCCL} NVCC_GENCODE='-gencode=arch=compute_90,code=sm_90'", None),
         (f'{BUILD_NCCL} NVCC_GENCODE="-gencode=arch=compute_80,code=sm_80 $(more)"', None),
         ("cmake -DCMAKE_CUDA_ARCHITECTURES='70-real;80-real' .", "error"),

@@ -40,7 +40,11 @@ PIP = "pip install deepspeed=="
         (f"FROM a:1\nRUN case $(uname) in L*) V=0.9.1;; *) V=0.1.0;; esac; {PIP}$V", None, 2),
         (f"FROM a:1\nRUN if [ -f x ]; then {PIP}0.9.1; else {PIP}0.1.0; fi", None, 2),
         (f"Bootstrap: docker\nFrom: a:1\n%post\n  V=0.9.1\n%post\n  {PIP}\\\n$V", "0.9.1", 4),
-        (f"BootStrap: docker\nFrom: a:1\n%post\n{PIP}{{{{ V }}}}\n%arguments\n V=0.9.1", "0.9.1", 6),
+        (
+            f"BootStrap: docker\nFrom: a:1\n%post\n{PIP}{{{{ V }}}}\n%arguments\n V=0.9.1",
+            "0.9.1",
+            6,
+        ),
         (f"Bootstrap: docker\nFrom: a:1\n%environment\n export V=0.9.1\n%post\n{PIP}$V", None, 6),
     ],
 )
@@ -95,12 +99,13 @@ def test_runaway_scripts_end(stackc, write, script):
     assert stackc("check", write("Dockerfile", f"FROM a:1\nRUN {script}\n")).status in (0, 2)
 
 
-_TOKENS = """
-    \n \n \nRUN \nENV \nARG \nCOPY \nADD \nFROM \nLABEL \nWORKDIR \n%post\n \n%files\n \n%labels\n
-    \n%environment\n \\\n <<E \nE\n ' " ` $ ${A ${A:- $( ) ( { } [ ] && || | ; ;; > = A=1 $A --from=0
-    if then fi for in do done case esac cd rm mv cp -t tar xf make git clone pip install -r wget
-    apt-get https://example.org/nccl-2.1.tgz / . * .. é sh -c printf %s ./configure ssh-keygen -f
-""".split(" ")
+_WORDS = r"""
+    ~ ~ ~RUN ~ENV ~ARG ~COPY ~ADD ~FROM ~LABEL ~WORKDIR ~%post~ ~%files~ ~%labels~ ~%environment~
+    \~ <<E ~E~ ' " ` $ ${A ${A:- $( ) ( { } [ ] && || | ; ;; > = A=1 $A --from=0 if then fi for in
+    do done case esac cd rm mv cp -t tar xf make git clone pip install -r wget apt-get / . * .. é
+    https://example.org/nccl-2.1.tgz sh -c printf %s ./configure ssh-keygen -f
+"""
+_TOKENS = [word.replace("~", "\n") for word in _WORDS.split()]
 
 
 @settings(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from stackc.diagnostics import InputError, error
 from stackc.model.host import ARCHS
+from stackc.model.image import parse_image
 from stackc.reader.command import Command, absolute
 from stackc.reader.copies import copy_from_context, copy_from_stage
 from stackc.reader.image import Software, Unread
@@ -76,7 +77,7 @@ class _Build:
     def _start(self, instruction: Instruction) -> Stage:
         expander, words = self._expander(self._globals), words_of(instruction.body)
         base = expander.one(words[0]) or Text.unknown("", words[0].start)
-        if not base.is_known or base.value[0] in ":/" or base.value[-1] in ":-":
+        if not parse_image(base.value.lower()):
             base = words[0]
         if earlier := self._recipe.stage(base.value):
             stage = earlier.fork()

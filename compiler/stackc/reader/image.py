@@ -37,6 +37,7 @@ class Software(Thing):
     url: Text | None = None
     is_git: bool = False
     ref: Text | None = None
+    checked_out_at: Text | None = None
     is_checked: bool = False
     folder: str | None = None  # of its sources
     prefix: str | None = None

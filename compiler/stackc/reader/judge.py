@@ -70,7 +70,7 @@ def _with_use(found: Diagnostic, recipe: Recipe) -> Diagnostic:
     """Where a version comes from a variable, add the line that installs it."""
     locate = recipe.file.locate
     for software in recipe.stages[-1].image.components():
-        version, use = locate(place_of(software)), locate(software.at)
+        version, use = locate(place_of(software)), locate(software.checked_out_at or software.at)
         if found.locations[:1] == (version,) and version.line != use.line:
             return replace(found, locations=(version, use, *found.locations[1:]))
     return found

@@ -28,7 +28,7 @@ def _behind_interpreter(command: Command) -> Command:
     """`bash install.sh` is `./install.sh`."""
     operands = command.operands(["-o"])
     runs_file = command.name in SHELLS or (command.name == "perl" and not command.option("-e"))
-    if not runs_file or not operands or command.has("-s"):
+    if not runs_file or not operands or command.words[1].value == "-s":
         return command
     script = operands[0]
     start = next(n for n, word in enumerate(command.words) if word is script)

@@ -37,6 +37,7 @@ def recognise(command: Command, image: Image) -> list[Software]:
         ref = operands[1]
     if ref and ref.value != "HEAD":
         _move_to(clones[0], ref)
+        clones[0].checked_out_at = command.words[0]
         if not command.is_certain and action != "fetch":
             clones[0].written_version = None
     elif action in ("pull", "merge"):

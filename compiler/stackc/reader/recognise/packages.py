@@ -98,9 +98,7 @@ def _install(word: Text, command: Command, image: Image) -> list[Software]:
         image.add(Package(at=word, name=name))
     if not component:
         return []
-    present = image.installed(
-        *((*VERBS_COMPONENTS, "efa") if component == "rdma_core" else [component])
-    )
+    present = image.installed(*(VERBS_COMPONENTS if component == "rdma_core" else [component]))
     replaces = component in ("nccl", "gdrcopy") and (pin or not present or present.route == "base")
     if present and not replaces:
         return []
