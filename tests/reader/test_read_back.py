@@ -1,6 +1,7 @@
 """stackc's own recipes, read as if someone had written them."""
 
 import re
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -15,7 +16,7 @@ ROCKY = "base: nvidia/cuda:12.4.1-devel-rockylinux9\n"
 # The routes that the examples may not take.
 OTHERS = {
     "repositories": CUDA + "components: {mlnx_ofed: 5.8-3.0.7.0, nccl: 2.21.5}",
-    "rpm": ROCKY + "components: {doca_ofed: 2.9.1, nccl: 2.21.5, python: '3.11'}",
+    "rpm": ROCKY + "components: {doca_ofed: {version: 2.9.1, oslabel: rhel9.4}, nccl: 2.21.5}",
     "tarball": CUDA + "components: {mlnx_ofed: {version: 5.8-3.0.7.0, method: tarball}}",
     "sources": CUDA + "stages: 2\ncomponents: {rdma_core: auto, libfabric: auto, mpich: auto}",
     "plugin": CUDA + "components: {efa: {version: 1.38.0, mpi: openmpi5}, aws_ofi_nccl: 1.17.3}",
@@ -27,8 +28,7 @@ OTHERS = {
 
 
 def without_own_words(recipe):
-    """The lock, the labels and the comments state the versions outright."""
-    recipe = re.sub(r"(?ms)^[ \t]*# The image's lock\n.*?stack\.lock$", "", recipe)
+    """A label and the comments state the versions outright."""
     return re.sub(r"(?m)^[ \t]*(#|org\.opencontainers\.image\.description).*\n", "", recipe)
 
 
@@ -38,8 +38,9 @@ def assert_reads_back(spec, read):
         pins = yaml.safe_load(image_lock_text("h", stack.pins))["hosts"]["h"]["components"]
         locked = {name: str(pin["version"]) for name, pin in pins.items() if pin.get("version")}
         formats = ["docker", "singularity"] if stack.bootstrap == "base" else ["docker"]
-        for recipe in pipeline.render(stack, formats).values():
-            bare = without_own_words(recipe)
+        without_lock = pipeline.render(replace(stack, pins=None), formats)
+        for format, recipe in pipeline.render(stack, formats).items():
+            bare = without_own_words(without_lock[format])
             assert "stackc_lock" not in bare
             for reading in (read(recipe), read(bare)):
                 held = {item.name: item.version for item in reading.verdict.case.image.items}

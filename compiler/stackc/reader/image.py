@@ -50,7 +50,7 @@ class Software(Thing):
         if self.route == "base":
             return written or None
         # A commit such as 1234567 or 3abc would pass for a version.
-        is_plausible = re.match(r"v?\d+\.\d|v\d+$", written) or self.name == "python"
+        is_plausible = re.match(r"v?\d+\.\d|v\d+$", written) or self.name == "intel_gpu"
         return versions.normalise(self.name or "", written) if is_plausible else None
 
 
@@ -116,6 +116,7 @@ class Image:
     workdir: str = "/"
     # The vendor's verbs repository, once the package manager has it.
     repository: Software | None = None
+    intel_series: Text | None = None  # that of Intel's GPU repository
 
     def fork(self) -> "Image":
         things = [copy.copy(thing) for thing in self.things]

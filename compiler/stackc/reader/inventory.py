@@ -12,7 +12,7 @@ from stackc.model.node import Node
 from stackc.model.stack import Base
 from stackc.model.steps import Requirement
 from stackc.model.value import Reference, Setting
-from stackc.reader.image import Package, Requirements, Software
+from stackc.reader.image import Package, Requirements, Software, Unread
 from stackc.reader.recipe import Recipe
 from stackc.reader.recognise.archs import torch_archs
 from stackc.reader.text import Text, split_at_gaps
@@ -48,6 +48,7 @@ def take_inventory(recipe: Recipe) -> Inventory:
             if s.is_git and (s.ref or Text()).is_known and (s.installed_at or not s.is_gone)
         ),
         hand_written=True,
+        has_unread_parts=any(image.each(Unread)),
     )
 
 

@@ -10,12 +10,24 @@ from stackc.cli.options import PATH
 @click.option("--site", type=PATH, metavar="FILE", help="The site file.")
 @click.option("--name", help="The stack's name. By default the output file's stem, or `stack`.")
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to this new file.")
-def command(host: Path | None, site: Path | None, name: str | None, output: Path | None) -> None:
+@click.option(
+    "--from", "recipe", type=PATH, metavar="FILE", help="Draft it from a Dockerfile or a def file."
+)
+@click.option("--build-arg", multiple=True, metavar="NAME=VALUE", help="With --from.")
+def command(
+    host: Path | None,
+    site: Path | None,
+    name: str | None,
+    output: Path | None,
+    recipe: Path | None,
+    build_arg: tuple[str, ...],
+) -> None:
     """Print a first spec, with a base image and components that fit the host.
 
     \b
     Example:
       stackc init --host hosts/ib-h100.yaml -o trainer.yaml
+      stackc init --from Dockerfile -o trainer.yaml
     """
     import os
     import re
@@ -32,7 +44,15 @@ def command(host: Path | None, site: Path | None, name: str | None, output: Path
     if host and output:  # A spec names its host from its own folder.
         as_written = os.path.relpath(host.resolve(), output.parent.resolve())
     inputs = Inputs(host=str(host) if host else None, site=site)
-    text, diagnostics = first_spec(name or stem or "stack", inputs, as_written)
+    if recipe:
+        from stackc.reader.draft import draft_spec
+
+        folder = output.parent if output else Path()
+        text, diagnostics = draft_spec(recipe, inputs, build_arg, name or stem, folder)
+    elif build_arg:
+        raise click.UsageError("--build-arg needs --from")
+    else:
+        text, diagnostics = first_spec(name or stem or "stack", inputs, as_written)
     if output:
         try:
             output.parent.mkdir(parents=True, exist_ok=True)

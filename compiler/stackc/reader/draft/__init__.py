@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from stackc.diagnostics import Diagnostic, InputError, error, note
+from stackc.diagnostics import Diagnostic, note
 from stackc.load.targets import Inputs
 from stackc.reader.draft.plan import Draft
 from stackc.reader.draft.settings import closing_lines, variable_lines
@@ -26,9 +26,6 @@ def draft_spec(
     folder: Path = Path(),
 ) -> tuple[str, list[Diagnostic]]:
     """The spec's text, for a file in `folder`, and what to know about it."""
-    if inputs.overrides:
-        message, fix = "--set has no meaning with --from", "edit the draft, or use --build-arg"
-        raise InputError([error("usage", message, help=fix)])
     recipe = load_recipe(path, inputs, build_args)
     draft = Draft.of(recipe, folder)
     host = [dump({"host": os.path.relpath(inputs.host, folder)})] if inputs.host else []

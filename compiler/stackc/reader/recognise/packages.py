@@ -55,6 +55,7 @@ def note_repository(command: Command, image: Image) -> list[Software]:
         text = Text.join([word for word in command.arguments if re.search(wanted, word.value)], " ")
     else:
         return []
+    image.intel_series = text.find(r"/lts/(\d{4})\b") or image.intel_series
     match = re.search(_REPOSITORY, text.value)
     if not match:
         return []
@@ -106,6 +107,8 @@ def _install(word: Text, command: Command, image: Image) -> list[Software]:
     software.written_version = (
         pin.find(r"^(?:\d+:)?(\d+(?:\.\d+)+)(?:[-+~_*]|\.\*|$)") if pin else None
     )
+    if component == "intel_gpu":
+        software.written_version, software.route = image.intel_series, "repository"
     if component in ("nccl", "gdrcopy"):
         software.route = "repository"
     if pin and (cuda := pin.find(r"\+cuda(\d+\.\d+)")):
