@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from stackc import shell
-from stackc.job import container
+from stackc.job import container, quoting
 from stackc.job.model import Job
 from stackc.model.value import parse_value
 from stackc.render.common import header
@@ -21,7 +20,7 @@ def opening(job: Job, submit: str, directives: Iterable[str]) -> list[str]:
         *header(job.stack, [f"Submit it with {submit}."]),
         *directives,
         "",
-        *(f"module load {shell.quote(module)} || exit 1" for module in modules),
+        *(f"module load {quoting.quote(module)} || exit 1" for module in modules),
         "set -euo pipefail",
     ]
 
@@ -65,9 +64,9 @@ def apptainer(job: Job) -> list[str]:
     rows = [
         f"{'singularity' if is_singularity else 'apptainer'} exec",
         "--nv" if job.gpu_vendor == "nvidia" else "",
-        *(f"--bind {container.word(parse_value(text))}" for text in mount_texts(job)),
-        shell.join(job.flags("apptainer")),
-        shell.quote(file_path(job.stack.sif)),
+        *(f"--bind {quoting.expanding(parse_value(text))}" for text in mount_texts(job)),
+        quoting.join(job.flags("apptainer")),
+        quoting.quote(file_path(job.stack.sif)),
     ]
     return ["", *array("container", rows)]
 
@@ -132,5 +131,5 @@ def steps(job: Job, runtime: str, launcher: str, once_per_node: str, every_task:
     lines.append("")
     if check:
         lines.append(f'{once_per_node} /bin/sh -c "{prefix}$check"')
-    lines += [f'{every_task} /bin/sh -c "{prefix}$start" sh \\', f"    {shell.join(arguments)}"]
+    lines += [f'{every_task} /bin/sh -c "{prefix}$start" sh \\', f"    {quoting.join(arguments)}"]
     return lines

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stackc.diagnostics import Diagnostic, InputError, Location, error, note
-from stackc.job.model import Job
+from stackc.job.model import Job, count
 from stackc.load.merge import path_from
 from stackc.load.text import read_text
 from stackc.model.steps import Copy
@@ -89,7 +89,7 @@ def _judge(config: dict[str, Any], job: Job, at: Location) -> Iterator[Diagnosti
             yield error("batch-size", message, at, help="correct it")
             return
     shared = job.settings["model_parallel"]
-    copies, rest = divmod(job.ranks, int(shared.text or 1))
+    copies, rest = divmod(job.ranks, count(shared, 1))
     if rest and job.settings["nodes"]:
         message = f"{job.ranks} ranks cannot be split into groups of {shared.text}"
         yield error("batch-size", message, shared.location, help="change it, or the nodes")

@@ -7,11 +7,11 @@ the host's get in, and for what they evaluate on the way.
 import re
 from collections.abc import Sequence
 
-from stackc import shell
 from stackc.blocks import selfcheck
+from stackc.job import quoting
 from stackc.job.fabric import device_probe, fabric_variables
 from stackc.job.model import Job
-from stackc.model.value import Reference, Setting, Value
+from stackc.model.value import Setting
 
 # By launcher: the variables that hold a task's rank, and its rank on the node.
 RANK_VARIABLES = {
@@ -20,20 +20,12 @@ RANK_VARIABLES = {
     # HPE's PALS, or MPICH's Hydra.
     "mpich": ("${PALS_RANKID:-$PMI_RANK}", "${PALS_LOCAL_RANKID:-$MPI_LOCALRANKID}"),
 }
-# MPI launchers read these wherever they stand: `:` starts another program, Open MPI 4 looks for
-# its parameters in the whole line, and Open MPI 5 strips double quotes.
-_READ_BY_LAUNCHERS = re.compile(r'|:|--?(\w*mca|am|tune|app|prefix|personality)|".*|.*"', re.DOTALL)
-
-
-def word(value: Value) -> str:
-    """One shell word, in which only the references are expanded."""
-    if not any(isinstance(part, Reference) for part in value):
-        return shell.quote("".join(map(str, value)))
-    inside = (
-        f"${{{part.name}}}" if isinstance(part, Reference) else re.sub(r'(["$`\\])', r"\\\1", part)
-        for part in value
-    )
-    return f'"{"".join(inside)}"'
+# MPI launchers read these wherever they stand: `:` starts another program, Open MPI looks for its
+# parameters in the whole line, and Open MPI 5 respells its own options and strips double quotes.
+_READ_BY_LAUNCHERS = re.compile(
+    r'|:|".*|.*"|--?(\w*mca|am|tune|app|prefix|personality|map-by|rank-by|bind-to|runtime-options)',
+    re.DOTALL,
+)
 
 
 def variables(job: Job) -> list[Setting]:
@@ -46,11 +38,11 @@ def variables(job: Job) -> list[Setting]:
 
 
 def exports(job: Job) -> list[str]:
-    return [f"export {setting.name}={word(setting.value)}" for setting in variables(job)]
+    return [f"export {s.name}={quoting.expanding(s.value)}" for s in variables(job)]
 
 
 def change_folder(job: Job) -> list[str]:
-    return [f"cd {shell.quote(job.workdir)} || exit 1"] if job.workdir else []
+    return [f"cd {quoting.quote(job.workdir)} || exit 1"] if job.workdir else []
 
 
 def node_check(job: Job) -> list[str]:
@@ -66,43 +58,30 @@ def node_check(job: Job) -> list[str]:
     return lines
 
 
-def is_typed_launcher(job: Job) -> bool:
-    """Whether the command itself starts with torchrun or deepspeed."""
-    return job.command[0].rpartition("/")[2] == job.launcher
-
-
-def own_launcher_arguments(job: Job, *, hide: bool = False) -> tuple[str, ...]:
+def own_launcher_arguments(job: Job, *, through_pdsh: bool = False) -> tuple[str, ...]:
     """What torchrun or deepspeed gets after the flags that place it in the job."""
     flags, command = job.flags(job.launcher), job.command
-    if is_typed_launcher(job):
+    if command[0].rpartition("/")[2] == job.launcher:
         return (*flags, *command[1:])
     if command[0].endswith(".py"):
         command = ("python3", "-u", *command)
-    if hide:
-        command = _hidden(command)
-    # Without `--`, argparse trips over an argument that abbreviates two of torchrun's own.
-    return (
-        *flags,
-        "--no_python",
-        "--" if job.launcher == "torchrun" else "--no_local_rank",
-        *command,
-    )
-
-
-def _hidden(command: Sequence[str]) -> tuple[str, ...]:
-    """The same command, with its arguments where no launcher takes them for its own."""
-    return ("/bin/sh", "-c", f"exec {shell.join(command)}\n")
+    if job.launcher == "torchrun":
+        # Without `--`, argparse trips over an argument that abbreviates two of torchrun's own.
+        # torchrun fills in $local_rank, and turns $$ into $.
+        arguments = (argument.replace("$", "$$") for argument in command[1:])
+        return (*flags, "--no_python", "--", command[0], *arguments)
+    if not through_pdsh and any(argument.startswith("--") for argument in command):
+        # DeepSpeed hands the arguments to a second parser, which no `--` reaches.
+        command = ("/bin/sh", "-c", f"exec {quoting.join(command)}")
+    return (*flags, "--no_python", "--no_local_rank", *command)
 
 
 def task(job: Job, start: Sequence[str]) -> tuple[list[str], tuple[str, ...]]:
     """A task's script, given one that runs "$@", and the arguments that follow it."""
-    arguments = job.command
-    if job.launcher != "mpi":
-        # DeepSpeed hands the arguments to a second parser, which no `--` reaches.
-        has_flags = any(argument.startswith("--") for argument in job.command)
-        arguments = own_launcher_arguments(job, hide=job.launcher == "deepspeed" and has_flags)
+    arguments = job.command if job.launcher == "mpi" else own_launcher_arguments(job)
     if any(_READ_BY_LAUNCHERS.fullmatch(argument) for argument in arguments):
-        return ['eval "set -- $1"', *start], (f"{shell.join(arguments)}\n",)
+        # As one word, with a line break in place of a closing quote, they pass unread.
+        return ['eval "set -- $1"', *start], (f"{quoting.join(arguments)}\n",)
     return list(start), arguments
 
 

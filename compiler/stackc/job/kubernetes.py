@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from stackc.job import launcher_pod
-from stackc.job.model import Job
+from stackc.job.model import Job, count
 from stackc.load.contents import read_command
 from stackc.model.node import Node
 from stackc.render.common import header
@@ -77,7 +77,7 @@ def _mpijob(job: Job) -> Manifest:
             "launcherCreationPolicy": "WaitForWorkersReady",
             "runPolicy": _stated(
                 cleanPodPolicy=options["clean_pod_policy"].text or "Running",
-                backoffLimit=int(options["retries"].text or 0),
+                backoffLimit=count(options["retries"], 0),
                 activeDeadlineSeconds=job.seconds,
             ),
             "mpiReplicaSpecs": {"Launcher": _launcher(job), "Worker": _workers(job)},
@@ -85,7 +85,7 @@ def _mpijob(job: Job) -> Manifest:
     }
 
 
-def _replicas(job: Job, count: int, annotations: Any = None, **pod: Any) -> Manifest:
+def _replicas(job: Job, replicas: int, annotations: Any = None, **pod: Any) -> Manifest:
     options = job.settings["kubernetes"]
     tolerations = [
         {k: v.as_json() if k == "tolerationSeconds" else v.text for k, v in item.entries.items()}
@@ -100,7 +100,7 @@ def _replicas(job: Job, count: int, annotations: Any = None, **pod: Any) -> Mani
     )
     metadata = _stated(labels=options["labels"].as_text(), annotations=annotations)
     template = _stated(metadata=metadata, spec=spec)
-    return {"replicas": count, "restartPolicy": "Never", "template": template}
+    return {"replicas": replicas, "restartPolicy": "Never", "template": template}
 
 
 def _launcher(job: Job) -> Manifest:

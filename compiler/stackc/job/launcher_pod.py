@@ -46,7 +46,7 @@ def launcher_script(job: Job, first_worker: str) -> str:
 def launcher_arguments(job: Job, first_worker: str, *, as_root: bool) -> list[str]:
     if job.launcher == "deepspeed":
         placing = [f"--hostfile={_HOSTFILE}", "--force_multi", f"--master_addr={first_worker}"]
-        return ["deepspeed", *placing, *container.own_launcher_arguments(job)]
+        return ["deepspeed", *placing, *container.own_launcher_arguments(job, through_pdsh=True)]
     family = job.mpi or "openmpi"
     start, arguments = container.task(job, container.rank_lines(job, family))
     if job.settings["workdir"]:

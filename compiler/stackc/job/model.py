@@ -7,6 +7,7 @@ from stackc import versions
 from stackc.diagnostics import Location
 from stackc.model.node import Node
 from stackc.model.stack import Stack
+from stackc.model.steps import Pip
 from stackc.model.value import Setting
 
 Fabric = Literal["infiniband", "efa"]
@@ -52,8 +53,7 @@ class Job:
 
     @property
     def cpus_per_node(self) -> int | None:
-        cpus = self.settings["cpus_per_rank"]
-        return int(cpus.text) * self.ranks_per_node if cpus else None
+        return count(self.settings["cpus_per_rank"], 0) * self.ranks_per_node or None
 
     @property
     def mpi(self) -> str | None:
@@ -67,8 +67,10 @@ class Job:
         program = self.command[0].rpartition("/")[2] if self.command else ""
         return (
             self.launcher != "mpi"
+            or not self.mpi
             or self.holds("torch", "deepspeed", "python", "conda")
             or bool(self.stack.contents.pip)
+            or any(isinstance(step.action, Pip) for step in self.stack.contents.steps)
             or program.startswith("python")
         )
 
@@ -91,6 +93,11 @@ class Job:
         """Where a piece of the image comes from."""
         component = self.stack.components.get(name)
         return component.location if component else self.stack.base.location
+
+
+def count(node: Node, default: int) -> int:
+    """To the schema, 2.0 is a whole number too."""
+    return int(node.as_json()) if node else default
 
 
 def mebibytes(size: str) -> int:

@@ -1,7 +1,6 @@
 """A PBS batch script, in which the host's mpiexec starts Apptainer."""
 
-from stackc import shell
-from stackc.job import batch, container
+from stackc.job import batch, container, quoting
 from stackc.job.model import Job, mebibytes
 
 
@@ -28,7 +27,7 @@ def write_pbs(job: Job) -> str:
         passed = [
             word for name in ("PATH", *container.rendezvous_names(job)) for word in ("-x", name)
         ]
-    lines.append(f"mpiexec=({shell.join(['mpiexec', *passed, *job.flags('mpiexec')])})")
+    lines.append(f"mpiexec=({quoting.join(['mpiexec', *passed, *job.flags('mpiexec')])})")
 
     def start(per_node: int) -> str:
         total = '"$NNODES"' if per_node == 1 else f'"$((NNODES * {per_node}))"'

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from stackc.catalog.instances import efa_count
 from stackc.diagnostics import InputError, Location
-from stackc.job.model import Fabric, GpuVendor, Job, Mount
+from stackc.job.model import Fabric, GpuVendor, Job, Mount, count
 from stackc.load.contents import read_command
 from stackc.load.schema import document_schema
 from stackc.load.targets import Target
@@ -70,7 +70,7 @@ def read_job(stack: Stack, target: Target) -> Job:
     if problems:
         raise InputError(problems)
     vendor = _gpu_vendor(stack)
-    gpus = _gpus_per_node(settings["gpus_per_node"], stack, vendor)
+    gpus = count(settings["gpus_per_node"], _gpus_of_host(stack, vendor))
     efa_devices = efa_count(stack.host, target.catalog) if stack.host else None
     return Job(
         stack=stack,
@@ -78,13 +78,13 @@ def read_job(stack: Stack, target: Target) -> Job:
         settings=settings,
         command=command,
         launcher=launcher,
-        nodes=int(settings["nodes"].text or 1),
-        ranks_per_node=int(settings["ranks_per_node"].text or gpus or 1),
+        nodes=count(settings["nodes"], 1),
+        ranks_per_node=count(settings["ranks_per_node"], gpus or 1),
         gpus_per_node=gpus,
         gpu_vendor=(vendor or "nvidia") if gpus else None,
         fabric=_fabric(stack, efa_devices),
         efa_devices=efa_devices,
-        seconds=_seconds(settings["time"].text),
+        seconds=_seconds(settings["time"].text) or None,
         workdir=settings["workdir"].text or stack.contents.workdir,
         mounts=_mounts(settings["mounts"]),
         env=tuple(
@@ -125,10 +125,8 @@ def _gpu_vendor(stack: Stack) -> GpuVendor | None:
     return "nvidia" if stack.base.cuda or models or (host and host.version("driver")) else None
 
 
-def _gpus_per_node(node: Node, stack: Stack, vendor: GpuVendor | None) -> int:
+def _gpus_of_host(stack: Stack, vendor: GpuVendor | None) -> int:
     host = stack.host
-    if node:
-        return int(node.text)
     if host and host.gpus_per_node is not None:
         return host.gpus_per_node
     return 1 if vendor and not (host and host.gpus == ()) else 0

@@ -1,7 +1,6 @@
 """A Slurm batch script, for pyxis or for Apptainer."""
 
-from stackc import shell
-from stackc.job import batch, container
+from stackc.job import batch, quoting
 from stackc.job.model import Job
 from stackc.model.value import parse_value
 
@@ -21,7 +20,7 @@ def write_slurm(job: Job, runtime: str) -> str:
     if job.cpus_per_node:
         # Since Slurm 22.05, srun does not take this from sbatch.
         flags.append(f"--cpus-per-task={job.cpus_per_node // job.tasks_per_node}")
-    lines.append(f"srun=({shell.join(['srun', *flags, *job.flags('srun')])})")
+    lines.append(f"srun=({quoting.join(['srun', *flags, *job.flags('srun')])})")
     once = '--mpi=none --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1'
     lines += batch.steps(
         job,
@@ -82,13 +81,13 @@ def _pyxis(job: Job) -> list[str]:
     hooks |= {s.name: s.literal for s in job.stack.contents.env if s.name in hooks}
     hooks |= {s.name: s.literal for s in job.env if s.name in hooks}
     mounts = batch.mount_texts(job)
-    rows = [shell.quote(f"--container-image={batch.file_path(job.stack.sqsh)}")]
+    rows = [quoting.quote(f"--container-image={batch.file_path(job.stack.sqsh)}")]
     if not job.workdir:
         # As under Apptainer, the program starts in the folder that the job was submitted from.
         mounts.append("$PWD:$PWD")
         rows.append('--container-workdir="$PWD"')
     if mounts:
-        rows.append(f"--container-mounts={container.word(parse_value(','.join(mounts)))}")
-    settings = [f"export {name}={shell.quote(value)}" for name, value in hooks.items()]
+        rows.append(f"--container-mounts={quoting.expanding(parse_value(','.join(mounts)))}")
+    settings = [f"export {name}={quoting.quote(value)}" for name, value in hooks.items()]
     title = ["", "# For enroot's hooks, which bring the devices in."] if hooks else []
     return [*title, *settings, "", *batch.array("container", rows)]
