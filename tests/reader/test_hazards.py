@@ -10,6 +10,7 @@ GET = "wget https://example.org/a.tgz"
     ("script", "code", "severity"),
     [
         ("ssh-keygen -t ed25519 -N ''", "private-key", "error"),
+        ("su mpi -c 'ssh-keygen -f k'", "private-key", "error"),
         ("ssh-keygen -A", "private-key", "warning"),
         ("ssh-keygen -f /k && rm /k", "private-key", None),
         ("ssh-keygen -R node1; ssh-keygen -lf /k.pub", "private-key", None),

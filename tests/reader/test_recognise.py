@@ -61,6 +61,10 @@ BUILD_NCCL = f"git clone -b v2.18.5-1 {NCCL} /src && cd /src && make src.build"
             " | tee /etc/apt/sources.list.d/d.list; apt install doca-ofed",
             {"doca_ofed": "2.9.1"},
         ),
+        (
+            f"tar xf {OFED}.tgz && cd MLNX* && dpkg -i DEBS/libibverbs1_*.deb",
+            {"mlnx_ofed": "5.8-3.0.7.0"},
+        ),
         ("echo https://example.org/doca/2.9.1/u > /notes; apt install git", {}),
         (
             f"curl {EFA}-latest.tar.gz | tar xz; cd aws-efa-installer; ./efa_installer.sh -k",
@@ -97,6 +101,7 @@ def test_what_a_script_installs(run, script, expected):
         ("pip install torch==2.5.1 --index-url https://download.pytorch.org/whl/cu121", "cu121"),
         ("pip install https://example.org/torch-2.5.1%2Bcpu-cp310-cp310-linux_x86_64.whl", "cpu"),
         ("pip install torch==2.5.1", "cu124"),
+        ("pip install torch==2.5.1 --extra-index-url https://example.org/whl/cu118", "cu118"),
         ("pip install torch==2.5.1 -i https://example.org/simple", None),
         ("conda install pytorch=1.5.0 cudatoolkit=10.1 -c pytorch", "cu101"),
     ],

@@ -70,6 +70,12 @@ def test_text_that_the_build_does_not_run(read, text):
     assert read(text).versions == {}
 
 
+def test_a_script_with_a_syntax_error_is_read_as_far_as_it_goes(read):
+    reading = read(f"Bootstrap: docker\nFrom: ubuntu:22.04\n%post\n{PIP}0.9.1\nif [ a ; then (\nls")
+    assert reading.versions == {"deepspeed": "0.9.1"}
+    assert reading.found("not-read")
+
+
 def test_build_arguments_choose_the_base(read):
     text = "ARG CUDA\nFROM nvidia/cuda:${CUDA}-devel-ubuntu22.04"
     assert read(text, "CUDA=12.4.1").verdict.case.image.base.cuda == "12.4.1"

@@ -70,12 +70,21 @@ def _with_toolkit(recipe: Recipe) -> Base:
 
 
 def _details(software: Software, recipe: Recipe) -> Mapping[str, str]:
-    """A torch from pip's own index is the one build that it holds."""
-    is_plain_wheel = software.name == "torch" and software.route == "repository"
-    if is_plain_wheel and software.version and not software.details and recipe.arch != "aarch64":
-        default = series_row(software.version, recipe.catalog).get("default")
-        return {"variant": default} if default else {}
-    return software.details
+    details = software.details
+    if software.name == "efa":
+        # The installer brings two Open MPIs, and PATH chooses.
+        path = recipe.stages[-1].image.env.get("PATH", Text())
+        first = path.find(r"/opt/amazon/(openmpi5?)/bin")
+        return {**details, "mpi": "openmpi5"} if first == Text("openmpi5") else details
+    is_wheel = software.name == "torch" and software.route == "repository"
+    if not is_wheel or not software.version or details.keys() & {"variant", "channel"}:
+        return details
+    row, index = series_row(software.version, recipe.catalog), details.get("index")
+    if index:  # pip prefers the tagged build of a further index, if that has one.
+        variant = index if index in ("cpu", *row.get("variants", ())) else None
+    else:
+        variant = row.get("default") if recipe.arch != "aarch64" else None
+    return {"variant": variant} if variant else {}
 
 
 def place_of(software: Software) -> Text:

@@ -9,7 +9,16 @@ from functools import partial
 
 from stackc.reader.command import Command, absolute
 from stackc.reader.conditions import TESTS, decide
-from stackc.reader.syntax.shell import Block, Case, Chain, If, Simple, Statement, parse_script
+from stackc.reader.syntax.shell import (
+    Block,
+    Case,
+    Chain,
+    If,
+    Simple,
+    Statement,
+    Unparsed,
+    parse_script,
+)
 from stackc.reader.text import GAP, Text
 from stackc.reader.words import Expander
 
@@ -99,6 +108,8 @@ class Shell:
                     return self._choose(self._if_branches(statement))
                 case Case():
                     return self._choose(self._case_branches(statement))
+                case Unparsed():
+                    self._choose([(None, statement.fragments)])
             self.listener.on_unparsed(statement.written)
             return Status.WORK
         finally:
@@ -276,6 +287,8 @@ def _inline_script(command: Command) -> Text | None:
     operands = command.operands(["-o"])
     if command.name == "eval":
         script = Text.join(command.arguments, " ")
+    elif command.name in ("su", "runuser"):
+        script = command.option("-c", "--command") or Text()
     elif command.name not in SHELLS:
         return None
     elif any(map(partial(re.fullmatch, r"-[a-z]*c[a-z]*"), (w.value for w in command.arguments))):

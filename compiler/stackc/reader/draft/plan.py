@@ -15,7 +15,7 @@ from stackc.reader.text import Text
 # Their components are made another way, so later steps would not find what they expect.
 _STAY_STEPS = ("python", "conda", "sshd", "intel_gpu")
 # Components come before steps, so one stays a step unless one of each group is there by then.
-_NEEDS = {
+_NEEDS: dict[str, list[tuple[str, ...]]] = {
     "nccl": [("nvcc",)],
     "nccl_tests": [("nvcc",), ("nccl",)],
     "aws_ofi_nccl": [("nvcc",), ("efa", "libfabric")],

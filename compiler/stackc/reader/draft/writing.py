@@ -27,7 +27,8 @@ def indented(text: str) -> str:
 
 
 def comment(text: str) -> str:
-    lines = hide_credentials(text).split("\n")
+    without_keys = re.sub(r"(?s)(PRIVATE KEY-----).*?(-----END|\Z)", r"\1...\2", text)
+    lines = hide_credentials(without_keys).split("\n")
     plain = (re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]", " ", line) for line in lines)
     return "\n".join(f"# {line}".rstrip() for line in plain)
 

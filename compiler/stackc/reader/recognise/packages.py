@@ -25,6 +25,8 @@ _LIBRARIES = {
 
 
 def recognise(command: Command, image: Image) -> list[Software]:
+    if bundle := _from_vendor_archive(command, image):
+        return [image.install(bundle, command.words[0])]
     operands = command.operands(_WITH_VALUES)
     if command.name in MANAGERS and operands:
         action, names = operands[0].value, operands[1:]
@@ -42,6 +44,20 @@ def recognise(command: Command, image: Image) -> list[Software]:
     if action in ("remove", "purge", "erase", "autoremove") and command.is_certain:
         return [found for word in names for found in _remove(word, image)]
     return []
+
+
+def _from_vendor_archive(command: Command, image: Image) -> Software | None:
+    """Some recipes skip the installer, and take the packages that lie beside it."""
+    runs = command.words if command.name in ("find", "xargs") else command.words[:1]
+    if not any(word.value in ("dpkg", "rpm", *MANAGERS) for word in runs):
+        return None
+    places = f"{command.folder} {Text.join(command.arguments, ' ').value}"
+    for software in image.each(Software):
+        name = {"mlnx_ofed": "MLNX", "efa": "aws-efa"}.get(software.name or "")
+        if name and not software.is_git and software.route != "base" and name in places:
+            software.route, software.paths = "installer", software.paths | {"/usr"}
+            return software
+    return None
 
 
 def note_repository(command: Command, image: Image) -> list[Software]:

@@ -146,7 +146,8 @@ def _require(word: Text, command: Command, image: Image) -> list[Software]:
     if name == "torch" and (variant := next(filter(None, variants), None)):
         software.details["variant"] = variant.value
     elif name == "torch" and (command.options(*_INDEXES) or any(indexes)):
-        software.details["index"] = "other"
+        further = Text.join(command.options(*_INDEXES), "/").find(_VARIANT)
+        software.details["index"] = further.value if further else "other"
     return [image.install(software, word, is_certain=command.is_certain)]
 
 

@@ -11,6 +11,7 @@ import tree_sitter_bash
 from stackc.reader.text import Text
 
 _Node = tree_sitter.Node
+_STATEMENT = re.compile("command$|statement$|list|pipeline|assignment|subshell")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Case:
 @dataclass(frozen=True)
 class Unparsed:
     written: Text
+    fragments: tuple["Statement", ...] = ()  # the whole statements in it
 
 
 Statement = Simple | Chain | Block | If | Case | Unparsed
@@ -134,7 +136,8 @@ class _Reader:
             case "compound_statement" | "do_group" | "while_statement":
                 is_arithmetic = written.value.startswith("((")
                 return Block(written, () if is_arithmetic else self.statements(children))
-        return Unparsed(written)
+        whole = (c for c in children if _STATEMENT.search(c.type))
+        return Unparsed(written, self.statements(whole))
 
     def _chain(self, node: _Node) -> Chain:
         """Without recursion: a chain of a thousand commands nests a thousand deep."""
