@@ -52,10 +52,10 @@ def _checkout(git: Git) -> tuple[str, ...]:
     ]
     if re.fullmatch(r"[0-9a-f]{7,64}", git.ref or ""):
         # Not every server hands out a commit by its name, and none by a short one.
-        by_name = f"git fetch -q --depth 1 origin {ref} && revision=FETCH_HEAD"
-        everything = f"git fetch -q --tags origin && revision={ref}"
-        fetch = f"{{ {by_name} || \\\n    {{ {everything}; }}; }}"
-        commands += [retried(fetch), "git checkout -q --detach $revision"]
+        fetch = f"{{ git fetch -q --depth 1 origin {ref} || git fetch -q --tags origin; }}"
+        if len(ref) < 40:  # It may as well be a tag or a branch, such as 20240101.
+            fetch = "git fetch -q --tags --update-head-ok origin '+refs/heads/*:refs/heads/*'"
+        commands += [retried(fetch), f"git checkout -q --detach {ref}"]
     else:
         commands += [retried(f"git fetch -q --depth 1 origin {ref}"), "git checkout -q FETCH_HEAD"]
     if git.submodules:
