@@ -1,23 +1,38 @@
+import ast
 import re
 from pathlib import Path
 
 import pytest
 
-from stackc import explain, rules
+from stackc import catalog, explain
+
+PACKAGE = Path(explain.__file__).parents[1]
+REPORTERS = {"error", "warning", "note", "refuse", "report", "diagnostic"}
 
 
-def codes_of_rules():
-    folder = Path(rules.__file__).parent
-    text = "".join(path.read_text() for path in folder.glob("*.py"))
-    codes = set(re.findall(r'(?:error|warning|note|report|\))\(\s*"([a-z][a-z-]+)",', text))
-    codes |= {f"{fact}-lockstep" for fact in ("efa", "nccl", "aws-ofi-nccl", "gdrcopy")}
+def codes_in(folder):
+    """The literal codes that a folder's modules report."""
+    nodes = (n for path in folder.rglob("*.py") for n in ast.walk(ast.parse(path.read_text())))
+    codes = set()
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        names = {node.id for node in ast.walk(call.func) if isinstance(node, ast.Name)}
+        arguments = [keyword.value for keyword in call.keywords if keyword.arg == "code"]
+        if names & REPORTERS and not isinstance(call.func, ast.Attribute):
+            arguments += call.args[1:2] if "diagnostic" in names else call.args[:1]
+        codes |= {node.value for node in arguments if isinstance(node, ast.Constant)}
     return codes
 
 
-def test_each_code_of_a_rule_has_a_page():
-    codes = codes_of_rules()
-    assert len(codes) > 40
-    assert codes - set(explain.codes()) == set()
+def codes_of_rules():
+    lockstep = {f"{fact}-lockstep" for fact in ("efa", "nccl", "aws-ofi-nccl", "gdrcopy")}
+    needs = (n for c in catalog.component_names() for n in catalog.component(c).get("requires", ()))
+    return codes_in(PACKAGE / "rules") | lockstep | {need["code"] for need in needs}
+
+
+def test_every_code_has_a_page():
+    codes = codes_in(PACKAGE) | codes_of_rules()
+    assert len(codes) > 100
+    assert sorted(codes - set(explain.codes())) == []
 
 
 def test_the_list_has_every_page_and_each_has_a_fix(stackc):

@@ -4,7 +4,7 @@
 
 import pytest
 
-from tests.support.verdicts import cuda, ngc, problems
+from tests.support.verdicts import cuda, ngc, problems, verdict
 
 A100 = "gpus: [A100], "
 H100 = "gpus: [H100], driver: 580.95.05"
@@ -123,6 +123,9 @@ NCCL = [
     ("nccl: 2.18.5", cuda("12.4.1") + ", lockstep: {nccl: compatible}", ""),
 ]  # fmt: skip
 TORCH = [
+    (H100, UBUNTU + ", pip: [torch==2]", "error:torch-gpu"),
+    (V100, UBUNTU + ", pip: [\"torch==2.11.0; python_version >= '3.10'\"]", "error:torch-gpu"),
+    (V100, UBUNTU + ", pip: [\"torch==2.11.0; platform_machine ~= 'x'\"]", ""),
     (A100 + "driver: 550.54.15", UBUNTU + ", pip: [torch==2.11.0]", "error:driver-too-old"),
     (A100 + "driver: 550.54.15", UBUNTU + ", pip: [torchvision==0.26.0]", "error:driver-too-old"),
     (A100 + "driver: 550.54.15", UBUNTU + ", pip: [torch==2.10.0]", ""),
@@ -144,6 +147,9 @@ TORCH = [
     (H100, using(cuda("11.8.0"), "torch: {version: 2.5.1, variant: cu124}, deepspeed: {ops: [fused_adam]}"), "error:torch-toolkit"),
 ]  # fmt: skip
 EFA = [
+    (P5, using(cuda("12.1.1"), "efa: 1.38.1, torch: 2.4.1"), ""),
+    (P5, using(cuda("12.1.1"), "efa: 1.38.1, torch: 2.1.2"), "error:instance-minimum"),
+    ("efa: 1.38.1", using(UBUNTU, "efa: host", ", pip: [torch==2.0.1]"), "error:plugin-nccl"),
     (P5 + ", efa: 1.22.0", using(cuda("12.4.1"), "efa: auto", LOOSE), "warning:instance-minimum"),
     (P5, cuda("12.4.1"), "warning:efa-plugin-missing"),
     (P5, using(cuda("12.4.1"), "efa: 1.34.0"), "warning:efa-plugin-missing"),
@@ -219,3 +225,10 @@ def test_a_requirements_file_counts_with_its_index(tmp_path):
     assert problems(tmp_path, V100, spec) == {"error:torch-gpu"}
     (tmp_path / "r.txt").write_text("-i https://download.pytorch.org/whl/cu126\ntorch==2.11.0\n")
     assert problems(tmp_path, V100, spec) == set()
+
+
+@pytest.mark.parametrize(("version", "is_policy"), [("2.15.5", True), ("2.14.3", False)])
+def test_a_difference_is_called_policy_only_where_it_works(version, is_policy, tmp_path):
+    found = verdict(tmp_path, H100 + ", nccl: 2.18.5", using(cuda("11.8.0"), f"nccl: {version}"))
+    (message,) = [each.message for each in found.diagnostics if each.code == "nccl-lockstep"]
+    assert ("policy" in message) is is_policy

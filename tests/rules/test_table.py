@@ -15,7 +15,7 @@ def test_check_ends_with_host_and_image_side_by_side(stackc, write):
     assert rows[0] == ["component", "host", "image", "verdict"]
     assert rows[2:] == [
         ["CPU", "?", "?", "not judged"],
-        ["OS", "?", "ubuntu22.04", "ok"],
+        ["OS", "?", "ubuntu22.04", "not judged"],
         ["GPU", "A100, a b", "default", "not judged"],
         ["CUDA", "12.4 (driver 550.54.15)", "12.4.1", "ok"],
         ["verbs", "OFED 5.8-3.0.7.0", "MLNX_OFED 5.4-3.6.8.1", "error: ofed-lockstep"],

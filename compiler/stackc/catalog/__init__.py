@@ -40,11 +40,14 @@ def subject(name: str) -> Row:
     return component(name) if name in component_names() else read_data(DATA / f"{name}.yaml")
 
 
-def _laid_over(own: Row, site: Row) -> Row:
+def _laid_over(name: str, own: Row, site: Row) -> Row:
     """A site file's scalars are all text, and its GPU models add to the catalog's."""
     row = {**own, **site}
     for key in site.keys() & {"avoid", "rdma", "end_of_life"}:
         row[key] = str(site[key]).lower() not in ("false", "no", "off") and site[key]
+    if "os" in site:  # One system for an NGC image, and else a list.
+        systems = [site["os"]] if isinstance(site["os"], str) else site["os"]
+        row["os"] = "".join(systems[:1]) if name == "ngc_images" else systems
     for key in site.keys() & {"models", "workstation", "geforce"}:
         row[key] = [*own.get(key, ()), *site[key]]
     return row
@@ -63,7 +66,7 @@ class Catalog:
             rows = {row["version"]: row for row in subject(name).get("releases", ())}
             for row in self._site_rows.get(name, ()):
                 version = versions.normalise(name, row["version"]) or row["version"]
-                rows[version] = {**_laid_over(rows.get(version, {}), row), "version": version}
+                rows[version] = {**_laid_over(name, rows.get(version, {}), row), "version": version}
             newest_first = sorted(rows, key=versions.key, reverse=True)
             self._releases[name] = [rows[version] for version in newest_first]
         return self._releases[name]

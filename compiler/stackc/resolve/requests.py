@@ -97,13 +97,12 @@ def _follow_host_verbs(requests: dict[str, Request], context: Context) -> None:
             continue
         ofed, fitting = host.version("ofed"), name
         last_mlnx = catalog.component("mlnx_ofed")["last_series"]
+        first_doca = [r["ofed"] for r in context.catalog.releases("doca_ofed") if "ofed" in r][-1]
         if host.versions.get("ofed") == INBOX and request.version == "host":
             fitting = "rdma_core"
         elif ofed and versions.compare(ofed, last_mlnx) > 0:
             fitting = "doca_ofed"
-        elif ofed and not versions.at_least(
-            ofed, context.catalog.releases("doca_ofed")[-1]["ofed"]
-        ):
+        elif ofed and not versions.at_least(ofed, first_doca):
             fitting = "mlnx_ofed"
         if fitting == name or fitting in requests:
             continue

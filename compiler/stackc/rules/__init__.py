@@ -13,6 +13,7 @@ from stackc.model.inventory import Inventory
 from stackc.rules._case import Case, Finding, about
 from stackc.rules._implied import with_implied
 from stackc.rules._machine import Machine
+from stackc.rules.lockstep import without_false_comfort
 
 Rule = Callable[[Case], Iterable[Diagnostic]]
 
@@ -36,11 +37,12 @@ def make_case(
 
 
 def apply_rules(case: Case) -> list[Diagnostic]:
-    return [
+    findings = [
         found if isinstance(found, Finding) else about(subject, found)
         for subject, rule in all_rules()
         for found in rule(case)
     ]
+    return list(without_false_comfort(findings))
 
 
 __all__ = ["Case", "Machine", "apply_rules", "make_case"]

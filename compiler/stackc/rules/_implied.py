@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement
 from packaging.requirements import Requirement as Parsed
 from packaging.utils import canonicalize_name
@@ -51,11 +52,21 @@ def pip_requirements(image: Inventory) -> Iterator[tuple[str, Parsed, Requiremen
             parsed = Parsed(requirement.text)
         except InvalidRequirement:
             continue
-        linux = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
-        linux["platform_machine"] = image.arch or "x86_64"
-        names = set(re.findall(r"\b[a-z]+_[a-z_]+\b", str(parsed.marker or "")))
-        if not parsed.marker or (names and names <= linux.keys() and parsed.marker.evaluate(linux)):
+        if not parsed.marker or _holds(parsed.marker, image):
             yield canonicalize_name(parsed.name), parsed, requirement
+
+
+def _holds(marker: Marker, image: Inventory) -> bool:
+    """What is not known of the image must not be taken from the machine that runs stackc."""
+    known = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
+    known["platform_machine"] = image.arch or "x86_64"
+    if (python := image.find("python")) and python.version:
+        known["python_version"] = versions.series(python.version)
+    names = set(re.findall(r"[a-z_]+", re.sub(r'"[^"]*"', "", str(marker))))
+    try:
+        return names <= {*known, "and", "or", "in", "not"} and marker.evaluate(known)
+    except ValueError:
+        return False
 
 
 def with_implied(image: Inventory, catalog: Catalog) -> Inventory:
@@ -110,6 +121,8 @@ def _from_pip(image: Inventory, catalog: Catalog) -> Iterator[Item]:
         return
     name, parsed, requirement = min(pinned or asked, key=lambda found: found[0] != "torch")
     version, _, variant = (_exact(parsed) or "").partition("+")
+    if re.fullmatch(r"\d+(\.\d+)?", version):  # To pip, 2.1 is 2.1.0.
+        version += ".0" * (2 - version.count("."))
     details = {}
     if parsed.url or re.search(r"[a-z]", version):  # A build of its own, or a pre-release.
         version = ""

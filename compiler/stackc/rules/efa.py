@@ -8,10 +8,9 @@ from stackc.catalog.instances import instance_of
 from stackc.catalog.systems import system_name
 from stackc.diagnostics import Diagnostic, Location, error, note, warning
 from stackc.model.host import ABSENT
-from stackc.model.inventory import Item
 from stackc.rules._case import Case, about, held, named, title
 from stackc.rules._implied import packages_of
-from stackc.rules.torch import wheel_nccl
+from stackc.rules.torch import nccls_in_use
 
 SUBJECT = "efa"
 
@@ -128,11 +127,10 @@ def _judged(case: Case, name: str) -> Iterator[tuple[str | None, str, Location |
     elif name == "driver":
         driver = case.host_version("driver")
         yield driver, f"{case.the_host} has {driver}", case.at("driver")
+    elif name == "nccl":
+        yield from nccls_in_use(case)
     elif item := case.image.find(name):
         yield item.version, f"the image has {held(item)}", item.location
-    torch: Item | None = case.image.find("torch") if name == "nccl" else None
-    if torch and (brought := wheel_nccl(case)):
-        yield brought, f"torch {torch.version} loads its own {brought}", torch.location
 
 
 def minimums(case: Case) -> Iterator[Diagnostic]:

@@ -1,13 +1,14 @@
 """Is the image in step with the host? Whether a mix works is for the other rules."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from stackc import versions
 from stackc.catalog.ofed import ofed_series_of
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.model.host import INBOX, Host
 from stackc.model.inventory import VERBS_COMPONENTS, Item
-from stackc.rules._case import Case, about, held
+from stackc.rules._case import Case, Finding, about, held
 
 SUBJECT = "verbs"
 
@@ -96,6 +97,15 @@ def same_versions(case: Case) -> Iterator[Diagnostic]:
         elif fact not in host.versions and fact in ("efa", "gdrcopy") and item.route != "base":
             # A container never uses the host's NCCL or plugin, so those may go unstated.
             yield about(fact, case.unstated(held(item), fact, item.location))
+
+
+def without_false_comfort(findings: list[Finding]) -> list[Finding]:
+    """A difference is not mere policy where another rule says that the image's version fails."""
+    failing = {f.subject for f in findings if f.severity == "error" and "lockstep" not in f.code}
+    return [
+        replace(f, message=f.message.removesuffix(_POLICY)) if f.subject in failing else f
+        for f in findings
+    ]
 
 
 RULES = [ofed, same_versions]

@@ -8,6 +8,7 @@ from stackc.catalog.systems import system_of
 from stackc.diagnostics import Diagnostic, Location, error, warning
 from stackc.model.inventory import Item
 from stackc.rules._case import Case, about, held, named, title
+from stackc.rules.torch import nccls_in_use
 
 
 def _other(case: Case, name: str) -> tuple[str | None, str, Location]:
@@ -18,6 +19,10 @@ def _other(case: Case, name: str) -> tuple[str | None, str, Location]:
     if name == "gcc":
         gcc = system_of(base.os, case.catalog).get("gcc")
         return gcc, f"{base.os} has GCC {gcc}", base.location
+    if name == "nccl":
+        known = (each for each in nccls_in_use(case) if each[0])
+        nothing = None, "", base.location
+        return min(known, key=lambda each: versions.key(each[0] or ""), default=nothing)
     item = case.image.find(name)
     if not item:
         return None, "", base.location

@@ -23,7 +23,7 @@ def rows(case: Case, diagnostics: Iterable[Diagnostic]) -> list[tuple[str, str, 
     for subject, name, host, image in _cells(case):
         own = [found for found in findings if found.subject == subject]
         if own or image != _NOTHING or host not in (_UNKNOWN, _NOTHING, "none"):
-            is_open = subject in ("cpu", "gpu", "cuda", "verbs") and host == _UNKNOWN
+            is_open = host == _UNKNOWN or image.startswith(_UNKNOWN)
             idle = "not in the image" if image == _NOTHING else "not judged" if is_open else "ok"
             table.append((name, host, image, _verdict(own) or idle))
     return table
@@ -43,7 +43,9 @@ def _verdict(findings: list[Finding]) -> str:
 def _cell(item: Item | None, *, with_name: bool = False) -> str:
     if not item:
         return _NOTHING
-    text = named(item) if with_name else item.version or _UNKNOWN
+    text = item.version or _UNKNOWN
+    if with_name:
+        text = named(item) if item.version else f"{_UNKNOWN} {named(item)}"
     whence = item.details.get("variant") or {"base": "base", "bundled": "bundled"}.get(item.route)
     return f"{text} ({whence})" if whence else text
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from stackc import versions
 from stackc.catalog.cuda import driver_runs
 from stackc.catalog.torch import cuda_of_variant, series_row, wheel_runs_on
-from stackc.diagnostics import Diagnostic, error, note, warning
+from stackc.diagnostics import Diagnostic, Location, error, note, warning
 from stackc.model.inventory import Item
 from stackc.rules._case import Case, held
 from stackc.rules._compat import may_stand_in
@@ -39,6 +39,21 @@ def wheel_nccl(case: Case) -> str | None:
         variant and variant[:4] == default[:4] and versions.compare(item.version, "2.5") <= 0
     )
     return row.get("nccl") if is_alike else None
+
+
+def nccls_in_use(case: Case) -> list[tuple[str | None, str, Location]]:
+    """Each one's version, description and place. The base's lies idle beside a wheel's own."""
+    own, torch = case.image.find("nccl"), case.image.find("torch")
+    found: list[tuple[str | None, str, Location]] = []
+    if torch and (brought := wheel_nccl(case)):
+        found.append(
+            (brought, f"torch {torch.version} loads its own NCCL {brought}", torch.location)
+        )
+    details = torch.details if torch and torch.route == "system" else {}
+    has_its_own = cuda_of_variant(details.get("variant")) and details.get("nccl") != "stack"
+    if own and not (has_its_own and own.route == "base" and not case.image.find("nccl_tests")):
+        return [(own.version, f"the image has {held(own)}", own.location), *found]
+    return found
 
 
 def wheel(case: Case) -> Iterator[Diagnostic]:
