@@ -20,7 +20,7 @@ def codes_in(folder):
         if names & REPORTERS and not isinstance(call.func, ast.Attribute):
             arguments += call.args[1:2] if "diagnostic" in names else call.args[:1]
         codes |= {node.value for node in arguments if isinstance(node, ast.Constant)}
-    return codes
+    return {code for code in codes if " " not in code}  # A local `refuse` may take a sentence.
 
 
 def codes_of_rules():
