@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from stackc.blocks.selfcheck import SCRIPT, script
-from tests.support.engines import BUILDER, need, run
-from tests.support.specs import write_spec
+from tests.support.engines import BUILDER, TOOLCHAIN, need, run
+from tests.support.sources import debian_source, serve
+from tests.support.specs import recipe, write_spec
 
 pytestmark = pytest.mark.engine
 
@@ -267,3 +268,21 @@ def test_enroot_builds_tests_and_verifies(engines, verify, monkeypatch):
     for name in ("ENROOT_RUNTIME_PATH", "ENROOT_CACHE_PATH"):
         monkeypatch.setenv(name, site.env[name])
     assert_sound(verify(site.folder / "test.sqsh"))
+
+
+@pytest.mark.slow
+def test_versions_are_read_from_real_programs(engines, verify, web, tmp_path):
+    """rdma-core from source, under Debian's own MPI and fabric libraries."""
+    held = {"openmpi": "4.1.4", "ucx": "1.13.1", "libfabric": "1.17.0"}
+    base = engines.base(*TOOLCHAIN, "libfabric-bin", "openmpi-bin", "ucx-utils")
+    rdma_core = {"version": "56.1", **serve(web, debian_source("rdma-core", "trixie"))}
+    spec = write_spec(
+        tmp_path,
+        base={"image": base, "os": "debian12", "provides": held},
+        components={"rdma_core": rdma_core, **dict.fromkeys(held, "base")},
+    )
+    outcome = verify(engines.docker(recipe(spec)).image)
+    assert (outcome.status, outcome.codes("error", "warning")) == (0, []), outcome.out
+    rows = {check["name"]: check["detail"] for check in json.loads(outcome.out)["checks"]}
+    assert {name: rows[name] for name in (*held, "rdma_core")} == held | {"rdma_core": "56.1"}
+    assert "mlx5" in rows["providers"]
