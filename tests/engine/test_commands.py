@@ -1,8 +1,16 @@
 """`build` and `verify` with no engine, or with a stand-in for Docker, which has no daemon here."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
+from stackc import pipeline
+from stackc.engine.progress import Parts, track_deffile, track_dockerfile
 from stackc.engine.verify import read_report
+from stackc.load.targets import Inputs, load_targets
+
+SPECS = Path(__file__).parents[2] / "specs"
 
 SPEC = """
 stackc: 1
@@ -113,3 +121,17 @@ def test_strict_fails_on_a_warning(stackc, install):
 
 def test_an_engines_own_messages_are_not_rows():
     assert read_report(["WARNING: no nv files", "error: no such image", ""]) == []
+
+
+@pytest.mark.parametrize("spec", sorted(SPECS.glob("*.yaml")), ids=lambda path: path.stem)
+def test_each_component_of_the_examples_is_followed_in_both_formats(spec):
+    target = load_targets(spec, Inputs())[0]
+    stack = replace(pipeline.judge(target).accepted(), bootstrap="base")
+    recipes, parts = pipeline.render(stack, ["docker", "singularity"]), Parts(stack, target.spec)
+    in_docker = track_dockerfile(recipes["docker"], parts)
+    _, in_def = track_deffile(recipes["singularity"], parts)
+    wanted = {c.location for c in stack.components.values() if c.installs}
+    wanted |= {part.location for part in parts.tests}
+    steps = [f"[{stage}/2] STEP {n}/99: " for stage in (1, 2) for n in range(200)]
+    for found in (map(in_docker, steps), (in_def(f"==> part {n}") for n in range(200))):
+        assert wanted <= {part.location for part in found if part}

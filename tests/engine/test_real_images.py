@@ -76,7 +76,7 @@ class Site:
         need({"docker": "podman", "singularity": "apptainer", "enroot": "enroot"}[format])
         command, env = self.command(format, *arguments, **keys), self.env
         if format == "singularity":
-            command += ["--", "--fakeroot", "--no-https", "--mksquashfs-args", "-comp lz4"]
+            command += ["--", "--fakeroot", "--mksquashfs-args", "-comp lz4"]
             env = env | {"PATH": f"{self._apptainer_as_builder()}:{os.environ['PATH']}"}
         return run(*command, cwd=self.folder, env=env, check=check)
 
@@ -86,6 +86,7 @@ class Site:
         wrapper.write_text(
             "#!/bin/sh\nfor last; do :; done\n"
             f'[ "$1" != build ] || chown -R {BUILDER} "${{last%/*}}"\n'
+            "export APPTAINER_NO_HTTPS=1\n"
             f"export HOME=~{BUILDER} APPTAINER_CACHEDIR={self.engines.folder}/cache\n"
             f"exec setpriv --reuid {BUILDER} --regid {BUILDER} --clear-groups "
             f'{shutil.which("apptainer")} "$@"\n'
@@ -110,7 +111,8 @@ def site(engines):
 
 @pytest.fixture(scope="module")
 def sif(site):
-    site.build("singularity", tests=["test -x /usr/bin/ibv_devinfo"], entrypoint=["false"])
+    done = site.build("singularity", "--push", tests=["test -d /etc"], entrypoint=["false"])
+    assert f"Pushed oras://{site.image}-sif" in done.stdout
     return site.folder / "test.sif"
 
 
@@ -159,8 +161,8 @@ def test_the_sound_image_passes_under_podman(site, verify):
     assert_sound(verify(site.image))
 
 
-def test_the_sound_image_passes_under_apptainer(sif, verify):
-    assert_sound(verify(sif))
+def test_the_sound_image_passes_under_apptainer(sif, stackc):
+    assert_sound(stackc("verify", sif, "--json", "--image-only"))
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -59,6 +59,7 @@ installed() {
     mpich) mpichversion ;;
     gdrcopy) lib libgdrapi.so.2 | sed "s/.*\.so//" ;;
     nccl) lib libnccl.so.2 | sed "s/.*\.so//" ;;
+    python) python3 -V ;;
     torch | deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" "$1" ;;
   esac </dev/null | number
 }

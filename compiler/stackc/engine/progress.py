@@ -28,11 +28,16 @@ class Part:
 Tracker = Callable[[str], Part | None]
 
 
+def _first_clause(text: str) -> str:
+    return re.split(r"[:,]|\.(?: |$)", text)[0]
+
+
 class Parts:
     """The recipes' comments name the parts."""
 
     def __init__(self, stack: Stack, spec: Spec) -> None:
         self.base = Part(f"Base image {stack.base.image}", stack.base.location)
+        self.runtime_base = Part(f"Runtime image {stack.base.runtime_image}", stack.base.location)
         tests = enumerate(spec.document["tests"].items, 1)
         self.tests = [Part(f"Test {number}", node.location) for number, node in tests]
         keys = {"Packages": "packages", "Python packages": "pip", "User": "user"}
@@ -42,10 +47,10 @@ class Parts:
             self._places |= {f"{title} {n}": step.location for n, step in enumerate(steps, 1)}
         for component in stack.components.values():
             title = " ".join(filter(None, [component.title, component.version]))
-            self._places[title] = component.location
+            self._places[_first_clause(title)] = component.location
 
     def named(self, comment: str) -> Part:
-        title = re.split(r"[:,]|\.(?: |$)", comment.strip().removeprefix("# "))[0]
+        title = _first_clause(comment.strip().removeprefix("# "))
         return Part(title, self._places.get(title))
 
 
@@ -59,7 +64,7 @@ def track_dockerfile(dockerfile: str, parts: Parts) -> Tracker:
         if keyword == "#":
             part, in_tests = parts.named(line), line == "# Tests"
         elif keyword == "FROM":
-            part = parts.base
+            part = parts.runtime_base if stages else parts.base
             stages.append([(keyword, part)])
         elif keyword and stages:
             stages[-1].append((keyword, next(tests, part) if in_tests else part))
