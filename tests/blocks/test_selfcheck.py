@@ -169,12 +169,23 @@ def test_a_changed_node_is_caught(container, change, problems):
 
 
 @pytest.mark.parametrize(
-    "leave", [{"lockstep": "compatible"}, {"waive": {"ofed-lockstep": "tried"}}]
+    ("leave", "found"),
+    [
+        ({"lockstep": "compatible"}, "not-checked"),
+        ({"waive": {"ofed-lockstep": "tried"}}, "warning ofed-lockstep"),
+    ],
 )
-def test_drift_that_the_spec_allows_only_warns(container, leave):
+def test_drift_that_the_spec_allows_is_no_error(container, leave, found):
     container.made_from(**leave)
     container.on_node(IB_NODE | {OFED: "24.10-1.1.4"})
-    assert container.problems() == {"ofed": "warning ofed-lockstep"}
+    assert container.found("ofed") == {"ofed": found}
+
+
+def test_a_patch_release_of_the_driver_does_not_change_the_image(container):
+    container.made_from()
+    before = container.facts
+    container.made_from(host=IB_HOST | {"driver": "550.90.07"})
+    assert container.facts == before
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stackc import shell, versions
 from stackc.catalog import Catalog
+from stackc.model.host import INBOX
 from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.model.plan import Section, Shell
 from stackc.model.stack import Component, Stack
@@ -107,29 +108,39 @@ def _providers(stack: Stack) -> list[str]:
 
 
 def _host_facts(stack: Stack) -> Iterator[str]:
+    """Only what the image is bound to, so that it keeps its bytes through other host changes."""
     host = stack.host
     if not host:
         return
-    if host.gpus and _cuda(stack):
-        yield "gpus yes"
-    if driver := host.version("driver"):
-        yield f"driver {driver}"
-    if "ofed" in host.versions and stack.components.keys() & set(VERBS_COMPONENTS):
-        yield f"ofed {host.versions['ofed']}"
+    if _cuda(stack):
+        if host.gpus:
+            yield "gpus yes"
+        if driver := host.version("driver"):
+            yield f"driver {driver.partition('.')[0]}"
+
+    def in_step(name: str, fact: str) -> str | None:
+        """The version of a component that must equal the host's."""
+        component = stack.components.get(name)
+        is_exact = stack.lockstep.get(fact, stack.lockstep.get("default")) != "compatible"
+        is_bound = component and component.installs and is_exact and fact in host.versions
+        return component.version if component and is_bound else None
+
+    if version := in_step("mlnx_ofed", "ofed"):
+        yield f"ofed {version}"
+    elif in_step("doca_ofed", "ofed") and (ofed := host.version("ofed")):
+        yield f"ofed {versions.series(ofed)}"
+    elif in_step("rdma_core", "ofed") and host.versions["ofed"] == INBOX:
+        yield f"ofed {INBOX}"
     # A container sees the host's kernel module, and not its installer.
-    installer = Catalog().release("efa", host.version("efa") or "") or {}
-    if "efa" in stack.components and "driver" in installer:
-        yield f"efa-driver {installer['driver']}"
-    if "gdrcopy" in stack.components and (gdrdrv := host.version("gdrcopy")):
-        yield f"gdrdrv {gdrdrv}"
+    if module := (Catalog().release("efa", in_step("efa", "efa") or "") or {}).get("driver"):
+        yield f"efa-driver {module}"
+    if (version := in_step("gdrcopy", "gdrcopy")) and host.version("gdrcopy"):
+        yield f"gdrdrv {versions.series(version)}"
 
 
 def _lenient_codes(stack: Stack) -> Iterator[str]:
     """What is never more than a warning for this image."""
     yield from stack.waived
-    for fact in ("ofed", "efa", "gdrcopy"):
-        if stack.lockstep.get(fact, stack.lockstep.get("default")) == "compatible":
-            yield f"{fact}-lockstep"
     if "nccl" in stack.components and not _torch_nccl(stack):
         yield "torch-nccl"
     if stack.gpu_archs and not _has_gpu_code(stack):

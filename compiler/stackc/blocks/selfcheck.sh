@@ -197,7 +197,7 @@ check_keys() {
 drift() {
   want=$(fact "$check")
   if [ -z "$3" ]; then skip "its kernel module is not loaded here"
-  elif [ -z "$want" ]; then skip "the node has $3; the image does not say what it was made for"
+  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"
   elif same "$3" "$want"; then ok "$3"
   else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi
 }
