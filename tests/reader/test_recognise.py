@@ -190,6 +190,8 @@ def test_stages_of_a_def_file(read):
         ("nvcc -arch=sm_80 a.cu", "warning"),
         ("TORCH_CUDA_ARCH_LIST='7.0;8.0' pip install .", "error"),
         ("TORCH_CUDA_ARCH_LIST='8.0 9.0' pip install .", None),
+        ("TORCH_CUDA_ARCH_LIST=8.0; pip install .", None),
+        ("TORCH_CUDA_ARCH_LIST=8.0; export TORCH_CUDA_ARCH_LIST; pip install .", "error"),
         ("TORCH_CUDA_ARCH_LIST=Hopper pip install .", None),
     ],
 )

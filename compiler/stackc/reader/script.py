@@ -57,6 +57,7 @@ class Shell:
     folder: str
     arch: str | None
     functions: dict[str, Block] = field(default_factory=dict)
+    unexported: frozenset[str] = frozenset()  # the script sees them, and its commands do not
     is_certain: bool = True
     is_piped: bool = False
     input: Text | None = None
@@ -202,15 +203,21 @@ class Shell:
         if written and written[0].value in _DECLARATIONS:
             for word in written[1:]:
                 self._assign(word, self.variables)
+            self.unexported -= {word.value.partition("=")[0] for word in written}
             return Status.TRUE
         while written and self._assign(written[0], variables):
             del written[0]
+        assigned = {w.value.partition("=")[0] for w in statement.words[: -len(written) or None]}
         if not written:
+            self.unexported |= assigned - self.variables.keys()
             self.variables = variables
             return Status.TRUE
         if written[0].value == "[[":
             return _OF_ANSWER[decide([self._expand.one(word).value for word in written])]
         words = [field for word in written for field in self._expand.fields(word)]
+        if words and words[0].value != "eval":
+            hidden = self.unexported - assigned
+            variables = {name: value for name, value in variables.items() if name not in hidden}
         document = statement.document
         if document and not statement.document_is_literal:
             document = self._expand.document(document)
@@ -242,6 +249,7 @@ class Shell:
             self._call(self.functions[name], command)
         elif (script := _inline_script(command)) is not None:
             child = replace(self, variables=dict(command.variables), input=None)
+            child.unexported = frozenset()
             return child.run_all(parse_script(script))
         else:
             self.listener.on_command(command)
