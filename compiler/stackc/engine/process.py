@@ -1,6 +1,7 @@
 """Running an engine so that it ends when stackc does."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from stackc.diagnostics import InputError, error
 
 _SECONDS_TO_CLEAN_UP = 20
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 @contextmanager
@@ -53,7 +55,7 @@ def stream(
     with process, _signals_interrupt():
         try:
             for line in process.stdout or ():
-                on_line(line.decode(errors="replace").rstrip("\r\n"))
+                on_line(_COLOUR.sub("", line.decode(errors="replace").rstrip("\r\n")))
             return process.wait()
         except BaseException:
             _stop(process)

@@ -140,9 +140,10 @@ def _in_apptainer(
     lines = _output([*command, *options, target, *check])
     if read_report(lines) or engine != "apptainer":
         return lines
-    # Inside another container, as on most CI runners, a SIF cannot be mounted.
-    unpacked = _output([*command, "--userns", "--unsquash", *options, target, *check])
-    return unpacked if read_report(unpacked) else lines
+    # Inside another container, as on CI runners, root lacks capabilities and a user cannot mount.
+    plainer = "--unsquash" if os.geteuid() else "--userns"
+    again = _output([*command, plainer, *options, target, *check])
+    return again if read_report(again) else lines
 
 
 def _in_enroot(image: str, options: Sequence[str], check: Sequence[str]) -> list[str]:
