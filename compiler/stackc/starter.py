@@ -27,6 +27,7 @@ class _Draft:
     base: str
     diagnostics: tuple[Diagnostic, ...]
     blames_base: bool
+    is_resolved: bool  # If not, the rules have not even been asked.
 
     @property
     def cost(self) -> tuple[int, int]:
@@ -47,7 +48,7 @@ def first_spec(
             passing = sum(not draft.cost[0] for draft in drafts)
             if not drafts[-1].blames_base or passing == _ENOUGH_TO_CHOOSE_FROM:
                 break
-    best = min(drafts, key=lambda draft: draft.cost)
+    best = min(drafts, key=lambda draft: (not draft.is_resolved, draft.cost))
     if best.cost[0]:
         message = f"no stack fits {machine.the_host}; the nearest, on {best.base}, fails as follows"
         fix = "correct the profile, or write a spec by hand with `lockstep: compatible`"
@@ -61,7 +62,8 @@ def first_spec(
 def _judge(path: Path, base: str, machine: Machine, inputs: Inputs) -> _Draft:
     path.write_text(_text("draft", None, base, machine), encoding="utf-8")
     target = load_target(path, inputs)
-    found = pipeline.judge(target).diagnostics
+    verdict = pipeline.judge(target)
+    found = verdict.diagnostics
     problems = [d for d in found if d.severity != "note" or d.code == "no-version-fits"]
     blames_base = any(target.base.location in problem.locations for problem in problems)
     # The draft's file is about to go.
@@ -69,7 +71,7 @@ def _judge(path: Path, base: str, machine: Machine, inputs: Inputs) -> _Draft:
         replace(d, locations=tuple(at for at in d.locations if Path(at.file).name != path.name))
         for d in found
     )
-    return _Draft(base, tuple(kept), blames_base)
+    return _Draft(base, tuple(kept), blames_base, verdict.stack is not None)
 
 
 def _bases(machine: Machine) -> Iterator[str]:

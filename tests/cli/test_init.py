@@ -93,6 +93,11 @@ def test_a_gpu_newer_than_the_driver_is_the_reason(stackc, write):
     assert "the oldest CUDA image for H100 is 11.8.0, which driver 440.33 does not" in made.err
 
 
+def test_the_reason_is_the_hosts_and_not_that_of_an_odd_base(stackc, write):
+    write("n.yaml", "{stackc_host: 1, ofed: '25.04', nics: [ConnectX-3], driver: 470.42.01}")
+    assert "error[adapter-dropped]" in stackc("init", "--host", "n.yaml").err
+
+
 def test_a_host_without_nvidia_gets_no_cuda(stackc, write):
     write("n.yaml", "{stackc_host: 1, gpus: [Intel(R) Data Center GPU Max 1550]}")
     write("spec.yaml", text := stackc("init", "--host", "n.yaml").out)

@@ -183,6 +183,11 @@ EFA = [
     ("efa: 1.47.0", using(UBUNTU, "efa: 1.38.1", LOOSE), ""),
 ]  # fmt: skip
 OTHERS = [
+    (None, using(ngc("24.05"), "mpich: auto"), "warning:two-mpi-stacks"),
+    (None, cuda("12.4"), "warning:base-tag"),
+    (A100 + "driver: 450.80.02", "base: 'nvcr.io/nvidia/nvhpc:24.7-devel-cuda12.5-ubuntu22.04'", "error:driver-too-old"),
+    (V100, "base: 'registry.example/app:2.9-cu130-ubuntu24.04'", "error:gpu-toolkit"),
+    (V100, "base: 'registry.example/app:2.9-cu126-ubuntu24.04'", ""),
     (None, UBUNTU + ", packages: [nvidia-peer-memory-dkms]", "warning:kernel-module"),
     (None, UBUNTU + ", steps: [{run: 'git clone https://github.com/Mellanox/nv_peer_memory'}]", "warning:kernel-module"),
     (None, UBUNTU + ", steps: [{run: 'echo load nv_peer_mem on the host'}]", ""),

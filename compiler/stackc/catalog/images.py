@@ -13,6 +13,7 @@ from stackc.model.spec import BaseRequest
 from stackc.model.stack import Base
 
 _CUDA_TAG = re.compile(r"(\d+\.\d+(?:\.\d+)?)(?:-cudnn\d*)?-(base|runtime|devel)(?:-.+)?")
+_CUDA_IN_TAG = re.compile(r"(?<![a-z0-9])(?:cuda-?(\d\d?\.\d(?:\.\d)?)|cu(1\d)(\d))(?![a-z0-9])")
 _NGC_TAG = re.compile(r"(\d\d\.\d\d)-(?:tf[12]-)?py3")
 _NGC_FRAMEWORKS = ("pytorch", "tensorflow")
 
@@ -52,8 +53,12 @@ def describe_base(request: BaseRequest, catalog: Catalog) -> Base:
         if last_part == "pytorch":
             provides["torch"] = ngc_row.get("torch")
         base = replace(base, kind="ngc", cuda=ngc_row.get("cuda"), nvcc=True, provides=provides)
+    elif named := _CUDA_IN_TAG.search(image.tag or ""):
+        # The HPC SDK keeps its toolkit elsewhere than in /usr/local/cuda.
+        nvcc = "devel" in (image.tag or "").split("-") and last_part != "nvhpc"
+        base = replace(base, cuda=named[1] or f"{named[2]}.{named[3]}", nvcc=nvcc)
     stated = {name: None if v == "unknown" else v for name, v in request.provides.items()}
-    has_nvcc = base.nvcc if base.kind != "other" else bool(request.cuda)
+    has_nvcc = base.nvcc or (base.kind == "other" and bool(request.cuda))
     return replace(
         base,
         runtime_image=request.runtime or base.runtime_image,

@@ -35,7 +35,8 @@ class Compat:
 
 def compat_of(case: Case) -> Compat | None:
     base, runtime = case.image.base, case.host.runtime if case.host else None
-    cuda, forced_at = base.cuda if base.kind != "other" else None, None
+    is_nvidias = base.kind != "other" or base.image.registry == "nvcr.io"
+    cuda, forced_at = base.cuda if is_nvidias else None, None
     for package in case.image.packages:
         if match := re.match(r"cuda-compat-(\d+)-(\d+)", package.text):
             cuda = f"{match[1]}.{match[2]}"

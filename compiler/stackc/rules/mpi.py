@@ -73,4 +73,14 @@ def second_mpi(case: Case) -> Iterator[Diagnostic]:
         yield about(own.name, found)
 
 
-RULES = [host_launcher, host_pmix, second_mpi]
+def mpich_beside_the_bases(case: Case) -> Iterator[Diagnostic]:
+    own, kept = case.image.find("mpich"), case.image.find("openmpi")
+    if own and kept and kept.route == "base" and own.route == "source":
+        message = f"{named(own)} comes beside {held(kept)}, which the base's programs still load"
+        fix = "use the base's Open MPI, or a base without one"
+        yield about(
+            own.name, warning("two-mpi-stacks", message, own.location, kept.location, help=fix)
+        )
+
+
+RULES = [mpich_beside_the_bases, host_launcher, host_pmix, second_mpi]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stackc import versions
-from stackc.catalog.cuda import toolkit
+from stackc.catalog.cuda import image_row, toolkit
 from stackc.catalog.systems import system_of
 from stackc.diagnostics import Diagnostic, error, warning
 from stackc.model.distro import parse_distro
@@ -62,6 +62,17 @@ def cuda_tag(case: Case) -> Iterator[Diagnostic]:
         yield warning("base-tag", message, base.location, help=fix)
 
 
+def short_tag(case: Case) -> Iterator[Diagnostic]:
+    base = case.image.base
+    stated = (base.image.tag or "").partition("-")[0]
+    if base.kind != "cuda" or base.image.repository != "nvidia/cuda" or base.image.digest:
+        return
+    if stated.count(".") == 1 and versions.at_least(stated, "11.2"):
+        newest = image_row(stated, case.catalog).get("version", f"{stated}.0")
+        message = f"nvidia/cuda has no tag for `{stated}`: its tags name the patch release too"
+        yield warning("base-tag", message, base.location, help=f"write {newest}")
+
+
 def glibc(case: Case) -> Iterator[Diagnostic]:
     host, base = case.host, case.image.base
     if not host or host.runtime != "apptainer" or case.lacks_nvidia:
@@ -111,4 +122,4 @@ def ubi_headers(case: Case) -> Iterator[Diagnostic]:
             yield warning("ubi-packages", message, base.location, item.location, help=fix)
 
 
-RULES = [cpu, cuda_tag, glibc, nvcc_compiler, ubi_headers]
+RULES = [cpu, cuda_tag, short_tag, glibc, nvcc_compiler, ubi_headers]
