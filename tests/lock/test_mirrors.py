@@ -70,7 +70,7 @@ def test_a_mirrored_build_names_no_other_server_and_its_lock_names_upstream(stac
     assert set(re.findall(r"https?://([\w.-]+)", build)) == {"m.example"}
     assert len(re.findall(r"(?i)^from:? m.example/nvidia/cuda:", build, re.MULTILINE)) == 2
     assert "PIP_INDEX_URL" in build
-    assert "CONDA_CHANNEL_ALIAS" in build
+    assert "MAMBA_CHANNEL_ALIAS" in build
 
 
 @pytest.mark.parametrize(

@@ -210,3 +210,12 @@ def test_branches_and_tags_become_commits(stackc, web):
     assert lock(["main"])[1] == [second]
     assert lock(["main"], "--upgrade", "git")[1] == [third]
     assert "no branch or tag `nope`" in lock(["nope"])[0].err
+
+
+def test_a_component_from_git_is_held_to_a_commit(stackc, web):
+    commit = commit_all(web.root)
+    git("update-server-info", cwd=web.root)
+    deepspeed = {"git": f"{web.url}/.git", "ref": "main"}
+    save_spec(base=PINNED, components={"torch": "auto", "deepspeed": deepspeed})
+    assert stackc("lock", "app.yaml", "--online").status == 0
+    assert f"git+{web.url}/.git@{commit}" in stackc("compile", "app.yaml", "--locked").out

@@ -12,7 +12,7 @@ _BUNDLE_VARIABLES = ("PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
 def sections(stack: Stack) -> list[Section]:
     """The start of each stage."""
     found = [_authorities(stack)] if stack.site.certificates else []
-    indexes = {"PIP_INDEX_URL": stack.site.pip_index, "CONDA_CHANNEL_ALIAS": stack.site.conda}
+    indexes = {"PIP_INDEX_URL": stack.site.pip_index, "MAMBA_CHANNEL_ALIAS": stack.site.conda}
     settings = tuple(Setting(name, (url,)) for name, url in indexes.items() if url)
     return [*found, Section("The site's package indexes", settings)] if settings else found
 

@@ -160,13 +160,14 @@ def _platform_changes(target: Target, arch: str, old: TargetLock) -> Iterator[Ca
 
 
 def _checkouts(stack: Stack) -> tuple[GitPin, ...]:
+    """A component that is built from git has the options `git` and `ref`."""
+    options = (component.options for component in stack.components.values())
     actions = (step.action for step in stack.contents.all_steps)
+    found = [(each["git"], each["ref"]) for each in options if "git" in each]
+    found += [(action.url, action.ref) for action in actions if isinstance(action, Git)]
     return tuple(
-        dict.fromkeys(
-            GitPin(git.url, git.ref, git.ref if _COMMIT.fullmatch(git.ref or "") else None)
-            for git in actions
-            if isinstance(git, Git)
-        )
+        GitPin(url, ref, ref if _COMMIT.fullmatch(ref or "") else None)
+        for url, ref in dict.fromkeys(found)
     )
 
 
@@ -222,6 +223,11 @@ def _hold(stack: Stack, pins: TargetLock) -> Stack:
             return replace(action, ref=commits[action.url, action.ref] or action.ref)
         return action
 
+    components = dict(stack.components)
+    for name, component in stack.components.items():
+        options = component.options
+        if commit := commits.get((options.get("git", ""), options.get("ref"))):
+            components[name] = replace(component, options={**options, "ref": commit})
     base = replace(
         stack.base,
         image=pinned(stack.base.image, pins.base),
@@ -229,4 +235,6 @@ def _hold(stack: Stack, pins: TargetLock) -> Stack:
     )
     archs = pins.gpu_archs if pins.gpus else stack.gpu_archs
     contents = map_actions(stack.contents, at_commit)
-    return replace(stack, base=base, contents=contents, gpu_archs=archs, pins=pins)
+    return replace(
+        stack, base=base, components=components, contents=contents, gpu_archs=archs, pins=pins
+    )
