@@ -4,16 +4,15 @@ import pytest
 import yaml
 
 from stackc.blocks.provenance import LOCK_PATH
-from tests.support.engines import TOOLCHAIN, run
+from tests.support.engines import run
 from tests.support.gitops import (
-    commit_all,
-    git,
     locked,
     make_certificate,
     save_site,
     save_spec,
     serving,
 )
+from tests.support.python_stacks import PYTHON_PACKAGES, make_wheel
 from tests.support.stand_ins import tarball
 
 pytestmark = pytest.mark.engine
@@ -41,7 +40,7 @@ def test_a_build_takes_its_sources_from_a_fetched_folder_alone(
         "gdrapi.c": "int gdr_open;\n",
     }
     tarball(archive, "gdrcopy-2.6", sources)
-    base = engines.base(*TOOLCHAIN)
+    base = engines.base(*PYTHON_PACKAGES)
     spec = "specs/app.yaml"
     save_spec(
         spec, base=base.replace(engines.registry, "registry.invalid"), components={"gdrcopy": "2.6"}
@@ -73,30 +72,30 @@ def test_a_build_takes_its_sources_from_a_fetched_folder_alone(
     assert pins["base"]["digest"] in label
 
 
-@pytest.mark.parametrize("format", ["docker", "singularity"])
-def test_a_build_trusts_the_sites_authority(engines, stackc, write, tmp_path, format):
-    source = tmp_path / "app"
-    source.mkdir()
-    write("app/file", "one")
-    commit = commit_all(source)
-    git("update-server-info", cwd=source)
+@pytest.mark.parametrize("format", ["docker", pytest.param("singularity", marks=pytest.mark.slow)])
+def test_pip_uses_the_sites_index_and_authority(engines, stackc, write, tmp_path, format):
+    make_wheel(tmp_path, "tiny", "1.2")
+    [wheel] = (tmp_path / "tiny").iterdir()
 
     def answer(request):
-        path = source / request.path.partition("?")[0].lstrip("/")
-        request.reply(path.read_bytes()) if path.is_file() else request.reply(status=404)
+        if request.path.endswith(".whl"):
+            request.reply(wheel.read_bytes())
+        else:
+            page = f'<a href="{wheel.name}">{wheel.name}</a>'
+            request.reply(page.encode(), headers={"Content-Type": "text/html"})
 
-    with serving(answer, make_certificate(tmp_path)) as mirror:
-        steps = [
-            {"git": {"url": "https://git.invalid/.git", "ref": "main", "to": "/src"}},
-            {"run": 'wget -q -O /got "$PIP_INDEX_URL"'},
-            {"run": 'grep -qF -e "$(sed -n 2p /usr/local/share/ca-cert*/*)" "$PIP_CERT"'},
-        ]
-        save_spec("specs/app.yaml", base=engines.base(*TOOLCHAIN, "git"), steps=steps)
-        mirrors = {"urls": {"https://git.invalid": mirror.url}, "pip_index": f"{mirror.url}/file"}
-        save_site(ca="ca.pem", mirrors=mirrors)
-        assert stackc("lock", "specs", "--site", "site.yaml", "--online").status == 0
-        write("app/file", "two")
-        commit_all(source)
-        git("update-server-info", cwd=source)
+    save_spec("specs/app.yaml", base=engines.base(*PYTHON_PACKAGES), pip=["tiny"])
+    with serving(answer, make_certificate(tmp_path)) as index:
+        save_site(ca="ca.pem", mirrors={"pip_index": f"{index.url}/simple"})
+        assert stackc("lock", "specs").status == 0
         inside, _ = build(engines, stackc, format, tmp_path / "specs")
-    assert inside("cat", "/src/.git/HEAD", "/src/file", "/got") == f"{commit}\nonetwo"
+    assert inside("python3", "-c", "import tiny; print(tiny.__version__)") == "1.2\n"
+
+
+def test_a_base_without_the_certificate_tools_gets_the_authority(engines, stackc, write, tmp_path):
+    certificate, _ = make_certificate(tmp_path)
+    save_spec("specs/app.yaml", base=engines.base(), setup=[{"run": 'cp "$SSL_CERT_FILE" /seen'}])
+    save_site(ca="ca.pem")
+    assert stackc("lock", "specs").status == 0
+    inside, _ = build(engines, stackc, "docker", tmp_path / "specs")
+    assert certificate.read_text() in inside("cat", "/seen")
