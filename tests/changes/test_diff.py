@@ -100,3 +100,8 @@ def test_an_unknown_revision_and_a_folder_outside_git(diff, stackc, tmp_path_fac
         outcome = stackc("diff", *arguments)
         assert outcome.status == 2
         assert cause in outcome.err
+
+
+def test_a_patch_release_of_the_driver_rebuilds_nothing(diff):
+    edit("hosts/ib.yaml", "550.54.15", "550.90.07")
+    assert diff() == {}
