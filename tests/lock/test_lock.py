@@ -55,6 +55,9 @@ def test_locking_an_example_changes_no_recipe_and_is_stable(stackc, spec):
     assert stackc("lock", spec, "--upgrade").out == ""
     as_locked = stackc("check", spec, "--as-locked", "--json")
     assert as_locked.codes("error") == []
+    if not isinstance(yaml.safe_load(Path(spec).read_text()).get("host"), list):
+        Path("specs/shown.yaml").write_text(stackc("show", spec).out)
+        assert stackc("check", "specs/shown.yaml").status == 0
 
 
 def test_comments_and_unrelated_changes_leave_it_fresh(app, stackc):
@@ -260,6 +263,7 @@ def test_a_version_that_a_rule_held_back_rests_on_the_rules_fact(stackc):
         return stackc("lock", "app.yaml", *options)
 
     lock("470.82.01")
+    assert stackc("check", "app.yaml", "--as-locked", "--json").codes("error", "warning") == []
     old = locked()["components"]["torch"]
     assert old["host"]["driver"] == "470.82.01"
     assert lock("580.95.05", "--locked").status == 1

@@ -38,8 +38,7 @@ def locked_target(target: Target) -> Target:
 
 
 def _exact(name: str, pin: Pin) -> Pin:
-    options = {**pin.options, **pin.asked_options}
-    return replace(pin, asked=exact_version(name, pin), asked_options=options, host={})
+    return replace(pin, asked=exact_version(name, pin), host={})
 
 
 def _entry(target: Target) -> TargetLock:

@@ -49,7 +49,8 @@ def asked_options(request: Request) -> dict[str, Any]:
 
 def settled_options(component: Component) -> dict[str, str]:
     """Those that name a build, such as a wheel's variant. `method` shows in the route."""
-    declared = catalog.component(component.name).get("options", {})
+    # Without a version there is no build to name, and options are only settings.
+    declared = catalog.component(component.name).get("options", {}) if component.version else {}
     return {
         key: value
         for key, value in sorted(component.options.items())
