@@ -147,6 +147,8 @@ TORCH = [
     (H100, using(cuda("11.8.0"), "torch: {version: 2.5.1, variant: cu124}, deepspeed: {ops: [fused_adam]}"), "error:torch-toolkit"),
 ]  # fmt: skip
 EFA = [
+    (P5, ngc("24.10"), "warning:efa-plugin-missing"),
+    (P5, ngc("25.02"), ""),
     (P5, using(cuda("12.1.1"), "efa: 1.38.1, torch: 2.4.1"), ""),
     (P5, using(cuda("12.1.1"), "efa: 1.38.1, torch: 2.1.2"), "error:instance-minimum"),
     ("efa: 1.38.1", using(UBUNTU, "efa: host", ", pip: [torch==2.0.1]"), "error:plugin-nccl"),

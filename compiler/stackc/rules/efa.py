@@ -21,8 +21,8 @@ def missing(case: Case) -> Iterator[Diagnostic]:
     torch = image.find("torch")
     uses_cuda = torch and (torch.route == "base" or torch.details.get("variant", "")[:2] == "cu")
     user = image.find("nccl") or (torch if uses_cuda else None)
-    # NGC's images have held EFA's libraries for some time; the catalog knows it of few.
-    is_recent_ngc = base.kind == "ngc" and versions.at_least(base.cuda or "13", "13")
+    # NGC's images are said to hold EFA's libraries from 24.12 on; the catalog knows it of few.
+    is_recent_ngc = base.kind == "ngc" and versions.at_least(base.image.tag or "", "24.12")
     has_own = efa and efa.route != "base" and not image.has_unread_parts
     is_sure = has_own or (case.base_is_known and not is_recent_ngc)
     report, verb = (warning, "has no") if is_sure else (note, "is not known to have")
@@ -123,7 +123,7 @@ def _judged(case: Case, name: str) -> Iterator[tuple[str | None, str, Location |
     """Each version in the image or on the host that a minimum is about."""
     base = case.image.base
     if name == "cuda":
-        yield base.cuda, f"the base has CUDA {base.cuda}", base.location
+        yield base.cuda, f"the image has CUDA {base.cuda}", base.location
     elif name == "driver":
         driver = case.host_version("driver")
         yield driver, f"{case.the_host} has {driver}", case.at("driver")

@@ -64,7 +64,7 @@ def package_cuda(case: Case) -> Iterator[Diagnostic]:
     row = case.catalog.release("nccl", item.version or "") or {}
     if order:
         # It has its CUDA runtime linked in, so an older one still runs.
-        message = f"{start}, but the base has CUDA {base.cuda}"
+        message = f"{start}, but the image has CUDA {base.cuda}"
         yield (error if order > 0 else warning)("nccl-cuda", message, at, base.location, help=fix)
     elif not base.cuda and driver and not driver_runs(built_for, driver, case.catalog):
         message = f"{start}, which driver {driver} of {case.the_host} does not run"
@@ -101,7 +101,7 @@ def listed_packages(case: Case) -> Iterator[Diagnostic]:
         is_wrong = base.cuda and versions.key(base.cuda)[0] < major
         message = f"`{unpinned[0].text}` takes the newest NCCL package, whatever CUDA it is for"
         if is_wrong:
-            message += f": that is {major} or later, and the base has CUDA {base.cuda}"
+            message += f": that is {major} or later, and the image has CUDA {base.cuda}"
         report = error if is_wrong or is_held else warning
         yield report("nccl-unpinned", message, unpinned[0].location, base.location, help=fix)
     elif len({pins[package] for package in pinned}) > 1:

@@ -15,7 +15,7 @@ def _other(case: Case, name: str) -> tuple[str | None, str, Location]:
     """Its version, its description and its place."""
     base = case.image.base
     if name == "cuda":
-        return base.cuda, f"the base has CUDA {base.cuda}", base.location
+        return base.cuda, f"the image has CUDA {base.cuda}", base.location
     if name == "gcc":
         gcc = system_of(base.os, case.catalog).get("gcc")
         return gcc, f"{base.os} has GCC {gcc}", base.location
