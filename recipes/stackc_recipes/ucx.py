@@ -7,7 +7,7 @@ import hpccm.building_blocks as upstream
 
 from stackc_recipes._download import UPSTREAM, Source
 from stackc_recipes._from_source import NUMA, NUMA_HEADERS, SourceBlock, prefix_variables
-from stackc_recipes._parts import WORK_DIR
+from stackc_recipes._parts import WORK_DIR, Packages
 
 # Not hpccm's --enable-optimizations, which ties the library to the build machine's CPU.
 # Logging stays on: UCX_LOG_LEVEL is how a silent fall-back to TCP is found.
@@ -47,6 +47,7 @@ class ucx(SourceBlock):
             prefix=prefix,
             variables=prefix_variables("UCX_HOME", prefix),
             build_packages=NUMA_HEADERS,
-            runtime_packages=NUMA,
+            # ucx_perftest uses OpenMP.
+            runtime_packages=NUMA + Packages(apt=["libgomp1"], rpm=["libgomp"]),
             autogen="./autogen.sh" if autogen else None,
         )

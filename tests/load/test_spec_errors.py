@@ -66,6 +66,7 @@ def test_mistakes_are_reported_together_each_at_its_place_with_a_fix(stackc, wri
         (HEAD + "env: {A-B: c}\n", "`A-B` cannot be a key"),
         (HEAD + 'env: {A: "two\\nlines"}\n', "not valid for `env.A`"),
         (HEAD + "env: {A: }\n", "not empty"),
+        (HEAD + "env: {PATH: /opt/bin}\n", "neither /usr/bin nor /bin"),
         (HEAD + "packages: git\n", "must be a list"),
         (HEAD + "packages: ['git; reboot']\n", "not valid for `packages[0]`"),
         (HEAD + "pip: ['--index-url=x']\n", "not valid for `pip[0]`"),
@@ -88,6 +89,12 @@ def test_the_message_names_the_cause(stackc, write, text, said):
     (found,) = errors(stackc, write, text)
     assert said in found["message"]
     assert found["help"]
+
+
+def test_ofed_info_can_be_pasted_with_its_colon(stackc, write):
+    pasted = "MLNX_OFED_LINUX-5.8-3.0.7.0:"
+    write("spec.yaml", f"{HEAD}host: {{ofed: {pasted}}}\ncomponents:\n  mlnx_ofed: {pasted}\n")
+    assert "/mlnx_ofed/5.8-3.0.7.0/" in stackc("compile", "spec.yaml").out
 
 
 def test_an_alias_bomb_is_refused(stackc, write):

@@ -30,7 +30,7 @@ def found(tmp_path):
         ("rhel-mirror.example/cuda:12.6.3-devel-ubuntu24.04", "apt-get"),
         ("nvcr.io/nvidia/pytorch:25.01-py3", "apt-get"),
         ("registry.access.redhat.com/ubi9/ubi", "yum"),
-        ("rockylinux:9-minimal", "yum"),
+        ("rockylinux:9-minimal", "{ command -v yum || { microdnf"),
         ("quay.io/centos/centos:stream9", "yum"),
         ("amazonlinux:2023", "yum"),
         ("nvidia/cuda:12.6.3-devel-amzn2023", "yum"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from stackc import shell
 from stackc.blocks import adapter, closing, provenance, selfcheck, site
 from stackc.blocks.mappings import block_of
-from stackc.blocks.user_steps import action_instructions, ensure_user, script_commands
+from stackc.blocks.user_steps import WITH_SBIN, action_instructions, ensure_user, script_commands
 from stackc.model.plan import CopyFromBuild, Instruction, Plan, Section, Shell, Stage, Workdir
 from stackc.model.stack import CUDA_HOME, Component, Stack
 from stackc.model.steps import Pip, Step
@@ -50,6 +50,10 @@ class _StageBuilder:
             check = f'{{ [ "$(uname -m)" = {stack.arch} ] || {failure}; }}'
             self.add("Stop early on a builder of another architecture.", [Shell((check,))])
         self.sections += site.sections(stack)
+        images = f"{stack.base.image} {stack.base.runtime_image}"
+        if "minimal" in images and not stack.base.os.uses_apt:
+            install = "{ command -v yum || { microdnf install -y yum && microdnf clean all; }; }"
+            self.add("A minimal base has only microdnf.", [Shell((install,))])
         if stack.contents.setup:
             self.workdir()
             self.steps("Setup", stack.contents.setup)
@@ -165,4 +169,6 @@ def _library_check(paths: list[str]) -> Shell:
     find = f"find {shell.join(paths)} \\\n    -type f \\( -perm -100 -o -name '*.so*' \\)"
     # The driver's libraries come from the host, at run time.
     report = "grep 'not found' | grep -v -e libcuda.so -e libnvidia- | sort -u | grep ."
-    return Shell(("ldconfig", f"! {find} -exec ldd {{}} + 2>&1 | \\\n    {report}"))
+    return Shell(
+        ("ldconfig", f"! {find} -exec ldd {{}} + 2>&1 | \\\n    {report}"), exports=(WITH_SBIN,)
+    )

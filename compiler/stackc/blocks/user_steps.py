@@ -9,9 +9,12 @@ from stackc.blocks.pip import pip_instructions
 from stackc.model.plan import Instruction, Shell
 from stackc.model.stack import Stack
 from stackc.model.steps import Action, Copy, Git, Pip, Script
+from stackc.model.value import Reference, Setting
 from stackc_recipes._download import retried
 from stackc_recipes._parts import Packages
 
+# For stackc's own commands that follow `env`, which may have left these folders out.
+WITH_SBIN = Setting("PATH", (Reference("PATH"), ":/usr/sbin:/sbin"))
 _GIT = Packages(apt=["ca-certificates", "git"], rpm=["ca-certificates", "git"])
 
 
@@ -73,4 +76,4 @@ def ensure_user(stack: Stack, reader: PartReader) -> list[Instruction]:
         in_group = f" -g {group}" if commands else ""
         commands.append(f"{{ id {user} 2>/dev/null || useradd -m{in_group} {user}; }}")
     tools = reader.read([Packages(rpm=["shadow-utils"])]) if commands else ()
-    return [*tools, Shell(tuple(commands))] if commands else []
+    return [*tools, Shell(tuple(commands), exports=(WITH_SBIN,))] if commands else []

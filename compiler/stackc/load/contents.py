@@ -13,6 +13,7 @@ from stackc.model.value import Setting, parse_value
 
 def read_contents(document: Node, context: Path, problems: values.Problems) -> Contents:
     workdir = _workdir(document["workdir"], problems)
+    _check_path(document["env"]["PATH"], problems)
     steps = StepReader(context, workdir or "/", problems)
     return Contents(
         setup=steps.read(document["setup"]),
@@ -53,6 +54,13 @@ def _workdir(node: Node, problems: values.Problems) -> str | None:
     if node and not node.text.startswith("/"):
         values.invalid(node, "`workdir` must be absolute", f"write /{node.text}", problems)
     return "/" + posixpath.normpath(node.text.strip()).lstrip("/") if node else None
+
+
+def _check_path(node: Node, problems: values.Problems) -> None:
+    keeps_system = "$" in node.text or {"/bin", "/usr/bin"} & set(node.text.split(":"))
+    if node and not keeps_system:
+        message = "this PATH has neither /usr/bin nor /bin, so the rest of the build would fail"
+        values.invalid(node, message, f"write `PATH: {node.text}:$PATH`", problems)
 
 
 def _settings(node: Node) -> tuple[Setting, ...]:

@@ -1,5 +1,6 @@
 """From YAML text to `Node`s."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ MAX_NODES = 100_000  # with every alias expanded
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "map", "seq")}
+_PASTED_OFED = re.compile(r"(: +(?:MLNX_OFED_LINUX|OFED-internal)-[\d.-]+(?: \([\w.-]+\))?):")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -30,12 +32,19 @@ def read_yaml(path: Path, named_at: Location | None = None) -> Node:
     return root
 
 
-def parse_yaml(text: str, file: str) -> Node:
+def parse_yaml(text: str, file: str, repairs: int = 50) -> Node:
     reader = _Reader(text, file)
     try:
         root = reader.document()
     except yaml.YAMLError as problem:
-        raise InputError([*reader.problems, reader.syntax_error(problem)]) from None
+        found = reader.syntax_error(problem)
+        # `ofed_info -s` ends in a colon, which YAML does not allow in an unquoted value.
+        at = found.locations[0]
+        line, count = _PASTED_OFED.subn(r"\1 ", at.source_line)
+        if count and repairs:
+            reader.lines[at.line - 1] = line
+            return parse_yaml("\n".join(reader.lines), file, repairs - 1)
+        raise InputError([*reader.problems, found]) from None
     if reader.problems:
         raise InputError(reader.problems)
     return root
