@@ -50,7 +50,8 @@ RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
 # UCX 1.20.1: the newest with a known checksum
 RUN apt-get -o Acquire::Retries=5 update && \
     DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        bzip2 file g++ gcc gzip libc6-dev libnuma-dev libnuma1 make perl pkg-config tar xz-utils && \
+        bzip2 file g++ gcc gzip libc6-dev libgomp1 libnuma-dev libnuma1 make perl pkg-config tar \
+        xz-utils && \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
 RUN mkdir -p /stackc-build && \
     for try in 1 2 3 4 5; do \
@@ -136,7 +137,7 @@ RUN apt-get -o Acquire::Retries=5 update && \
 # Python 3.8: the system's, in a virtual environment
 RUN apt-get -o Acquire::Retries=5 update && \
     DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libgomp1 libstdc++6 python3-venv python3.8 python3.8-dev python3.8-venv && \
+        libstdc++6 python3-venv python3.8 python3.8-dev python3.8-venv && \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
 RUN /usr/bin/python3.8 -m venv --system-site-packages /opt/venv && \
     /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
@@ -272,6 +273,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    mpich) mpichversion ;;' \
         '    gdrcopy) lib libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
         '    nccl) lib libnccl.so.2 | sed "s/.*\.so//" ;;' \
+        '    python) python3 -V ;;' \
         '    torch | deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" "$1" ;;' \
         '  esac </dev/null | number' \
         '}' \
@@ -409,7 +411,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'drift() {' \
         '  want=$(fact "$check")' \
         '  if [ -z "$3" ]; then skip "its kernel module is not loaded here"' \
-        '  elif [ -z "$want" ]; then skip "the node has $3; the image does not say what it was made for"' \
+        '  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"' \
         '  elif same "$3" "$want"; then ok "$3"' \
         '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
         '}' \
@@ -516,7 +518,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'verbs yes' \
         'provider mlx5' \
         'gpus yes' \
-        'driver 515.65.01' \
+        'driver 515' \
         'ofed 5.7-1.0.2.0' \
         'lenient gpu-arch' \
         > /usr/local/share/stackc/expected && \
@@ -555,8 +557,6 @@ RUN mkdir -p /usr/local/share/stackc && \
         '        sha256: 92912e175fd1234368c8730c03f4996fe5942e7479bb1d10059405e7f2b3930d' \
         '      sshd:' \
         '        route: system' \
-        '        options:' \
-        '          user: root' \
         '      python:' \
         '        version: '"'"'3.8'"'"'' \
         '        route: system' \

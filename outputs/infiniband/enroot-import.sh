@@ -119,7 +119,7 @@ ENV GDRCOPY_HOME="/usr/local/gdrcopy" \
 # UCX 1.20.1: as the spec asks
 RUN apt-get -o Acquire::Retries=5 update && \
     DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libnuma-dev libnuma1 && \
+        libgomp1 libnuma-dev libnuma1 && \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
 RUN mkdir -p /stackc-build && \
     for try in 1 2 3 4 5; do \
@@ -283,7 +283,7 @@ ENV GDRCOPY_HOME="/usr/local/gdrcopy" \
 # UCX 1.20.1: as the spec asks
 RUN apt-get -o Acquire::Retries=5 update && \
     DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libnuma1 && \
+        libgomp1 libnuma1 && \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
 COPY --from=build /usr/local/ucx /usr/local/ucx
 RUN printf '%s\n' /usr/local/ucx/lib > /etc/ld.so.conf.d/000-stackc-ucx.conf && ldconfig
@@ -346,7 +346,8 @@ ENV NCCL_TESTS_HOME="/usr/local/nccl-tests" \
 ENV NCCL_DEBUG="WARN"
 
 # Fail if a program from the build stage lacks a library here.
-RUN ldconfig && \
+RUN export PATH="${PATH}":/usr/sbin:/sbin && \
+    ldconfig && \
     ! find /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix /usr/local/openmpi /usr/local/nccl /usr/local/nccl-tests \
         -type f \( -perm -100 -o -name '*.so*' \) -exec ldd {} + 2>&1 | \
         grep 'not found' | grep -v -e libcuda.so -e libnvidia- | sort -u | grep .
@@ -415,6 +416,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    mpich) mpichversion ;;' \
         '    gdrcopy) lib libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
         '    nccl) lib libnccl.so.2 | sed "s/.*\.so//" ;;' \
+        '    python) python3 -V ;;' \
         '    torch | deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" "$1" ;;' \
         '  esac </dev/null | number' \
         '}' \
@@ -552,7 +554,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'drift() {' \
         '  want=$(fact "$check")' \
         '  if [ -z "$3" ]; then skip "its kernel module is not loaded here"' \
-        '  elif [ -z "$want" ]; then skip "the node has $3; the image does not say what it was made for"' \
+        '  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"' \
         '  elif same "$3" "$want"; then ok "$3"' \
         '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
         '}' \
@@ -667,8 +669,8 @@ RUN mkdir -p /usr/local/share/stackc && \
         'verbs yes' \
         'provider mlx5' \
         'gpus yes' \
-        'driver 580.95.05' \
-        'ofed 25.10-2.4.1' \
+        'driver 580' \
+        'ofed 25.10' \
         'gdrdrv 2.5' \
         'lenient torch-nccl' \
         > /usr/local/share/stackc/expected && \

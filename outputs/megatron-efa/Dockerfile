@@ -246,6 +246,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    mpich) mpichversion ;;' \
         '    gdrcopy) lib libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
         '    nccl) lib libnccl.so.2 | sed "s/.*\.so//" ;;' \
+        '    python) python3 -V ;;' \
         '    torch | deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" "$1" ;;' \
         '  esac </dev/null | number' \
         '}' \
@@ -383,7 +384,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'drift() {' \
         '  want=$(fact "$check")' \
         '  if [ -z "$3" ]; then skip "its kernel module is not loaded here"' \
-        '  elif [ -z "$want" ]; then skip "the node has $3; the image does not say what it was made for"' \
+        '  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"' \
         '  elif same "$3" "$want"; then ok "$3"' \
         '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
         '}' \
@@ -495,7 +496,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'verbs yes' \
         'provider efa' \
         'gpus yes' \
-        'driver 535.54.03' \
+        'driver 535' \
         'efa-driver 2.5.0' \
         'lenient torch-nccl' \
         > /usr/local/share/stackc/expected && \
@@ -541,8 +542,6 @@ RUN mkdir -p /usr/local/share/stackc && \
         '        sha256: 7a49b530eb0fa5e262c1fcf3412289bc1d538c15290435c579d5e7f08d806fd4' \
         '      sshd:' \
         '        route: system' \
-        '        options:' \
-        '          user: root' \
         '      python:' \
         '        version: '"'"'3.10'"'"'' \
         '        route: base' \

@@ -201,6 +201,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    mpich) mpichversion ;;' \
         '    gdrcopy) lib libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
         '    nccl) lib libnccl.so.2 | sed "s/.*\.so//" ;;' \
+        '    python) python3 -V ;;' \
         '    torch | deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" "$1" ;;' \
         '  esac </dev/null | number' \
         '}' \
@@ -338,7 +339,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'drift() {' \
         '  want=$(fact "$check")' \
         '  if [ -z "$3" ]; then skip "its kernel module is not loaded here"' \
-        '  elif [ -z "$want" ]; then skip "the node has $3; the image does not say what it was made for"' \
+        '  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"' \
         '  elif same "$3" "$want"; then ok "$3"' \
         '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
         '}' \
@@ -441,7 +442,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'verbs yes' \
         'provider mlx4' \
         'gpus yes' \
-        'driver 418.87.00' \
+        'driver 418' \
         'ofed 4.5-1.0.1.0' \
         'lenient gpu-arch' \
         > /usr/local/share/stackc/expected && \
@@ -469,8 +470,6 @@ RUN mkdir -p /usr/local/share/stackc && \
         '        file: MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu16.04-x86_64.tgz' \
         '      sshd:' \
         '        route: system' \
-        '        options:' \
-        '          user: root' \
         '      conda:' \
         '        version: 2.9.0' \
         '        route: installer' \

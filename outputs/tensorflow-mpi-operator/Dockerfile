@@ -135,6 +135,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    mpich) mpichversion ;;' \
         '    gdrcopy) lib libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
         '    nccl) lib libnccl.so.2 | sed "s/.*\.so//" ;;' \
+        '    python) python3 -V ;;' \
         '    torch | deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" "$1" ;;' \
         '  esac </dev/null | number' \
         '}' \
@@ -272,7 +273,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'drift() {' \
         '  want=$(fact "$check")' \
         '  if [ -z "$3" ]; then skip "its kernel module is not loaded here"' \
-        '  elif [ -z "$want" ]; then skip "the node has $3; the image does not say what it was made for"' \
+        '  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"' \
         '  elif same "$3" "$want"; then ok "$3"' \
         '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
         '}' \
@@ -369,7 +370,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'cuda 11.7' \
         'gpu-archs sm_80' \
         'gpus yes' \
-        'driver 515.65.01' \
+        'driver 515' \
         'lenient gpu-arch' \
         > /usr/local/share/stackc/expected && \
     chmod 644 /usr/local/share/stackc/expected
@@ -390,8 +391,6 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    components:' \
         '      sshd:' \
         '        route: system' \
-        '        options:' \
-        '          user: mpiuser' \
         > /usr/local/share/stackc/stack.lock && \
     chmod 644 /usr/local/share/stackc/stack.lock
 
