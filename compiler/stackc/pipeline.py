@@ -14,6 +14,7 @@ from stackc.model.stack import Stack
 from stackc.render.limits import format_limits
 from stackc.resolve.host_software import check_host_software
 from stackc.resolve.stack import case_of
+from stackc.resolve.surprises import surprises
 from stackc.rules import Case, apply_rules
 from stackc.rules.waivers import apply_waivers
 
@@ -48,6 +49,7 @@ def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
     except RefusedError as refusal:
         return Verdict(target, _waived(refusal.diagnostics, spec, refusal.diagnostics))
     case = case_of(stack, target)
+    diagnostics += surprises(stack, spec)
     diagnostics += format_limits(stack, spec.document, formats)
     diagnostics += check_context(spec, for_def_file="singularity" in formats)
     # An error up to here says that there is no recipe to give, whatever the host.

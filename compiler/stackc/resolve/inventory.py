@@ -1,9 +1,14 @@
 """A stack, as the rules see it."""
 
+import re
+
 from stackc.model.inventory import VERBS_COMPONENTS, Checkout, Fetch, Inventory, Item
 from stackc.model.spec import Spec
 from stackc.model.stack import Component, Stack
-from stackc.model.steps import Git, Pip, Requirement
+from stackc.model.steps import Git, Pip, Requirement, Script
+
+# A step that names these may install them itself, so their absence cannot be claimed.
+_FABRIC_SOFTWARE = re.compile(r"ibverbs|rdma-core|ofed|efa[-_]installer|ofi-nccl", re.IGNORECASE)
 
 
 def _details(component: Component) -> dict[str, str]:
@@ -63,4 +68,8 @@ def take_inventory(stack: Stack, spec: Spec) -> Inventory:
         build_env=contents.build_env,
         fetches=tuple(fetches),
         checkouts=tuple(checkouts),
+        has_unread_parts=any(
+            isinstance(step.action, Script) and _FABRIC_SOFTWARE.search(step.action.text)
+            for step in contents.all_steps
+        ),
     )

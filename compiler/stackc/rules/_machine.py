@@ -6,7 +6,7 @@ from functools import cached_property
 
 from stackc.catalog import Catalog
 from stackc.catalog.gpus import Gpu, identify_gpu, other_vendor
-from stackc.catalog.instances import efa_count, with_instance_facts
+from stackc.catalog.instances import efa_count, instance_of, with_instance_facts
 from stackc.diagnostics import Location
 from stackc.model.host import ABSENT, INBOX, Host
 
@@ -65,7 +65,9 @@ class HostFacts:
         if self.stated("efa"):
             return self.stated("efa") != ABSENT
         is_listed = any("efa" in nic.lower() for nic in self.nics)
-        return is_listed or bool(efa_count(self.host, self.catalog))
+        # For some types AWS names the installer that they need, and not the number of devices.
+        needs_efa = "efa" in (instance_of(self.host, self.catalog) or {}).get("needs", {})
+        return is_listed or needs_efa or bool(efa_count(self.host, self.catalog))
 
     @property
     def has_verbs(self) -> bool:

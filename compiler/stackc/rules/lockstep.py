@@ -49,7 +49,9 @@ def ofed(case: Case) -> Iterator[Diagnostic]:
     if not host or not item or not case.is_exact("ofed"):
         return
     stated = host.version("ofed")
-    if item.name == "rdma_core" and not stated:
+    # On an EFA host, the installer's version is what must match, and its verbs come with it.
+    follows_efa = item.route == "bundled" and host.version("efa")
+    if item.name == "rdma_core" and (not stated or follows_efa):
         return
     if host.versions.get("ofed") == INBOX:
         works = not item.version or item.name == "doca_ofed" or versions.at_least(item.version, "5")
