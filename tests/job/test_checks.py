@@ -100,6 +100,62 @@ def test_a_batch_for_nodes_that_the_spec_leaves_open_passes_check(stackc, write)
     assert stackc("job", path, *SLURM, "--nodes", 4, "--", "program").status == 0
 
 
+@pytest.mark.parametrize("flag", ["--deepspeed_config", "--deepspeed-config", "--deepspeed"])
+def test_a_batch_file_beside_the_spec_is_judged(stackc, write, flag):
+    write("ds.json", '{"train_batch_size": 16}')
+    arguments = [*SLURM, "--nodes", 3, "--", "python", "t.py", "--deepspeed", flag, "ds.json"]
+    assert "error[batch-size]" in stackc("job", spec(write), *arguments).err
+    assert "note[batch-size]" in stackc("job", spec(write, workdir="/app"), *arguments).err
+    too_long = "x" * 300 + ".json"
+    assert "note[batch-size]" in stackc("job", spec(write), *arguments[:-1], too_long).err
+
+
+@pytest.mark.parametrize(
+    ("job", "is_guarded"),
+    [
+        ({"env": {"OMPI_MCA_btl": "^openib"}}, True),
+        ({"env": {"OMPI_MCA_btl_tcp_if_exclude": "lo"}}, True),
+        ({"flags": {"mpiexec": ["--mca", "btl", "^openib"]}}, True),
+        ({"env": {"OMPI_MCA_btl": "self,tcp"}}, False),
+        ({"flags": {"mpiexec": ["--mca", "pml", "^ucx"]}}, False),
+    ],
+)
+def test_only_a_choice_of_transport_lifts_mpis_guard(stackc, write, job, is_guarded):
+    path = spec(write, components={"ucx": "auto", "openmpi": "auto"}, job=job)
+    script = stackc("job", path, "--scheduler", "pbs", "--", "program").out
+    assert "NCCL_NET=IB" in script
+    assert ("OMPI_MCA_pml=ucx" in script) == is_guarded
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (["python train.py --lr 1"], "a word of its own"),
+        (["DEBUG=1", "python"], "`job.env`"),
+        (["train.py"], "write `python3` before it"),
+        (["mpirun", "-np", "2", "program"], "`job.flags.srun`"),
+        (["python3", "-m", "torch.distributed.run", "t.py"], "would run 2 times"),
+        (["./train.py"], None),
+        (["/opt/my app/run"], None),
+        (["python3", "-m"], None),
+    ],
+)
+def test_a_command_that_would_not_start_as_meant_is_named(stackc, write, command, said):
+    done = stackc("job", spec(write), *SLURM, "--", *command)
+    assert (done.status, "warning[job-launcher]" in done.err) == (0, bool(said))
+    assert (said or "") in done.err
+
+
+def test_torchrun_needs_a_script_and_the_jobs_rendezvous(stackc, write):
+    def said(*command, nodes=2):
+        return stackc("job", spec(write), *SLURM, "--nodes", nodes, "--", "torchrun", *command).err
+
+    assert "has nothing to run" in said()
+    assert "would not meet" in said("--standalone", "t.py")
+    assert "would not meet" not in said("--standalone", "t.py", nodes=1)
+    assert "would not meet" not in said("t.py", "--standalone")
+
+
 def test_turning_the_fabric_off_needs_allow_tcp(stackc, write):
     env = {"NCCL_IB_DISABLE": 1}
     assert found(stackc, spec(write, job={"env": env}), "tcp-fallback")

@@ -98,6 +98,12 @@ def test_a_mistake_is_reported(call, mistake):
     )
 
 
+def test_a_wheel_one_minor_release_off_the_toolkit_is_noted(call):
+    assert "torch-toolkit" not in call("check", DEEPSPEED, "--json").codes("note")
+    off = call("check", DEEPSPEED, "--json", changes=["components.torch.variant=cu116"])
+    assert (off.status, "torch-toolkit" in off.codes("note")) == (0, True)
+
+
 def test_deepspeed_gets_the_toolkits_wheel_and_retried_downloads(call):
     recipe = call("compile", DEEPSPEED).out
     assert "cu117" in recipe

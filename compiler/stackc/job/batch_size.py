@@ -3,6 +3,7 @@
 import json
 import posixpath
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from stackc.load.merge import path_from
 from stackc.load.text import read_text
 from stackc.model.steps import Copy
 
+_CONFIG_FLAGS = ("--deepspeed_config", "--deepspeed-config")
 _TOTAL = "train_batch_size"
 _FACTORS = ("train_micro_batch_size_per_gpu", "gradient_accumulation_steps")
 
@@ -24,23 +26,28 @@ def check_batch_size(job: Job, context: Path) -> Iterator[Diagnostic]:
         yield from _judge_file(path_from(node), job, node.location)
     elif named := _config_argument(job.command):
         at = job.settings["command"].location
-        if path := _in_context(named, job, context):
+        try:
+            path = _in_context(named, job, context)
+        except OSError:  # a name that no file can have
+            path = None
+        if path:
             yield from _judge_file(path, job, at)
         else:
-            message = f"the batch size was not checked: {named} is not from the spec's folder"
+            message = f"the batch size was not checked: no `copy` step brings {named}"
             yield note("batch-size", message, at, help="name a copy in `job.deepspeed_config`")
 
 
 def _config_argument(command: tuple[str, ...]) -> str | None:
     words = [part for word in command for part in word.split("=", 1)]
-    following = (
-        words[words.index("--deepspeed_config") + 1 :] if "--deepspeed_config" in words else []
-    )
-    return following[0] if following else None
+    for flag, value in pairwise(words):
+        # `--deepspeed` names the file for Transformers, and is a bare switch elsewhere.
+        if flag in _CONFIG_FLAGS or (flag == "--deepspeed" and value.endswith(".json")):
+            return value
+    return None
 
 
 def _in_context(named: str, job: Job, context: Path) -> Path | None:
-    """The file that a `copy` step puts at this path."""
+    """The file that a `copy` step puts at this path, or that a job beside the spec finds there."""
     wanted = posixpath.normpath(posixpath.join(job.workdir or "/", named))
     for step in reversed(job.stack.contents.all_steps):
         if isinstance(step.action, Copy):
@@ -52,7 +59,8 @@ def _in_context(named: str, job: Job, context: Path) -> Path | None:
                 continue
             if source.is_file():
                 return source
-    return None
+    in_submit_folder = not job.workdir and not posixpath.isabs(named)
+    return context / named if in_submit_folder and (context / named).is_file() else None
 
 
 def _judge_file(path: Path, job: Job, named_at: Location) -> Iterator[Diagnostic]:

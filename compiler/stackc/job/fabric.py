@@ -9,7 +9,8 @@ from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.model.value import Setting
 
 _TITLES = {"infiniband": "InfiniBand", "efa": "EFA"}
-_MPI_TRANSPORT = re.compile(r"(?:^|OMPI_MCA_)(pml|btl|mtl)(?:=|$)")
+# Leaving a BTL out, as the common `btl=^openib` does, chooses no transport.
+_MPI_TRANSPORT = re.compile(r"(?:^| |OMPI_MCA_)(pml|mtl|btl(?![= ]\^))[= ]")
 _ALLOW = "write `allow_tcp: true` under `job` if that is meant"
 # The first NCCL that reads NCCL_NET, and the first torch that comes with it.
 _NCCL_NET_FROM = {"nccl": "2.10.3", "torch": "1.10"}
@@ -54,8 +55,9 @@ def _mpi_guard(job: Job) -> dict[str, str]:
     if job.mpi == "mpich" and job.fabric == "infiniband":
         on_ucx = job.holds("ucx") and not job.holds("libfabric")
         return {"UCX_TLS": "^tcp"} if on_ucx else {"FI_PROVIDER": "^tcp,sockets,udp"}
-    chosen = (*_own_settings(job), *job.flags("mpirun"), *job.flags("mpiexec"))
-    if job.mpi != "openmpi" or any(_MPI_TRANSPORT.search(word) for word in chosen):
+    settings = (f"{name}={setting.literal}" for name, setting in _own_settings(job).items())
+    chosen = " ".join((*settings, *job.flags("mpirun"), *job.flags("mpiexec"), ""))
+    if job.mpi != "openmpi" or _MPI_TRANSPORT.search(chosen):
         return {}
     if job.fabric == "efa":
         return {"OMPI_MCA_pml": "cm", "OMPI_MCA_mtl": "ofi"}

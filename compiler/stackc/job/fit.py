@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.job import container, pbs
@@ -14,12 +15,16 @@ from stackc.model.value import Reference, parse_value
 
 _CODE = "job-launcher"
 _USE_MPI = "write `launcher: mpi`, under which torch and DeepSpeed find their ranks too"
+_MPI_LAUNCHERS = ("mpirun", "mpiexec", "srun", "horovodrun")
+_TORCH_LAUNCHERS = ("torch.distributed.run", "torch.distributed.launch")
 # DeepSpeed's pdsh launcher pastes text into a remote shell's command line, unquoted.
 _SURVIVES_PDSH = re.compile(r"[\w@+=:,./^-]+")
 
 
 def check_fit(job: Job, scheduler: str) -> Iterator[Diagnostic]:
     yield from check_fabric_support(job)
+    yield from _check_program(job)
+    yield from _check_second_launcher(job, scheduler)
     yield from _check_launcher(job, scheduler)
     yield from {"slurm": _check_slurm, "pbs": _check_pbs, "kubernetes": _check_pods}[scheduler](job)
     host = job.stack.host
@@ -48,14 +53,40 @@ def _missing(job: Job, what: str, fix: str) -> Diagnostic:
     return error(_CODE, what, base.location, help=fix)
 
 
+def _check_program(job: Job) -> Iterator[Diagnostic]:
+    """What would end in "not found", after the wait in the queue."""
+    first = job.command[0]
+    if re.match(r"\w+=", first):
+        fix = "put variables in `job.env`, or write `env` before them"
+    elif re.match(r"[^/\s]+\s", first):
+        fix = "give each argument as a word of its own, or write `sh -c '...'`"
+    elif job.launcher == "mpi" and first.endswith(".py") and "/" not in first:
+        fix = "unless it is there, write `python3` before it"
+    else:
+        return
+    message = f"the job will look for a program named {first[:60]!r} in the image's PATH"
+    yield warning(_CODE, message, job.settings["command"].location, help=fix)
+
+
+def _check_second_launcher(job: Job, scheduler: str) -> Iterator[Diagnostic]:
+    program, *rest = job.command
+    program = program.rpartition("/")[2]
+    if program.startswith("python") and rest[:1] == ["-m"] and rest[1:]:
+        program = rest[1]
+    if job.ranks == 1 or program not in (*_MPI_LAUNCHERS, *_TORCH_LAUNCHERS):
+        return
+    starter = {"slurm": "srun", "pbs": "mpiexec", "kubernetes": "mpirun"}[scheduler]
+    fix = f"give only the program; flags for {starter} go in `job.flags.{starter}`"
+    if program in _TORCH_LAUNCHERS:
+        fix = "give only the program, or start the command with `torchrun`"
+    message = f"the job starts the ranks itself, so `{program}` would run {job.ranks} times"
+    yield warning(_CODE, message, job.settings["command"].location, help=fix)
+
+
 def _check_launcher(job: Job, scheduler: str) -> Iterator[Diagnostic]:
-    program, at = job.command[0].rpartition("/")[2], job.settings["command"].location
-    if program in ("mpirun", "mpiexec", "srun") and job.ranks > 1:
-        message = f"the job starts the ranks itself, so `{program}` would run {job.ranks} times"
-        fix = f"give only the program, and put the flags in `job.flags.{program}`"
-        yield warning(_CODE, message, at, help=fix)
     if job.launcher == "mpi":
         return
+    yield from _check_own_arguments(job)
     package = "torch" if job.launcher == "torchrun" else "deepspeed"
     if _lacks(job, package, package) and not job.holds("conda"):
         message = f"the image is not known to hold `{job.launcher}`"
@@ -67,6 +98,16 @@ def _check_launcher(job: Job, scheduler: str) -> Iterator[Diagnostic]:
     if package == "deepspeed" and scheduler != "kubernetes" and job.is_older(package, "0.14.5"):
         message = "before 0.14.5 DeepSpeed's launcher needs ssh, which leads out of the container"
         yield error(_CODE, message, job.location(package), help=_USE_MPI)
+
+
+def _check_own_arguments(job: Job) -> Iterator[Diagnostic]:
+    arguments, at = container.own_launcher_arguments(job), job.settings["command"].location
+    if len(job.command) == 1 and job.command[0].rpartition("/")[2] == job.launcher:
+        yield error(_CODE, f"`{job.launcher}` has nothing to run", at, help="name the script")
+    own = takewhile(lambda word: word not in ("--", "-m") and not word.endswith(".py"), arguments)
+    if job.launcher == "torchrun" and job.nodes > 1 and "--standalone" in own:
+        message = f"`--standalone` replaces the rendezvous, so the {job.nodes} nodes would not meet"
+        yield warning(_CODE, message, at, help="remove it")
 
 
 def _check_slurm(job: Job) -> Iterator[Diagnostic]:

@@ -124,16 +124,18 @@ def _toolkit(case: Case, item: Item, cuda: str) -> Iterator[Diagnostic]:
     has_ops = bool(deepspeed and deepspeed.details.get("ops"))
     start = f"{_wheel(item)} is built for CUDA {cuda}, but the base's toolkit is {base.cuda}"
     at = item.location, base.location
+    is_skipped = case.setting("DS_SKIP_CUDA_CHECK", in_build=True)
     fix = f"take a wheel for CUDA {versions.series(base.cuda)}, or a base with CUDA {cuda}"
     if versions.key(cuda)[0] != versions.key(base.cuda)[0]:
         what = "DeepSpeed's ops" if has_ops else next(iter(compiled), "CUDA extensions")
         message = f"{start}, so torch refuses to compile {what}"
         yield (error if has_ops else warning)("torch-toolkit", message, *at, help=fix)
-    elif deepspeed and versions.at_least(cuda, "13"):
-        is_skipped = case.setting("DS_SKIP_CUDA_CHECK", in_build=True)
-        if not is_skipped:
-            message = f"{start}, and with CUDA 13 DeepSpeed compiles its ops only if they are equal"
-            yield (error if has_ops else warning)("torch-toolkit", message, *at, help=fix)
+    elif deepspeed and versions.at_least(cuda, "13") and not is_skipped:
+        message = f"{start}, and with CUDA 13 DeepSpeed compiles its ops only if they are equal"
+        yield (error if has_ops else warning)("torch-toolkit", message, *at, help=fix)
+    elif not item.details.get("floating"):
+        message = f"{start}; torch runs, and most extensions still compile"
+        yield note("torch-toolkit", message, *at, help=f"if one does not, {fix}")
 
 
 def second_nccl(case: Case) -> Iterator[Diagnostic]:
