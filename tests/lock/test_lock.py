@@ -269,3 +269,52 @@ def test_a_version_that_a_rule_held_back_rests_on_the_rules_fact(stackc):
     assert lock("580.95.05", "--locked").status == 1
     assert lock("580.95.05").status == 0
     assert locked()["components"]["torch"]["options"] != old["options"]
+
+
+def test_a_lock_without_its_comment_is_still_updated(app, stackc):
+    save("app.lock", yaml.safe_load(Path("app.lock").read_text()))
+    edit("ib.yaml", "5.8-3.0.7.0", "23.10-3.2.1.1")
+    assert stackc("lock", "app.yaml").status == 0
+    assert locked()["components"]["mlnx_ofed"]["version"] == "23.10-3.2.1.1"
+
+
+def test_a_version_edited_alone_does_not_keep_the_old_archive(stackc):
+    save_spec(components={"ucx": "auto"})
+    stackc("lock", "app.yaml")
+    old = locked()["components"]["ucx"]
+    edit("app.lock", f"version: {old['version']}", "version: 1.16.0")
+    assert "another version's address" in stale(stackc)
+    assert stackc("lock", "app.yaml").status == 0
+    new = locked()["components"]["ucx"]
+    assert new["url"].endswith("ucx-1.16.0.tar.gz")
+    assert new["sha256"] != old["sha256"]
+
+
+def test_mending_a_lock_never_drops_the_other_hosts(stackc):
+    save_spec(host=[{"name": "north"}, {"name": "south"}])
+    stackc("lock", "app.yaml")
+    edit("app.lock", "hosts:", "<<<<<<< ours\nhosts:")
+    assert stackc("lock", "app.yaml", "--upgrade", "--host", "north").status == 2
+    assert "south:" in Path("app.lock").read_text()
+
+
+def test_checking_a_lock_finds_a_host_that_is_gone(stackc):
+    save_spec(host=[{"name": "north"}, {"name": "south"}])
+    stackc("lock", "app.yaml")
+    assert stackc("lock", "app.yaml", "--locked", "--host", "north").status == 0
+    save_spec(host=[{"name": "north"}])
+    outcome = stackc("lock", "app.yaml", "--locked", "--json")
+    assert outcome.status == 1
+    assert "no host `south`" in messages(outcome, "lock-stale")[0]
+
+
+def test_a_lock_that_a_renamed_spec_left_behind_is_named(stackc, write):
+    save_spec()
+    write("poetry.lock", "# another tool's\n")
+    stackc("lock", ".")
+    Path("app.yaml").rename("new.yml")
+    assert messages(stackc("lock", ".", "--json"), "lock-orphan") == [
+        "app.lock pins nothing, since app.yaml is gone"
+    ]
+    Path("app.lock").replace("new.lock")
+    assert not messages(stackc("lock", ".", "--json"), "lock-orphan")

@@ -121,3 +121,29 @@ def test_a_full_disk_or_a_kill_leaves_the_old_files(compile, is_killed):
 def test_json_without_a_folder_holds_the_recipe(compile, stackc):
     recipe = stackc("compile", "specs/one.yaml").out
     assert json.loads(stackc("compile", "specs/one.yaml", "--json").out)["recipe"] == recipe
+
+
+def test_a_file_in_place_of_a_folder_stops_all_writing(compile):
+    shutil.rmtree("out/two")
+    Path("out/two").write_text("mine")
+    save_spec("specs/one.yaml", env={"A": "b"})
+    before = files_under("out")
+    assert messages(compile("--json"), "foreign-file") == ["out/two was not written by stackc"]
+    assert files_under("out") == before
+
+
+def test_a_link_cannot_make_two_targets_share_a_folder(compile):
+    shutil.rmtree("out/two/south")
+    Path("out/two/south").symlink_to("north")
+    before = files_under("out/two/north")
+    assert compile("--json").codes("error") == ["foreign-file"]
+    assert files_under("out/two/north") == before
+
+
+def test_paths_in_a_linked_folder_start_from_its_real_place(compile, write):
+    write("north.yaml", "stackc_host: 1\n")
+    save_spec("specs/one.yaml", host="../north.yaml")
+    assert compile().status == 0
+    Path("team").mkdir()
+    Path("team/specs").symlink_to("../specs")
+    assert compile("--check", path="team/specs").status == 0

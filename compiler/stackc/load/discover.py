@@ -29,16 +29,17 @@ def find_specs(paths: Iterable[Path]) -> list[Path]:
 
 
 def _search(folder: Path) -> Iterator[Path]:
+    return (p for p in files_below(folder) if p.suffix in (".yaml", ".yml") and is_spec(p))
+
+
+def files_below(folder: Path) -> Iterator[Path]:
     def refuse(problem: OSError) -> None:
         message = f"{problem.filename} cannot be searched: {problem.strerror}"
         raise InputError([error("unreadable-file", message, help="check its permissions")])
 
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(files):
-            path = Path(parent, name)
-            if path.suffix in (".yaml", ".yml") and path.is_file() and is_spec(path):
-                yield path
+        yield from filter(os.path.isfile, (Path(parent, name) for name in sorted(files)))
 
 
 def is_spec(path: Path) -> bool:

@@ -17,7 +17,11 @@ _FREE_MAPPINGS = ("labels", "env", "build_env", "waive")
 
 def path_from(node: Node) -> Path:
     """A path, taken from the file in which it was written."""
-    return Path(os.path.normpath(Path(node.location.file).parent / node.text))
+    path = Path(node.location.file).parent / node.text
+    short = Path(os.path.normpath(path))
+    # After a linked folder, `..` leads to the parent of what the link points to.
+    is_same = "\0" in node.text or os.path.realpath(short) == os.path.realpath(path)
+    return short if is_same else path
 
 
 def merge(under: Node, over: Node) -> Node:

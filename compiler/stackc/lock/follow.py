@@ -123,7 +123,10 @@ def _standing(target: Target, causes: list[Cause]) -> Iterator[Diagnostic]:
     entry = target.lock.get(target.host_name)
     if entry is None:
         cause = f"it is for {', '.join(target.lock) or 'no host'}, not for this host"
-        causes, fix = [(cause, spec.document["host"].location)], f"{fix}, with the same --host"
+        causes, fix = (
+            [(cause, spec.document["host"].location)],
+            f"{fix}, with --host if you gave it here",
+        )
     locked_at = entry.location if entry else None
     for cause, at in causes:
         message = f"the lock of {target.title} is stale: {cause}"

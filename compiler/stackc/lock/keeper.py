@@ -1,5 +1,6 @@
 """Holding each component to its pin, for as long as the pin fits."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +18,8 @@ from stackc.resolve.sources import ARCHIVE_OPTIONS, REPOSITORY_OPTIONS
 
 # What has changed since the lock was written, and where.
 Cause = tuple[str, Location | None]
+
+_DIGITS = re.compile(r"[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,10 @@ class Keeper:
             return None if is_provided else _keep_version(request, pin, context)
         if is_provided and pin.route == "bundled" and not self._same_installer(context):
             return None
-        found = (_keep_provided if is_provided else self._keep_all)(request, pin, context)
+        if is_provided:
+            found = _keep_provided(request, pin, context)
+        else:
+            found = self._keep_all(request, pin, context, causes)
         if not found:
             held = " ".join(filter(None, [f"`{name}`", pin.version]))
             causes.append((f"{held} can no longer be had as it was locked", request.location))
@@ -100,7 +106,9 @@ class Keeper:
             return False
         return was.asked_options == pins.asked_options(context.requests["efa"])
 
-    def _keep_all(self, request: Request, pin: Pin, context: Context) -> pins.Attempt | None:
+    def _keep_all(
+        self, request: Request, pin: Pin, context: Context, causes: list[Cause]
+    ) -> pins.Attempt | None:
         found = pins.attempt(request, context)
         now = pins.pin_of(found[0], request) if found else None
         if now and _contradicts(pin, now):
@@ -113,6 +121,10 @@ class Keeper:
             found = pins.resolve_as_pinned(request, pin, context)
         if not found:
             return None
+        if _names_other_version(pin, pins.pin_of(found[0], request)):
+            cause = f"`{request.name}` is locked at {pin.version}, with another version's address"
+            causes.append((cause, request.location))
+            return found
         component = pins.with_sources(found[0], pin)
         if self.relock and self.relock.online:  # The catalog's word beats a download's.
             component = pins.with_known_checksums(component, pins.pin_of(found[0], request))
@@ -141,6 +153,18 @@ def _contradicts(pin: Pin, now: Pin) -> bool:
         return True
     names_it = now.asked not in versions.KEYWORDS and versions.same(now.asked, now.version or "")
     return names_it and not versions.same(now.asked, pin.version or "")
+
+
+def _names_other_version(pin: Pin, expected: Pin) -> bool:
+    """Whether `version` was edited alone. Any other difference may be the catalog's news."""
+    version = pin.version or ""
+    return any(
+        version in right
+        and version not in locked
+        and _DIGITS.sub("", locked) == _DIGITS.sub("", right)
+        for locked, right in ((pin.url, expected.url), (pin.repository, expected.repository))
+        if locked and right
+    )
 
 
 def _keep_version(request: Request, pin: Pin, context: Context) -> pins.Attempt | None:

@@ -45,6 +45,17 @@ def update_locks(
     return update
 
 
+def dropped_hosts(targets: Sequence[Target]) -> Iterator[Diagnostic]:
+    """The entries that locking again would remove."""
+    for group in _by_lock(targets).values():
+        spec, names = group[0].spec, {target.host_name for target in group}
+        for name, entry in (group[0].lock or {}).items():
+            if name not in names:
+                message = f"the lock of `{spec.name}` is stale: the spec has no host `{name}`"
+                fix = f"run `stackc lock {spec.path}`"
+                yield error("lock-stale", message, entry.location, help=fix)
+
+
 def _by_lock(targets: Sequence[Target]) -> dict[Path, list[Target]]:
     groups: dict[Path, list[Target]] = {}
     for target in targets:

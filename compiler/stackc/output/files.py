@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -87,15 +87,17 @@ def refuse_way_out(path: Path, root: Path) -> None:
         raise InputError([error("foreign-file", message, help="remove the link")])
 
 
-def write_own_files(files: Mapping[Path, str]) -> list[Path]:
-    """Write the files that differ, or none if one of them is not stackc's own."""
+def write_own_files(files: Mapping[Path, str], known: Collection[Path] = ()) -> list[Path]:
+    """Write the files that differ, or none if a file that is not stackc's own is in the way.
+
+    Those in `known` are its own, whatever has become of their header.
+    """
     current = {path: current_text(path) for path in files}
     changed = [path for path, text in files.items() if current[path] != text]
-    refuse_foreign(
-        path
-        for path in changed
-        if path.is_symlink() or (current[path] is not None and MARK not in str(current[path])[:400])
-    )
+    unmarked = {p for p, text in current.items() if text is not None and MARK not in text[:400]}
+    refuse_foreign(p for p in changed if p.is_symlink() or (p in unmarked and p not in known))
+    folders = dict.fromkeys(folder for path in changed for folder in path.parents)
+    refuse_foreign(folder for folder in folders if os.path.lexists(folder) and not folder.is_dir())
     for path in changed:
         write_atomically(path, files[path], executable=path.suffix == ".sh")
     return changed

@@ -26,7 +26,10 @@ def refuse_shared_folders(targets: Collection[Target], out: Path) -> None:
     for target in targets:
         folder = folder_of(target, out)
         # Some file systems do not tell upper case from lower.
-        first = owners.setdefault(str(folder).lower(), target)
+        first = owners.setdefault(os.path.realpath(folder).lower(), target)
+        if str(other := folder_of(first, out)).lower() != str(folder).lower():
+            message = f"a link makes one folder of {other} and {folder}"
+            raise InputError([error("foreign-file", message, help="remove the link")])
         if first is not target:
             message = f"{first.spec.path} and {target.spec.path} would both write {folder}"
             places = (each.spec.document["name"].location for each in (target, first))

@@ -33,9 +33,11 @@ def command(paths: tuple[Path, ...], upgrades: tuple[str, ...], online: bool) ->
     from stackc.cli.report import fails, report, report_files
     from stackc.diagnostics import InputError, closest
     from stackc.load.discover import find_specs, load_all
+    from stackc.load.lock import lock_path
     from stackc.lock.keeper import Relock
     from stackc.lock.online import LookUps
-    from stackc.lock.update import update_locks
+    from stackc.lock.orphans import orphaned_locks
+    from stackc.lock.update import dropped_hosts, update_locks
     from stackc.output.files import write_own_files
 
     known = (*catalog.component_names(), "base", "git")
@@ -54,13 +56,15 @@ def command(paths: tuple[Path, ...], upgrades: tuple[str, ...], online: bool) ->
             raise click.UsageError(
                 "--locked changes nothing, so it excludes --upgrade and --online"
             )
-        found = [d for t in load_all(paths, inputs()) for d in pipeline.judge(t).diagnostics]
+        targets = list(load_all(paths, inputs()))
+        found = [d for target in targets for d in pipeline.judge(target).diagnostics]
+        found += [*(() if shared("host") else dropped_hosts(targets)), *orphaned_locks(paths)]
         report(found)
         raise SystemExit(1 if fails(found) else 0)
     try:
         targets = list(load_all(paths, inputs()))
     except InputError:
-        if names != known:
+        if names != known or shared("host"):  # The other hosts' entries would be lost.
             raise
         # Choosing everything anew also mends a lock that a merge has broken.
         targets = []
@@ -71,7 +75,9 @@ def command(paths: tuple[Path, ...], upgrades: tuple[str, ...], online: bool) ->
                 targets += load_all([path], replace(inputs(), lock_use="ignore"))
     relock, look_ups = Relock(names, online), LookUps(terminal_progress())
     update = update_locks(targets, relock, look_ups, all_hosts=not shared("host"))
+    update.diagnostics += orphaned_locks(paths)
     if fails(update.diagnostics):
         report_files(update.diagnostics, [])
         raise SystemExit(1)
-    report_files(update.diagnostics, write_own_files(update.files), first=update.moves)
+    read = {lock_path(target.spec.path) for target in targets if target.lock is not None}
+    report_files(update.diagnostics, write_own_files(update.files, read), first=update.moves)
