@@ -59,7 +59,10 @@ FAILURES = [
     ("memlock-limit", warn("Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory")),
     ("tcp-fallback", warn("Error: network IB not found.")),
     ("pmix-host", "but OMPI was not built with SLURM's PMI support and therefore cannot"),
-    ("pmix-host", "Host:      gpu1\nFramework: psec\nComponent: munge\n"),
+    ("forward-compat", "[[ Forward compatibility was attempted on non supported HW (error 804) ]]"),
+    ("stale-compat", "cudaGetDeviceCount returned 803"),
+    ("device-missing", "RuntimeError: Found no NVIDIA driver on your system. Please check"),
+    ("memlock-limit", warn("Call to ibv_reg_mr failed")),
     ("pmix-host", "[gpu1:04242] OPAL ERROR: Unreachable in file pmix3x_client.c at line 111"),
     ("pmix-host", "[gpu1:04242] PMIX ERROR: INVALID-CREDENTIAL in file ptl_tcp.c at line 691"),
     ("pmix-host", "srun: error: Invalid MPI type 'pmix_v9', --mpi=list for acceptable types"),
@@ -97,6 +100,9 @@ HEALTHY = {
         NO_DEVICE, SOCKET, *(f"comm 0x1 rank {n} nranks 2 cudaDev 0 - Init COMPLETE" for n in "01"),
         nodes=["gpu1"],
     ),
+    "an optional import": "WARNING:root:no apex: ImportError: a.so: cannot open shared object file",
+    "an optional UCX module": "module.c:256 UCX DEBUG dlopen: " + UNMET.format("GLIBC_2.34"),
+    "a traced search": "+ grep -q 'no kernel image is available' log\n",
     "noise": (
         "step 803 loss 0.35 error 209.4\nvalidation error: 35\n"
         "PMIX ERROR: PMIX_ERR_NO_PERMISSIONS in file dstore_base.c at line 238\n"
@@ -116,13 +122,25 @@ def diagnose(stackc):
 def test_a_failure_is_named_at_its_line(diagnose, code, text):
     outcome = diagnose("epoch 1\n\n" + text)
     assert (outcome.status, outcome.codes()) == (1, [code])
-    assert outcome.diagnostics[0]["locations"][0]["line"] == (4 if "psec" in text else 3)
+    assert outcome.diagnostics[0]["locations"][0]["line"] == 3
 
 
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_log_passes_without_a_warning(diagnose, name):
     outcome = diagnose(HEALTHY[name], "--strict")
     assert (outcome.status, outcome.codes("error", "warning")) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Framework: psec", "[a:4242] PMIX ERROR: ERROR in file gds_ds12_lock_pthread.c at line 206"],
+)
+def test_pmix_complaints_count_only_where_the_ranks_did_not_start(diagnose, line):
+    ran = diagnose(f"{line}\nHello from rank 0\n", "--strict")
+    assert (ran.status, ran.codes("note")) == (0, ["pmix-host"])
+    died = diagnose(f"{line}\n*** An error occurred in MPI_Init\n")
+    assert (died.status, died.codes()) == (1, ["pmix-host"])
+    assert died.diagnostics[0]["locations"][0]["line"] == 1
 
 
 def test_each_node_has_its_transport(stackc, diagnose):

@@ -9,7 +9,10 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-_CUDA_ERROR = "CUDA error|Cuda failure|CUDA failure|cuda runtime error"
+_CUDA_ERROR = (
+    "CUDA error|Cuda failure|CUDA failure|cuda runtime error|cudaGetDeviceCount returned"
+    "|cuInit failed"
+)
 
 
 class Weight(Enum):
@@ -17,6 +20,7 @@ class Weight(Enum):
     SYMPTOM = auto()  # a failure that many others bring with them; told only where none of them is
     FABRIC = auto()  # a failure, unless the log shows that the job did not need what failed
     CLUE = auto()  # healthy jobs print it too; it counts where a job fell back to TCP
+    LAUNCH = auto()  # healthy jobs print it too; it counts where the ranks did not start
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ def _cuda(code: str, number: int, markers: str, cause: str, fix: str) -> Signatu
 
 
 _OLDER_CUDA = "use a base and a torch wheel whose CUDA the driver runs, or update the driver"
+_GPU_SUPPORT = "start it with GPU support: `--nv` for Apptainer, `--gpus all` for Docker"
 _CUDA = (
     _cuda(
         "driver-too-old", 35,
@@ -73,7 +78,7 @@ _CUDA = (
     ),
     _cuda(
         "forward-compat", 804,
-        "forward compatibility was attempted|CompatNotSupportedOnDevice|COMPAT_NOT_SUPPORTED",
+        "compatibility was attempted on non|CompatNotSupportedOnDevice|COMPAT_NOT_SUPPORTED",
         "the image's CUDA is newer than the driver, and this GPU has no forward compatibility",
         _OLDER_CUDA,
     ),
@@ -86,6 +91,10 @@ _CUDA = (
         "cuda-stub", Weight.FATAL, "file too short", r"libcuda\.so[.\d]*: file too short",
         "the image's libcuda is an empty file",
         "start the container with GPU support; build the image without it",
+    ),
+    _signature(
+        "device-missing", Weight.FATAL, "RuntimeError: Found no NVIDIA driver", "",
+        "the container was not given the host's GPU driver", _GPU_SUPPORT,
     ),
     _signature(
         "cuda-require", Weight.FATAL, "requirement error: unsat",
@@ -160,7 +169,8 @@ _FABRIC = (
     ),
     _signature(
         "memlock-limit", Weight.FATAL, "Call to ibv_",
-        r"WARN Call to (ibv_(?:reg_mr\w*|create_[cq][qp])) failed with error Cannot allocate mem",
+        r"WARN Call to (ibv_(?:reg_mr\w*|create_[cq][qp])) failed"
+        r"(?: with error Cannot allocate mem|\s*$)",  # Older releases give no reason.
         "{0} failed, most often because the limit on locked memory is too low",
         "set `ulimit -l unlimited` where the job starts",
     ),
@@ -196,7 +206,7 @@ _LAUNCH = (
         "start it with `srun --mpi=pmix`; `srun --mpi=list` shows whether Slurm has it",
     ),
     _signature(
-        "pmix-host", Weight.FATAL, "Framework: psec", "",
+        "pmix-host", Weight.LAUNCH, "Framework: psec", "",
         "the launcher asks for a PMIx security component, usually munge, that the image lacks",
         "set PMIX_MCA_psec=native",
     ),
@@ -216,10 +226,14 @@ _LAUNCH = (
         "Open MPI could not reach its launcher, whose version may not fit the image's",
         "write `openmpi: host`, or start it with `srun --mpi=pmix`",
     ),
+    _signature(
+        "pmix-host", Weight.LAUNCH, "gds_ds12_lock", r"PMIX ERROR: .* in file \S*gds_ds12_lock",
+        "PMIx could not use the lock of its shared-memory store", "set PMIX_MCA_gds=hash",
+    ),
     # Jobs that run well print a few of these, from PMIx's shared-memory store.
     _signature(
         "pmix-host", Weight.SYMPTOM, "PMIX ERROR: ",
-        r"PMIX ERROR: (?!\S*(?:NO.PERMISSIONS|FILE.OPEN)|.*ds12_lock)([A-Z_ -]+) in file",
+        r"PMIX ERROR: (?!\S*(?:NO.PERMISSIONS|FILE.OPEN))([A-Z_ -]+) in file",
         "PMIx reports {0}: the image's may not fit the launcher's, or a rank has died", _PMIX_FIX,
     ),
     _signature(
@@ -230,7 +244,10 @@ _LAUNCH = (
 )  # fmt: skip
 
 # A library that is optional fails with the same words, in a warning or with `(ignored)`.
-_REQUIRED = r"^(?!.*(?:\(ignored\)|Warning|NCCL INFO|Could not load dynamic library)).*?"
+_REQUIRED = (
+    r"^(?!.*(?:\(ignored\)|Warning|\bWARNING\b|\bDEBUG\b|NCCL INFO"
+    r"|Could not load dynamic library)).*?"
+)
 _PROGRAM = (
     _signature(
         "glibc", Weight.FATAL, "version `GLIBC", _REQUIRED + r"(GLIBC(?:XX)?_[\d.]+)' not found",
@@ -240,8 +257,7 @@ _PROGRAM = (
     _signature(
         "device-missing", Weight.FATAL, "libcuda.so.1: cannot open",
         _REQUIRED + r"(?:Error|shared libraries): (libcuda\.so\.1)",
-        "the container was not given the host's GPU driver",
-        "start it with GPU support: `--nv` for Apptainer, `--gpus all` for Docker",
+        "the container was not given the host's GPU driver", _GPU_SUPPORT,
     ),
     _signature(
         "library-missing", Weight.FATAL, "cannot open shared object",

@@ -1,5 +1,6 @@
 """From a log's lines to diagnostics."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
@@ -12,6 +13,9 @@ from stackc.diagnostics import Diagnostic, Location, error, note
 from stackc.hosts.nodesets import named
 
 _MARKERS = tuple({*transports.MARKERS, *(m for each in SIGNATURES for m in each.markers)})
+# Under `set -x`, a script that searches for an error's words prints them.
+_TRACED = re.compile(r"(?: *\d+: )?\++ (?:[ef]?grep|\[\[?) ")
+_LAUNCH_CODES = ("pmix-host", "mpi-host")
 
 
 @dataclass
@@ -30,7 +34,7 @@ class Diagnosis:
 
     def read(self, stream: BinaryIO, file: str) -> None:
         for number, line in marked_lines(stream, file, _MARKERS):
-            if not self.transports.see(file, number, line):
+            if not _TRACED.match(line) and not self.transports.see(file, number, line):
                 self._match(file, number, line)
 
     def _match(self, file: str, number: int, line: str) -> None:
@@ -52,17 +56,27 @@ class Diagnosis:
         fine = known - fallen.keys()
         failures: list[Signature] = []
         clues: list[Signature] = []
+        at_launch: list[Signature] = []
         for signature, seen in self._sightings.items():
             # A line that names no node may be any node's.
             nodes = seen.nodes if UNNAMED not in seen.nodes else (seen.nodes - {UNNAMED}) | known
             if signature.weight is Weight.CLUE:
                 clues += [signature] if nodes & fallen.keys() else []
+            elif signature.weight is Weight.LAUNCH:
+                at_launch.append(signature)
             elif signature.weight is not Weight.FABRIC or not nodes or nodes - fine:
                 failures.append(signature)
             elif not harmless:
                 message = f"{seen.cause}; the job used the fabric all the same"
                 yield note(signature.code, message, seen.location)
         failures = [each for each in failures if each.weight is not Weight.SYMPTOM] or failures[:1]
+        if any(each.code in _LAUNCH_CODES for each in failures) and at_launch:
+            failures = at_launch + [each for each in failures if each.weight is not Weight.SYMPTOM]
+            at_launch = []
+        for signature in at_launch:
+            seen = self._sightings[signature]
+            message = f"{seen.cause}; jobs can run well all the same"
+            yield note(signature.code, message, seen.location, help=signature.fix)
         # A clue is only worth telling where nothing better explains the fall-back.
         stated = [clue for clue in clues if clue.code == "fabric-disabled"]
         explained = stated or any(each.weight is Weight.FABRIC for each in failures)
