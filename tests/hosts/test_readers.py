@@ -59,6 +59,14 @@ CASES = {
         {"driver": "535.104.05"},
     ),
     "csv without header": (f"{H100}, 535.104.05\n", {"gpus": [H100], "driver": "535.104.05"}),
+    "csv, driver first": (f"535.104.05, {H100}\n", {"gpus": [H100], "driver": "535.104.05"}),
+    "csv, format first": (
+        "$ nvidia-smi --format=csv,noheader --query-gpu=driver_version\n550.54.15\n",
+        {"driver": "550.54.15"},
+    ),
+    "the first GPU": (f"$ nvidia-smi -L | head -1\nGPU 0: {H100}\n", {"gpus": [H100]}),
+    "a chosen GPU": ("$ nvidia-smi -i 0\n" + row(0, H100), {"gpus": [H100]}),
+    "old Slurm": ("srun: MPI types are...\nsrun: mpi/none\nsrun: mpi/pmix_v1\n", {"pmix": "1"}),
     "loaded module wins": (
         "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.54.03  Tue Jun  6 2023\n"
         "filename: /lib/modules/6.1/nvidia.ko\nversion: 550.54.15\n",

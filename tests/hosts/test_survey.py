@@ -23,8 +23,13 @@ def survey(stackc, text):
         (f"{RULE}\ngpu2\n{RULE}\n{OLD}\n{RULE}\ngpu[1,3] (2)\n{RULE}\n{USUAL}\n", "gpu2"),
         (f"{RULE}-\ngpu[1,3]\n{RULE}-\n {USUAL}\n{RULE}-\ngpu2\n{RULE}-\n {OLD}\n", "gpu2"),
         ("$ pdsh -a ofed_info -n\na: 5.8-3.0.7.0\nb: 5.4-3.6.8.1\nc: 5.8-3.0.7.0\n", "b"),
+        (
+            f"$ clush -ba uname -m\n{RULE}\nn[1-3] (3)\n{RULE}\nppc64le\n$ clush -ba ofed_info -n\n"
+            f"{RULE}\nn[1,3] (2)\n{RULE}\n5.8-3.0.7.0\n{RULE}\nn2\n{RULE}\n5.4-3.6.8.1\n",
+            "n2",
+        ),
     ],
-    ids=["pdsh", "srun -l", "clush -bL", "clush -b", "dshbak -c", "bare values"],
+    ids=["pdsh", "srun -l", "clush -bL", "clush -b", "dshbak -c", "bare values", "bare, gathered"],
 )
 def test_the_odd_node_is_named(stackc, text, odd):
     profile, messages = survey(stackc, text)
@@ -84,3 +89,9 @@ def test_folding_loses_no_node(names):
 
 def test_an_absurd_range_is_not_expanded():
     assert nodesets.expand("n[1-999999999]") == ["n[1-999999999]"]
+
+
+def test_a_driver_that_does_not_answer_is_told(stackc):
+    failure = "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver."
+    _, messages = survey(stackc, f"{failure}\n{USUAL}\n")
+    assert messages == ["nvidia-smi fails: couldn't communicate with the NVIDIA driver"]

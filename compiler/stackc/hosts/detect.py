@@ -10,6 +10,7 @@ from stackc.hosts.paste import as_text
 from stackc.hosts.readers.nvidia import CUT_TABLE
 from stackc.hosts.survey import Survey, differences, survey
 
+_NO_DRIVER = "couldn't communicate with the NVIDIA driver"
 _LOGIN_NAME = re.compile(r"login|head-?node|submit|frontend|bastion|^(?:uan|ln|head)-?\d*(?:\.|$)")
 
 
@@ -27,6 +28,9 @@ def detect(data: bytes, source: str) -> tuple[Survey, list[Diagnostic]]:
             "or ibv_devinfo; a bare value needs its command on the line before it"
         )
         raise InputError([*remarks, error("no-host-facts", f"{source} {state}", help=fix)])
+    if _NO_DRIVER in text and "driver" not in found.usual.reading.values:
+        fix = "use a node that has GPUs, and see that its `nvidia` module is loaded"
+        remarks.append(warning("tool-failed", f"nvidia-smi fails: {_NO_DRIVER}", help=fix))
     return found, remarks
 
 

@@ -41,8 +41,13 @@ def split_by_label(text: str) -> Labelled:
 def _gathered(text: str) -> Labelled:
     before, *pieces = _GATHERED.split(text)
     found = Labelled(rest=list(map(trimmed, before.split("\n"))))
+    command = [line for line in found.rest if _LAUNCH.search(line)][-1:]
     for label, block in zip(pieces[::2], pieces[1::2], strict=True):
-        found.by_label.setdefault(label, []).extend(map(trimmed, block.split("\n")))
+        # As with prefixes, each node gets the command. A later one ends the block before it.
+        lines = list(map(trimmed, block.split("\n")))
+        end = next((n for n, line in enumerate(lines) if _LAUNCH.search(line)), len(lines))
+        found.by_label.setdefault(label, []).extend(command + lines[:end])
+        command = [line for line in lines[end:] if _LAUNCH.search(line)][-1:] or command
     return found
 
 

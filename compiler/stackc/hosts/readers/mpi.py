@@ -15,7 +15,9 @@ _OTHER_MPIS = {
     "MPICH": line(rf"(?:HYDRA build details:\nVersion|MPICH Version):[ \t]+({RELEASE})"),
     "Intel MPI": line(r"Intel\(R\) MPI Library for Linux\* OS,? Version ([\d.]+)"),
 }
-_SLURM = line(r"(?:srun: )?MPI (?:plugin )?types are\.*((?:\n(?:srun: )?[a-z][a-z0-9_]*$)+)")
+_SLURM = line(
+    r"(?:srun: )?MPI (?:plugin )?types are\.*((?:\n(?:srun: )?(?:mpi/)?[a-z][a-z0-9_]*$)+)"
+)
 _PLUGINS = line(r"(?:srun: )?specific pmix plugin versions available:(.*)")
 _PMIX = line(rf"PMIX:[ \t]+({RELEASE})")
 _NCCL = re.compile(r"libnccl(?:\.so\.|2?(?::\w+)?(?:-|[ \t]+))(2\.\d+\.\d+)")
@@ -33,7 +35,7 @@ def read(text: str) -> Iterator[Finding]:
 
 def _slurm(text: str) -> Iterator[Finding]:
     for listed in _SLURM.findall(text):
-        types = listed.replace("srun: ", "").split()
+        types = listed.replace("srun: ", "").replace("mpi/", "").split()
         yield Finding("Slurm MPI types", tuple(sorted(types)))
         if not any(name.startswith("pmix") for name in types) and not _PLUGINS.search(text):
             yield Finding("pmix", ABSENT)

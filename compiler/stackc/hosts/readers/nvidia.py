@@ -32,7 +32,7 @@ _MODEL = line(r"Model:[ \t]+(.{1,80})\nIRQ:")
 _MIG = re.compile(r"\nMIG \d+[cg]\.|\| MIG devices:")
 
 _ALIASES = {"gpu_name": "name"}
-_QUERY = re.compile(r"--query-gpu[= ]['\"]?([\w.,]+).*noheader.*")
+_QUERY = re.compile(r"--query-gpu[= ]['\"]?([\w.,]+).*")
 _COLUMNS = r'(?:[" ]*[a-z][\w. \[\]%]{0,50}"?[,;\t]){0,200}'
 _HEADER = line(rf'(?i:({_COLUMNS}[" ]*(?:name|gpu_name|driver_version)"?(?:[,;\t].*)?))$')
 _NAME_COLUMN = re.compile(r'name"?[,;\t\n]')
@@ -41,13 +41,22 @@ _CELLS = {
     "driver_version": re.compile(RELEASE),
     "index": re.compile(r"\d{1,3}"),
 }
-_BARE_ROW = line(rf"(?:\d+, )?({_BRAND}), (?:[^,\n]+, )*(\d{{3}}\.\d{{2,3}}\.\d\d)(?:,|$)")
+_BARE_DRIVER = r"\d{3}\.\d{2,3}\.\d\d"  # With two fields, it may be a power draw.
+_BARE_ROW = line(rf"(?:\d+, )?({_BRAND}), (?:[^,\n]+, )*({_BARE_DRIVER})(?:,|$)")
+_DRIVER_FIRST = line(rf"(?:\d+, )?({_BARE_DRIVER}), (?:[^,\n]+, )*({_BRAND})(?:,|$)")
+_SOME_GPUS = re.compile(
+    r"nvidia-smi (?:[^\n|;&]* )?(?:-i|--id)[ =]?\w"
+    r"|nvidia-smi[^\n;&]*\| *(?:head|tail|uniq|sort -u)\b"
+)
 
 
 def read(text: str) -> Iterator[Finding]:
     yield from _versions(text)
-    yield from _devices(text)
-    yield from _queries(text)
+    # A command that picks some of the GPUs does not tell how many there are.
+    is_partial = PROBE_END not in text and _SOME_GPUS.search(text)
+    for finding in (*_devices(text), *_queries(text)):
+        if not is_partial or finding.key != "gpus_per_node":
+            yield finding
 
 
 def _driver(version: str) -> Finding:
@@ -89,14 +98,20 @@ def _devices(text: str) -> Iterator[Finding]:
 
 
 def _queries(text: str) -> Iterator[Finding]:
-    headers = list(_QUERY.finditer(text))
+    headers = [
+        query
+        for query in _QUERY.finditer(text)
+        if "noheader" in text[text.rfind("\n", 0, query.start()) : query.end()]
+    ]
     lowered = text.lower()
     if "driver_version" in lowered or _NAME_COLUMN.search(lowered):
         headers += _HEADER.finditer(text)
     for header in headers:
         columns = [_ALIASES.get(column, column) for column in _cells(header[1].lower())]
         yield from _table(columns, text[header.end() + 1 : header.end() + 65536].split("\n"))
-    if not headers and (rows := _BARE_ROW.findall(text)):
+    if headers:
+        return
+    if rows := _BARE_ROW.findall(text) or [row[::-1] for row in _DRIVER_FIRST.findall(text)]:
         yield Finding("gpus", tuple(dict.fromkeys(name for name, _ in rows)), INSTALLED)
         yield from (_driver(version) for _, version in rows)
 
