@@ -99,7 +99,12 @@ def test_a_failed_push_says_that_the_image_was_built(stackc, install):
 
 @pytest.mark.parametrize(
     ("image", "code"),
-    [("gone.sif", "unreadable-file"), ("Not An Image", "usage"), ("app:1", "engine-missing")],
+    [
+        ("gone.sif", "unreadable-file"),
+        ("Not An Image", "usage"),
+        ("spec.yaml", "usage"),
+        ("app:1", "engine-missing"),
+    ],
 )
 def test_verify_refuses(stackc, install, image, code):
     outcome = stackc("verify", image, "--json")
@@ -111,6 +116,14 @@ def test_a_check_that_did_not_run_to_its_end_is_no_pass(stackc, install, script)
     install("podman", script)
     outcome = stackc("verify", "app:1", "--engine", "podman", "--json")
     assert (outcome.status, outcome.codes()) == (2, ["verify-failed"])
+
+
+@pytest.mark.parametrize("name", ["sandbox", "sandbox/"])
+def test_a_sandbox_is_not_taken_for_a_name_to_pull(stackc, install, write, name):
+    write("sandbox/.singularity.d/runscript", "")
+    install("podman", "exit 125")
+    install("apptainer", "echo 'ok verbs fine'")
+    assert stackc("verify", name).status == 0
 
 
 def test_strict_fails_on_a_warning(stackc, install):
