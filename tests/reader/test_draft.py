@@ -1,5 +1,7 @@
 """`stackc init --from`."""
 
+import subprocess
+
 import pytest
 import yaml
 
@@ -126,3 +128,35 @@ CMD ["sh", "-c", "grep -r . /out | sort; echo $GREETING"]
     )
     assert "/out/b/who:second hello first $5" in before
     assert after == before
+
+
+def test_a_wheel_page_is_not_another_package(draft):
+    spec = draft(
+        "FROM ubuntu:22.04\nRUN pip install torch==2.0.1+cu118 -f https://a.example\n"
+    ).spec
+    assert "torch" in spec["components"]
+    assert "steps" not in spec
+
+
+def test_a_shell_with_options_is_not_dropped_silently(draft):
+    outcome = draft(
+        'FROM ubuntu:22.04\nSHELL ["conda", "run", "-n", "a", "bash", "-c"]\nRUN make\n'
+    )
+    assert '"conda", "run"' in outcome.out
+    assert "warning[draft-review]" in outcome.err
+
+
+def test_variables_that_post_writes_become_env(draft):
+    spec = draft(
+        """
+        Bootstrap: docker
+        From: ubuntu:22.04
+        %post
+            echo 'export A=$B/bin' >> $SINGULARITY_ENVIRONMENT
+        %environment
+            export B=/opt
+        """,
+        "a.def",
+    ).spec
+    assert spec["env"] == {"B": "/opt", "A": "/opt/bin"}
+    assert subprocess.run(["sh", "-ec", spec["steps"][0]["run"]]).returncode == 0

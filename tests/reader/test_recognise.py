@@ -198,3 +198,31 @@ def test_stages_of_a_def_file(read):
 def test_gpu_architectures(run, p5, script, severity):
     found = run(script, "nvidia/cuda:12.2.2-devel-ubuntu22.04", host=p5).found("gpu-arch")
     assert [each.severity for each in found] == ([severity] if severity else [])
+
+
+@pytest.mark.parametrize(
+    ("command", "has_verbs"),
+    [
+        ("groupinstall 'Development Tools' 'InfiniBand Support'", True),
+        ("group install 'Infiniband Support'", True),
+        ("install @infiniband", True),
+        ("groupinstall 'Development Tools'", False),
+    ],
+)
+def test_a_package_group_brings_verbs(run, command, has_verbs):
+    assert ("rdma_core" in run(f"dnf -y {command}", "rockylinux:9").versions) == has_verbs
+
+
+@pytest.mark.parametrize(
+    ("script", "severities"),
+    [
+        ("apt-get install -y git", ["warning"]),
+        ("apt-get install -y libopenmpi-dev", []),
+        ("xargs -a /packages apt-get install -y", ["note"]),
+        ("apt-get install -y $(cat /packages)", ["note"]),
+    ],
+)
+def test_verbs_may_come_without_being_named(run, write, script, severities):
+    host = write("ib.yaml", "{stackc_host: 1, ofed: inbox, nics: [ConnectX-7]}")
+    found = run(script, CUDA, host=host).found("verbs-missing")
+    assert [each.severity for each in found] == severities

@@ -6,7 +6,7 @@ from stackc.reader.command import absolute
 from stackc.reader.copies import copy_from_context, copy_from_stage
 from stackc.reader.image import Unread
 from stackc.reader.recipe import Recipe
-from stackc.reader.script import Listener, Shell
+from stackc.reader.script import Listener, Shell, printed_by
 from stackc.reader.stage import Entry, Stage
 from stackc.reader.syntax.deffile import argument_names, parse_deffile
 from stackc.reader.syntax.dockerfile import words_of
@@ -16,6 +16,7 @@ from stackc.reader.text import Text
 from stackc.reader.words import Expander
 
 _FROM_IMAGE_NAME = ("docker", "docker-daemon")
+ENVIRONMENT_FILE = re.compile(r"(?:SINGULARITY|APPTAINER)_ENVIRONMENT\b")
 _AS_IT_IS = Expander(lambda _: None)
 
 
@@ -42,6 +43,16 @@ def follow_deffile(recipe: Recipe) -> None:
             stage.image.add(
                 Unread(at=instruction.head, what="what `%setup` copies from the builder")
             )
+    for stage in recipe.stages:
+        _written_environment(stage)
+
+
+def _written_environment(stage: Stage) -> None:
+    """What `%post` appends to $APPTAINER_ENVIRONMENT runs after `%environment`."""
+    for piece in (piece for entry in stage.entries for piece in entry.pieces):
+        for command, _ in piece.commands:
+            if any(ENVIRONMENT_FILE.search(output.value) for output in command.outputs):
+                _environment(printed_by(command), stage)
 
 
 def _base(header: Instruction) -> Text:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from stackc.catalog.torch import series_row
 from stackc.diagnostics import Diagnostic, Location
 from stackc.load.requirements import RequirementFiles
-from stackc.model.inventory import Checkout, Inventory, Item
+from stackc.model.inventory import VERBS_COMPONENTS, Checkout, Inventory, Item
 from stackc.model.node import Node
 from stackc.model.stack import Base
 from stackc.model.steps import Requirement
@@ -19,6 +19,8 @@ from stackc.reader.text import Text, split_at_gaps
 
 # The rules know these by their packages, and which release each distribution has.
 _FROM_PACKAGE_NAMES = ("rdma_core", "libfabric", "openmpi", "mpich")
+# These depend on libibverbs and its providers.
+_NEED_VERBS = ("libopenmpi-dev", "perftest")
 _TOOLKIT = re.compile(r"cuda(?:-toolkit|-nvcc|-compiler|-minimal-build)?-(\d{1,2})-(\d)")
 
 
@@ -30,6 +32,12 @@ def take_inventory(recipe: Recipe) -> Inventory:
     for file in reversed(list(image.each(Requirements))):
         pip += listed_in(file, recipe) or ()
     components = image.components()
+    if not image.installed(*VERBS_COMPONENTS, "efa"):
+        packages += [
+            replace(p, at=Text.at("libibverbs-dev", p.at.start))
+            for p in packages
+            if p.name in _NEED_VERBS and not p.is_python
+        ]
     provides = {s.name: s.version for s in components if s.name and s.route == "base"}
     return Inventory(
         base=replace(_with_toolkit(recipe), provides=provides),

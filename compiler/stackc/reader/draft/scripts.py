@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from stackc import shell
+from stackc.reader.def_build import ENVIRONMENT_FILE
 from stackc.reader.draft.plan import Draft
 from stackc.reader.draft.settings import final_variables
 from stackc.reader.draft.writing import dump, review
 from stackc.reader.image import Hazard
 from stackc.reader.recognise.packages import MANAGERS
+from stackc.reader.recognise.python import INDEXES
 from stackc.reader.stage import Entry, Piece
 from stackc.reader.syntax.dockerfile import json_words
 from stackc.reader.text import GAP, Text
@@ -66,7 +68,7 @@ def _is_only_for(piece: Piece, owners: Sequence[str], draft: Draft) -> bool:
             return False
         # One command may install other packages too. Removing others does no harm.
         is_manager = command.name in MANAGERS or re.match(r"pip|python|uv", command.name)
-        words = [word.value for word in command.operands(["-o", "-i", "--index-url", "-c"])]
+        words = [word.value for word in command.operands(["-o", "-c", *INDEXES])]
         if is_manager and "install" in words:
             wanted = len(words) - words.index("install") - 1 + len(command.options("-r"))
             if wanted > len(taken):
@@ -118,6 +120,8 @@ def _remarks(entry: Entry, kept: Sequence[Piece], script: str, draft: Draft) -> 
         yield f"it also installs or removes {', '.join(owners)}, now a component: take that out"
     if paths := draft.stale_paths(script):
         yield f"components are not at {', '.join(paths)}: use their variables, such as $MPI_HOME"
+    if ENVIRONMENT_FILE.search(script):
+        yield "the variables that it writes for the container are now in `env`; nothing else is"
     span = entry.instruction.written.origins
     for hazard in draft.stage.image.each(Hazard):
         if span[0] <= hazard.at.start <= span[-1] and not hazard.is_gone:
@@ -155,6 +159,7 @@ def _step(script: str, entry: Entry, draft: Draft) -> dict[str, str | list[str]]
     ]
     if entry.folder != draft.stage.image.workdir and GAP not in entry.folder:
         opening.append(_enter(entry.folder))
+    opening += [f"export {n}=/dev/null" for n in dict.fromkeys(ENVIRONMENT_FILE.findall(script))]
     opening += _package_lists(script, draft)
     if entry.shell == "bash":
         script = (

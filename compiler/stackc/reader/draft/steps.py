@@ -16,6 +16,7 @@ from stackc.reader.image import Hazard, Software
 from stackc.reader.recognise.downloads import URL, file_name
 from stackc.reader.recognise.names import ARCHIVE
 from stackc.reader.stage import Entry
+from stackc.reader.syntax.dockerfile import json_words
 from stackc.reader.text import Text
 from stackc.reader.words import Expander
 
@@ -57,6 +58,8 @@ def _lines(entry: Entry, draft: Draft) -> Iterator[str]:
         yield from script_lines(entry, draft)
     elif instruction.keyword in ("COPY", "ADD", "%files"):
         yield from _copy_lines(entry, draft)
+    elif instruction.keyword == "SHELL" and len(json_words(instruction.body) or ()) > 2:
+        yield draft.left_out(instruction.written, "steps run in plain sh or bash, with -e alone")
     elif instruction.keyword not in SETTINGS:
         yield draft.left_out(instruction.written, "a spec has no key for it")
 

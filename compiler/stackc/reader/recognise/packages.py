@@ -6,17 +6,18 @@ from fnmatch import fnmatchcase
 
 from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.reader.command import Command
-from stackc.reader.image import Image, Package, Software, covers
+from stackc.reader.image import Image, Package, Software, Unread, covers
 from stackc.reader.recognise.downloads import URL, add_download
 from stackc.reader.recognise.names import package_component
 from stackc.reader.script import printed_by
-from stackc.reader.text import Text
+from stackc.reader.text import GAP, Text
 
 MANAGERS = ("apt", "apt-get", "aptitude", "yum", "dnf", "microdnf", "tdnf", "zypper")
 _WITH_VALUES = ("-o", "-t", "-x", "-c", "--exclude", "--enablerepo", "--disablerepo", "--repo")
 _REPOSITORY = r"/(mlnx_ofed|doca)/((?:\d|latest|lts|\0)[^/\s]*)/"
 _DEFINITIONS = re.compile(r"/etc/(apt|yum\.repos\.d|zypp)\b|\.(list|repo)$")
 _PIN = re.compile(r"([^=]+)=(.*)|(.+?)-((?:\d+\.|\0).*)|([^_]+)_(.*)")
+_VERBS_GROUP = re.compile(r"@?infiniband(?: support)?", re.I)
 # Deleting these takes the component's library away.
 _LIBRARIES = {
     "nccl": ("libnccl2", "libnccl"),
@@ -27,6 +28,8 @@ _LIBRARIES = {
 def recognise(command: Command, image: Image) -> list[Software]:
     if bundle := _from_vendor_archive(command, image):
         return [image.install(bundle, command.words[0])]
+    if _takes_a_list(command):
+        image.add(Unread(at=command.words[0], what="the list of packages that this installs"))
     operands = command.operands(_WITH_VALUES)
     if command.name in MANAGERS and operands:
         action, names = operands[0].value, operands[1:]
@@ -39,11 +42,25 @@ def recognise(command: Command, image: Image) -> list[Software]:
         return []
     if command.has("--dry-run", "--download-only", "--downloadonly", "--simulate"):
         return []
+    if action in ("groupinstall", "group", "install") and not command.has("remove", "info"):
+        groups = [word for word in names if action != "install" or word.value[:1] == "@"]
+        if verbs := next((word for word in groups if _VERBS_GROUP.fullmatch(word.value)), None):
+            names = [*names, Text.at("libibverbs", verbs.start)]
+            action = "install"
     if action in ("install", "reinstall", "localinstall", "downgrade", "in"):
         return [found for word in names for found in _install(word, command, image)]
     if action in ("remove", "purge", "erase", "autoremove") and command.is_certain:
         return [found for word in names for found in _remove(word, image)]
     return []
+
+
+def _takes_a_list(command: Command) -> bool:
+    """Through xargs, or from a command's output."""
+    if not command.has("install"):
+        return False
+    if command.name == "xargs":
+        return command.has(*MANAGERS)
+    return command.name in MANAGERS and any(w.value[:1] == GAP for w in command.arguments)
 
 
 def _from_vendor_archive(command: Command, image: Image) -> Software | None:

@@ -15,9 +15,9 @@ from stackc.reader.text import Text
 _PYTHON = re.compile(r"python[\d.]*|\0PYTHON\w*\x01")
 _PIP = re.compile(r"pip[\d.]*|\0PIP\w*\x01")
 _CONDAS = ("conda", "mamba", "micromamba")
-_INDEXES = ("-i", "--index-url", "--extra-index-url", "--index", "-f", "--find-links")
+INDEXES = ("-i", "--index-url", "--extra-index-url", "--index", "-f", "--find-links")
 _WITH_VALUES = (
-    *_INDEXES, "-r", "--requirement", "-c", "--constraint", "-t", "--target", "--prefix", "-C",
+    *INDEXES, "-r", "--requirement", "-c", "--constraint", "-t", "--target", "--prefix", "-C",
     "--config-settings", "--global-option", "--build-option", "--trusted-host", "--python", "-p",
     "--no-binary", "--only-binary", "--timeout", "--retries", "--upgrade-strategy", "--cache-dir",
     "--index-strategy", "--root-user-action", "--progress-bar", "--torch-backend", "--override",
@@ -145,8 +145,8 @@ def _require(word: Text, command: Command, image: Image) -> list[Software]:
     variants = (text.find(_VARIANT) for text in [word, *indexes] if text)
     if name == "torch" and (variant := next(filter(None, variants), None)):
         software.details["variant"] = variant.value
-    elif name == "torch" and (command.options(*_INDEXES) or any(indexes)):
-        further = Text.join(command.options(*_INDEXES), "/").find(_VARIANT)
+    elif name == "torch" and (command.options(*INDEXES) or any(indexes)):
+        further = Text.join(command.options(*INDEXES), "/").find(_VARIANT)
         software.details["index"] = further.value if further else "other"
     return [image.install(software, word, is_certain=command.is_certain)]
 
