@@ -19,7 +19,8 @@ def contents(folder):
 
 def test_in_another_folder_process_locale_and_machine(tmp_path):
     shutil.copytree(ROOT / "specs", tmp_path / "specs")
-    on_arm = "import platform; platform.machine = lambda: 'aarch64'; import stackc.__main__"
+    on_arm = "import platform; platform.machine = lambda: 'aarch64'; import stackc.__main__ as m"
+    on_arm += "; m.run()"
     env = {"PYTHONHASHSEED": "12345", "LC_ALL": "C", "TZ": "Asia/Tokyo"}
     env["PYTHONPATH"] = os.pathsep.join([str(ROOT / "compiler"), str(ROOT / "recipes")])
     arguments = ["compile", tmp_path / "specs", "-o", tmp_path / "outputs"]

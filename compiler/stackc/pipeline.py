@@ -71,13 +71,14 @@ def render(stack: Stack, formats: Collection[Format], context: str = ".") -> dic
     # hpccm takes longer to import than a check takes to run.
     from stackc.blocks.plan import plan_build
     from stackc.render.deffile import render_deffile
-    from stackc.render.dockerfile import render_dockerfile
+    from stackc.render.dockerfile import dockerfile_body, render_dockerfile
     from stackc.render.enroot import render_enroot
 
     plan = plan_build(stack)
+    body = dockerfile_body(stack, plan) if {*formats} - {"singularity"} else ""
     writers = {
-        "docker": lambda: render_dockerfile(stack, plan),
+        "docker": lambda: render_dockerfile(stack, body),
         "singularity": lambda: render_deffile(stack, plan),
-        "enroot": lambda: render_enroot(stack, plan, context),
+        "enroot": lambda: render_enroot(stack, body, context),
     }
     return {format: writers[format]() for format in formats}

@@ -10,7 +10,7 @@ def single_quoted(text: str) -> str:
     # Not \': the shell that Apptainer reads %environment with keeps that backslash.
     body = text.replace("'", "'\"'\"'")
     # Apptainer fills in {{ name }} everywhere, and has no escape for it.
-    body = re.sub(r"\{(?=\{)", "{''", body)
+    body = re.sub(r"\{(?=\{)", "{''", body) if "{{" in body else body
     return "'" + body.replace("\n", "\n''") + "'"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from stackc import shell, versions
@@ -33,13 +34,13 @@ def expected(stack: Stack) -> str:
 
 def sections(stack: Stack) -> list[Section]:
     facts = Shell(tuple(shell.write_file(EXPECTED, expected(stack))))
-    return [
-        Section(
-            "The self-check, which is the same in every image. `stackc verify` and jobs run it.",
-            (Shell(tuple(shell.write_file(SCRIPT, script(), "755"))),),
-        ),
-        Section("What the self-check expects.", (facts,)),
-    ]
+    return [_script_section(), Section("What the self-check expects.", (facts,))]
+
+
+@cache
+def _script_section() -> Section:
+    title = "The self-check, which is the same in every image. `stackc verify` and jobs run it."
+    return Section(title, (Shell(tuple(shell.write_file(SCRIPT, script(), "755"))),))
 
 
 def _comparable(component: Component, stack: Stack) -> str | None:
@@ -65,7 +66,7 @@ def _image_facts(stack: Stack) -> Iterator[str]:
             yield f"plugin {component.prefix or '/opt/amazon'}"
     if cuda := _cuda(stack):
         yield f"cuda {cuda}"
-    if stack.gpu_archs:
+    if cuda and stack.gpu_archs:
         ptx = stack.gpu_archs[-1].replace("sm_", "compute_").rstrip("af")
         yield " ".join(["gpu-archs", *stack.gpu_archs, *([ptx] if _has_gpu_code(stack) else [])])
     if stack.components.keys() & {*VERBS_COMPONENTS, "efa"}:
@@ -143,5 +144,5 @@ def _lenient_codes(stack: Stack) -> Iterator[str]:
     yield from stack.waived
     if "nccl" in stack.components and not _torch_nccl(stack):
         yield "torch-nccl"
-    if stack.gpu_archs and not _has_gpu_code(stack):
+    if _cuda(stack) and stack.gpu_archs and not _has_gpu_code(stack):
         yield "gpu-arch"

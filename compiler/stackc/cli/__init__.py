@@ -2,42 +2,89 @@
 imports the compiler only when it runs."""
 
 import os
-import pkgutil
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from stackc.cli import commands
+# In the order of use. Listed here, so that `--help` loads none of them.
+COMMANDS = {
+    "Start": {
+        "host": "Profile a node or a cluster, and compare profiles.",
+        "init": "Write a first spec, for a host or from a Dockerfile.",
+        "check": "Say whether a spec or a recipe will work on its host.",
+        "compile": "Write the Dockerfile, def file and enroot script.",
+    },
+    "Build and run": {
+        "build": "Build the image with the installed engine.",
+        "verify": "Check that an image is sound, and in step with this node.",
+        "job": "Print the batch script or MPIJob that starts the image.",
+        "diagnose": "Say from a job's log what went wrong.",
+    },
+    "Keep in git": {
+        "lock": "Record versions, addresses and checksums.",
+        "diff": "Say which images a change makes necessary to rebuild.",
+        "show": "Print a spec, merged and resolved.",
+        "fetch": "Download what builds need, for an air gap.",
+        "sbom": "Print a CycloneDX bill of materials.",
+    },
+    "Look up": {
+        "explain": "Print the page of a diagnostic's code.",
+        "versions": "Show what the catalog knows.",
+        "schema": "Print a JSON Schema.",
+        "completion": "Print a shell's completion script.",
+    },
+}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(name for group in COMMANDS.values() for name in group)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        command: click.Command = import_module(f"{__name__}.commands.{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in self.list_commands(ctx) and not ctx.resilient_parsing:
+            from stackc.diagnostics import closest
+
+            if guess := closest(args[0], self.list_commands(ctx)):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {guess!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, group in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(10), text) for name, text in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         from stackc.cli.report import report
         from stackc.diagnostics import InputError, StackcError
 
+        if os.environ.get("NO_COLOR"):
+            ctx.color = False
         try:
-            return super().invoke(ctx)
-        except StackcError as problem:
-            report(problem.diagnostics)
-            ctx.exit(2 if isinstance(problem, InputError) else 1)
+            try:
+                return super().invoke(ctx)
+            except StackcError as problem:
+                report(problem.diagnostics)
+                ctx.exit(2 if isinstance(problem, InputError) else 1)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(130)
         except BrokenPipeError:
-            # Python would complain again when it flushes the stream on its way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard_output()
             ctx.exit(141)
+
+
+def discard_output() -> None:
+    """After a failed write, Python would complain again when it flushes on its way out."""
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,17 +1,36 @@
 """Progress on standard error: a line for each event, and on a terminal a counter too."""
 
 import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from stackc.cli.report import printable
 from stackc.diagnostics import hide_credentials
-from stackc.net.download import Progress
 
-_ERASE_LINE = "\r\x1b[K"
+if TYPE_CHECKING:
+    from stackc.net.download import Progress
+
+_Item = TypeVar("_Item")
+_MANY = 50
+_ERASE_LINE = "\r" + " " * 40 + "\r"  # No escape code, which NO_COLOR would strip.
 
 
-def terminal_progress() -> Progress:
+def counted(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
+    """The items, with a counter if they are many."""
+    is_shown = len(items) >= _MANY and sys.stderr.isatty()
+    for number, item in enumerate(items, 1):
+        if is_shown:
+            click.echo(f"{doing} {number} of {len(items)}\r", err=True, nl=False)
+        yield item
+    if is_shown:
+        click.echo(_ERASE_LINE, err=True, nl=False)
+
+
+def terminal_progress() -> "Progress":
+    from stackc.net.download import Progress
+
     is_terminal = sys.stderr.isatty()
 
     def say(text: str) -> None:

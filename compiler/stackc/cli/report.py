@@ -1,7 +1,6 @@
 """Printing diagnostics and results."""
 
 import json
-import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -39,9 +38,8 @@ def report(diagnostics: Iterable[Diagnostic], text: str = "", /, **more_json: An
         document = {"diagnostics": [as_json(each) for each in found], **more_json}
         print_result(json.dumps(document, indent=2) + "\n")
         return
-    colour = False if os.environ.get("NO_COLOR") else None
     for each in found:
-        click.echo(as_text(each) + "\n", err=True, color=colour)
+        click.echo(as_text(each) + "\n", err=True)
     print_result(text)
 
 

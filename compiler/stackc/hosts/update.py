@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from stackc.diagnostics import InputError, Location, error
+from stackc.files import write_atomically
 from stackc.hosts.compare import agree, stated
 from stackc.hosts.findings import Value, refines
 from stackc.hosts.profile import as_yaml, comments
@@ -13,7 +14,6 @@ from stackc.hosts.survey import Survey
 from stackc.load.host import load_host
 from stackc.load.text import read_text
 from stackc.load.yaml_nodes import parse_yaml
-from stackc.output.files import write_atomically
 
 Change = tuple[str, Value | None, Value]
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from stackc.diagnostics import Diagnostic, InputError, error
@@ -61,15 +61,20 @@ def is_spec(path: Path) -> bool:
     return bool(document["stackc"] and document["name"])
 
 
-def load_all(paths: Iterable[Path], inputs: Inputs) -> Iterator[Target]:
+def load_all(paths: Collection[Path], inputs: Inputs) -> Iterator[Target]:
     """The targets of every valid spec, and then an `InputError` for all the others."""
     problems: list[Diagnostic] = []
+    passed_over: list[Diagnostic] = []  # In a folder, `--host NAME` picks the specs that have it.
+    any_loaded = False
     for path in find_specs(paths):
         try:
             targets = load_targets(path, inputs)
         except InputError as problem:
-            problems.extend(problem.diagnostics)
+            is_for_others = all(found.code == "unknown-host" for found in problem.diagnostics)
+            kept = passed_over if is_for_others and path not in paths else problems
+            kept.extend(problem.diagnostics)
         else:
+            any_loaded = True
             yield from targets
-    if problems:
-        raise InputError(problems)
+    if problems or (passed_over and not any_loaded):
+        raise InputError(problems or passed_over)

@@ -77,4 +77,4 @@ def _inline_document(kind: str) -> Schema:
 
 def matches(pattern: str, text: str) -> bool:
     """As in JSON Schema, where `$` does not match before a final line break."""
-    return re.search(re.sub(r"\$$", r"\\Z", pattern), text) is not None
+    return re.search(pattern[:-1] + r"\Z" if pattern[-1] == "$" else pattern, text) is not None

@@ -1,5 +1,6 @@
 """Pairing a spec with its hosts."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -141,15 +142,16 @@ def _hosts(spec: Spec, inputs: Inputs, problems: Problems) -> tuple[list[Host | 
     if inputs.host is None:
         problems.extend(own_problems)
         return list(hosts.values()), in_list
-    if inputs.host.lower() in hosts and not Path(inputs.host).is_file():
+    if inputs.host.lower() in hosts and not os.path.isfile(inputs.host):  # noqa: PTH113
         problems.extend(own_problems)
         return [hosts[inputs.host.lower()]], in_list
     try:
-        if hosts and not Path(inputs.host).exists():
+        if (hosts or not Path(inputs.host).suffix) and not os.path.exists(inputs.host):  # noqa: PTH110
             names = [host.name for host in hosts.values()]
             guess = closest(inputs.host, names)
             message = f"`{inputs.host}` is neither a file nor a host of `{spec.name}`"
-            fix = f"did you mean `{guess}`?" if guess else f"its hosts are {', '.join(names)}"
+            listed = f"its hosts are {', '.join(names)}" if names else "name a host profile"
+            fix = f"did you mean `{guess}`?" if guess else listed
             raise InputError([error("unknown-host", message, node.location, help=fix)])
         return [inputs.read(load_host, Path(inputs.host), None)], False
     except InputError as problem:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError, validators
-
 from stackc.diagnostics import Diagnostic, closest, error
+from stackc.load.quick_check import surely_fits
 from stackc.load.schema import Schema, matches
+from stackc.load.spelling import as_meant
 from stackc.model.node import Node
 
 _TYPES = {
@@ -16,18 +16,26 @@ _TYPES = {
 }  # fmt: skip
 
 
-def _pattern(_: Any, pattern: str, value: Any, __: Schema) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not matches(pattern, value):
-        yield ValidationError("no match")
+def failures(value: Any, schema: Schema) -> Iterator[Any]:
+    """What jsonschema finds."""
+    from jsonschema import Draft202012Validator, ValidationError, validators
 
+    def pattern(_: Any, rule: str, text: Any, __: Schema) -> Iterator[ValidationError]:
+        if isinstance(text, str) and not matches(rule, text):
+            yield ValidationError("no match")
 
-_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    validator = validators.extend(Draft202012Validator, {"pattern": pattern})  # type: ignore[no-untyped-call]
+    yield from validator(schema).iter_errors(value)
 
 
 def validate(document: Node, schema: Schema, problems: list[Diagnostic]) -> Node:
     """Report what breaks the schema, and return the rest, which can then be checked further."""
+    document = as_meant(document, schema)
+    value = document.as_json()
+    if surely_fits(value, schema):
+        return document
     faulty: set[tuple[str | int, ...]] = set()
-    for failure in _Validator(schema).iter_errors(document.as_json()):
+    for failure in failures(value, schema):
         path = tuple(failure.absolute_path)
         node = _descend(document, path)
         if failure.validator == "additionalProperties":

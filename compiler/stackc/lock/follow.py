@@ -12,6 +12,7 @@ from stackc.lock.as_locked import locked_target
 from stackc.lock.facts import fact_text, stated_facts, without
 from stackc.lock.keeper import Cause, Keeper, Relock, changed_facts
 from stackc.lock.mirrors import apply_site, map_actions
+from stackc.lock.text import pins_hash
 from stackc.model.distro import parse_distro
 from stackc.model.image import ImageRef
 from stackc.model.lock import BasePin, GitPin, TargetLock
@@ -75,7 +76,9 @@ def resolve_pinned(
         pins = _carry_over(old, pins, keep_archs=not (relock and relock.upgrade))
         causes += [cause for finding in findings.values() for cause in finding.causes]
         causes += _other_changes(replace(target, host=stack.host), old, pins)
-    stack = name_outputs(_hold(stack, pins), target.spec, in_list=target.in_list)
+    stack, spec = _hold(stack, pins), target.spec
+    if any("{lock}" in (template or "") for template in (spec.image, spec.sif, spec.sqsh)):
+        stack = name_outputs(stack, spec, in_list=target.in_list, lock=pins_hash(pins))
     return stack, diagnostics, causes
 
 

@@ -1,11 +1,12 @@
 """A lock as text."""
 
+import hashlib
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from stackc import shell, yaml_text
+from stackc.formats import MARK
 from stackc.model.lock import Lock, Pin, TargetLock
-from stackc.render.common import MARK
 
 
 def lock_text(lock: Lock, spec_file: str) -> str:
@@ -18,6 +19,11 @@ def image_lock_text(host_name: str, pins: TargetLock) -> str:
     return _document({host_name: without_basis(pins)})
 
 
+def pins_hash(pins: TargetLock) -> str:
+    """Changes when a pin does, and not with a mirror, a comment or a fact that moves none."""
+    return hashlib.sha256(image_lock_text("", pins).encode()).hexdigest()[:12]
+
+
 def without_basis(pins: TargetLock) -> TargetLock:
     def bare(pin: Pin) -> Pin:
         return replace(pin, asked="", asked_options={}, host={}, why="")
@@ -26,7 +32,8 @@ def without_basis(pins: TargetLock) -> TargetLock:
 
 
 def _document(lock: Lock) -> str:
-    return yaml_text.dump({"stackc_lock": 1, "hosts": {n: _plain(lock[n]) for n in sorted(lock)}})
+    hosts = {name: _plain(lock[name]) for name in sorted(lock)}
+    return yaml_text.dump_plain({"stackc_lock": 1, "hosts": hosts})
 
 
 def _plain(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """The steps that a spec's author writes."""
 
+import re
 from dataclasses import dataclass
 
 from stackc.diagnostics import Location
@@ -11,6 +12,11 @@ class Requirement:
 
     text: str
     location: Location
+
+    @property
+    def project(self) -> str:
+        """The name that it starts with, in pip's canonical form."""
+        return re.sub(r"[-_.]+", "-", re.split(r"[^A-Za-z0-9._-]", self.text.strip())[0]).lower()
 
 
 @dataclass(frozen=True)

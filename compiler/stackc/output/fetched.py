@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stackc import files
 from stackc.diagnostics import Diagnostic, Location, error, note
+from stackc.formats import MARK
 from stackc.lock.mirrors import fetched_path, mirrored_url
 from stackc.model.site import Site
 from stackc.model.stack import Stack
 from stackc.net.download import Progress, checksum, download
 from stackc.net.http import Client, NetError
-from stackc.output import files
-from stackc.render.common import MARK
 
 SUMS = "stackc.sha256"
 

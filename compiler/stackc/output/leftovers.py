@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from stackc.formats import FORMATS, Format, file_name
+from stackc.files import current_text, write_failed
+from stackc.formats import FORMATS, MARK, Format, file_name
 from stackc.load.discover import is_spec
 from stackc.load.targets import Target
-from stackc.output.files import current_text, write_failed
 from stackc.output.tree import folder_of
-from stackc.render.common import MARK
 
 _HEADER = re.compile(rf"^# (\S+): {MARK} from (.+?)(?:, for host (\S+))?\. Edit", re.MULTILINE)
 _CONTEXT = re.compile(r'^context=\$\(dirname -- "\$0"\)/(.+)$', re.MULTILINE)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from stackc import pipeline
 from stackc.diagnostics import Diagnostic, InputError, Location, error
+from stackc.files import current_text, refuse_way_out
 from stackc.formats import Format, file_name
 from stackc.load.targets import Target
 from stackc.model.stack import Stack
-from stackc.output.files import current_text, refuse_way_out
 
 Tree = Mapping[Path, str]
 

@@ -23,7 +23,7 @@ from stackc.render.common import PLATFORMS, chain, header, shell_chain
 _INDENT = "    "
 
 
-def render_dockerfile(stack: Stack, plan: Plan) -> str:
+def render_dockerfile(stack: Stack, body: str) -> str:
     command = ["docker", "build", *build_options(stack)]
     for secret in stack.contents.secrets:
         command += ["--secret", f"id={secret},src=FILE"]
@@ -31,7 +31,7 @@ def render_dockerfile(stack: Stack, plan: Plan) -> str:
         "Build it in the spec's folder, with BuildKit, podman or buildah:",
         f"  {' '.join(command)} -f PATH/TO/Dockerfile .",
     ]
-    return "\n".join(header(stack, usage)) + "\n\n" + dockerfile_body(stack, plan)
+    return "\n".join(header(stack, usage)) + "\n\n" + body
 
 
 def build_options(stack: Stack) -> list[str]:

@@ -2,10 +2,9 @@
 
 from stackc import shell
 from stackc.model.image import DOCKER_HUB, ImageRef
-from stackc.model.plan import Plan
 from stackc.model.stack import Stack
 from stackc.render.common import header
-from stackc.render.dockerfile import build_options, dockerfile_body
+from stackc.render.dockerfile import build_options
 
 _USAGE = [
     "sh enroot-import.sh [CONTEXT]    build with docker or podman, and import",
@@ -82,7 +81,7 @@ def import_uri(image: ImageRef) -> str:
     return f"docker://registry-1.docker.io#{repository}:{version}"
 
 
-def render_enroot(stack: Stack, plan: Plan, context: str) -> str:
+def render_enroot(stack: Stack, dockerfile: str, context: str) -> str:
     """`context` is the way from the script's folder to the spec's."""
     secrets = stack.contents.secrets
     usage = list(_USAGE)
@@ -103,6 +102,6 @@ def render_enroot(stack: Stack, plan: Plan, context: str) -> str:
         has_command=_HAS_COMMAND,
         # Every line of the Dockerfile is an instruction, a comment or indented, so none ends it.
         end="END_OF_DOCKERFILE",
-        dockerfile=dockerfile_body(stack, plan),
+        dockerfile=dockerfile,
     )
     return "\n".join(["#!/bin/sh", *header(stack, usage), script])

@@ -1,28 +1,19 @@
 """The names of a target's image and image files."""
 
-import hashlib
 import re
 from dataclasses import replace
 
 from stackc.diagnostics import InputError, error
-from stackc.lock.text import image_lock_text
 from stackc.model.image import ImageRef, parse_image
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 
 
-def pins_hash(stack: Stack) -> str:
-    """Changes when a pin does, and not with a mirror, a comment or a fact that moves none."""
-    text = image_lock_text("", stack.pins) if stack.pins else ""
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def name_outputs(stack: Stack, spec: Spec, *, in_list: bool) -> Stack:
+def name_outputs(stack: Stack, spec: Spec, *, in_list: bool, lock: str = "unlocked") -> Stack:
     """Fill in `image`, `sif` and `sqsh`. Hosts of a list never share one."""
     host = stack.host.name if stack.host else "any"
 
     def fill(template: str, host_name: str = host) -> str:
-        lock = pins_hash(stack) if "{lock}" in template else ""
         return template.replace("{host}", host_name).replace("{lock}", lock)
 
     def file(template: str | None, suffix: str) -> str:

@@ -1,6 +1,5 @@
 """What a spec asks of pip."""
 
-import re
 from collections.abc import Iterator
 
 from stackc.model.spec import Contents
@@ -16,11 +15,6 @@ def requirements_of(contents: Contents) -> Iterator[Requirement]:
     yield from contents.pip
     for step in contents.steps:
         yield from requirements_in(step)
-
-
-def project_of(requirement: Requirement) -> str:
-    name = re.match(r"[A-Za-z0-9._-]*", requirement.text.strip())
-    return re.sub(r"[-_.]+", "-", name[0]).lower() if name else ""
 
 
 def admits(requirement: Requirement, version: str) -> bool:

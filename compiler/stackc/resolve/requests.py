@@ -11,7 +11,7 @@ from stackc.model.spec import Request
 from stackc.model.steps import Pip
 from stackc.resolve.conda_packages import conda_package
 from stackc.resolve.context import Context, refuse
-from stackc.resolve.pip_requirements import project_of, requirements_of
+from stackc.resolve.pip_requirements import requirements_of
 
 _IN_PYTHON = ("torch", "deepspeed")
 
@@ -52,7 +52,7 @@ def _add_python_parts(requests: dict[str, Request], context: Context) -> None:
     if in_conda := conda_package(requests.get("conda"), "pytorch"):
         torch_places.append(in_conda.location)
     # As a component, the base's torch is safe from a dependency. A spec may still name another.
-    names_torch = "torch" in map(project_of, requirements_of(contents))
+    names_torch = any(each.project == "torch" for each in requirements_of(contents))
     if "torch" in context.base.provides and not names_torch and not places("conda"):
         torch_places += pip_places
     if torch_places:

@@ -1,13 +1,9 @@
 """The software that comes with an image's packages, pip requirements and EFA installer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-
-from packaging.markers import Marker
-from packaging.requirements import InvalidRequirement
-from packaging.requirements import Requirement as Parsed
-from packaging.utils import canonicalize_name
+from typing import TYPE_CHECKING
 
 from stackc import versions
 from stackc.catalog import Catalog, Row
@@ -17,6 +13,10 @@ from stackc.catalog.torch import series_row
 from stackc.model.distro import Distro
 from stackc.model.inventory import UNKNOWN_OS, VERBS_COMPONENTS, Inventory, Item
 from stackc.model.steps import Requirement
+
+if TYPE_CHECKING:
+    from packaging.markers import Marker
+    from packaging.requirements import Requirement as Parsed
 
 _PACKAGES = {
     "rdma_core": r"rdma-core(-devel)?|(lib)?ibverbs(1|-dev|-devel|-utils|-providers)?(t64)?"
@@ -45,18 +45,22 @@ def nccl_pin(package: Requirement) -> tuple[str | None, str | None]:
     return pin[1] if pin else None, cuda[1] if cuda else None
 
 
-def pip_requirements(image: Inventory) -> Iterator[tuple[str, Parsed, Requirement]]:
-    """Those that name a project, and that no marker may leave out."""
-    for requirement in image.pip:
+def pip_requirements(
+    image: Inventory, wanted: Callable[[Requirement], bool]
+) -> Iterator[tuple[str, "Parsed", Requirement]]:
+    """The wanted ones that name a project, and that no marker may leave out."""
+    for requirement in filter(wanted, image.pip):
+        from packaging import requirements  # Slow to import, and most specs never get here.
+
         try:
-            parsed = Parsed(requirement.text)
-        except InvalidRequirement:
+            parsed = requirements.Requirement(requirement.text)
+        except requirements.InvalidRequirement:
             continue
         if not parsed.marker or _holds(parsed.marker, image):
-            yield canonicalize_name(parsed.name), parsed, requirement
+            yield requirement.project, parsed, requirement
 
 
-def _holds(marker: Marker, image: Inventory) -> bool:
+def _holds(marker: "Marker", image: Inventory) -> bool:
     """What is not known of the image must not be taken from the machine that runs stackc."""
     known = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
     known["platform_machine"] = image.arch or "x86_64"
@@ -115,7 +119,7 @@ def _from_pip(image: Inventory, catalog: Catalog) -> Iterator[Item]:
     torch = image.find("torch")
     if torch and torch.route != "base":
         return
-    asked = [found for found in pip_requirements(image) if found[0] in ("torch", *_COMPANIONS)]
+    asked = list(pip_requirements(image, lambda r: r.project in ("torch", *_COMPANIONS)))
     pinned = [found for found in asked if _exact(found[1])]
     if not asked or (torch and not pinned):
         return
@@ -138,13 +142,13 @@ def _from_pip(image: Inventory, catalog: Catalog) -> Iterator[Item]:
     yield Item("torch", version or None, "system", requirement.location, details)
 
 
-def _exact(parsed: Parsed) -> str | None:
+def _exact(parsed: "Parsed") -> str | None:
     pins = (s.version for s in parsed.specifier if s.operator in ("==", "==="))
     return next((pin for pin in pins if "*" not in pin), None)
 
 
 def _newest_allowed(
-    asked: list[tuple[str, Parsed, Requirement]], image: Inventory, catalog: Catalog
+    asked: list[tuple[str, "Parsed", Requirement]], image: Inventory, catalog: Catalog
 ) -> Row:
     """What pip would take, as far as the catalog knows."""
     python = image.find("python")

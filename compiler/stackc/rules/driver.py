@@ -155,7 +155,7 @@ def stubs(case: Case) -> Iterator[Diagnostic]:
 def cuda_wheels(case: Case) -> Iterator[Diagnostic]:
     """Wheels such as cupy-cuda12x, jax[cuda13] and nvidia-nccl-cu12 bring a CUDA of their own."""
     driver = case.host_version("driver")
-    for name, parsed, requirement in pip_requirements(case.image):
+    for name, parsed, requirement in pip_requirements(case.image, lambda r: "cu" in r.text.lower()):
         words = " ".join([name, *sorted(parsed.extras)])
         match = re.search(r"[- ]cu(?:da)?(1[1-9])x?(?![0-9a-z])", words)
         if not driver or not match or may_stand_in(case, match[1]):

@@ -120,7 +120,8 @@ def _toolkit(case: Case, item: Item, cuda: str) -> Iterator[Diagnostic]:
     base, deepspeed = case.image.base, case.image.find("deepspeed")
     if not base.cuda or not base.nvcc or versions.same(cuda, base.cuda):
         return
-    compiled = [name for name, *_ in pip_requirements(case.image) if name in _CUDA_EXTENSIONS]
+    extensions = pip_requirements(case.image, lambda r: r.project in _CUDA_EXTENSIONS)
+    compiled = [name for name, *_ in extensions]
     has_ops = bool(deepspeed and deepspeed.details.get("ops"))
     start = f"{_wheel(item)} is built for CUDA {cuda}, but the base's toolkit is {base.cuda}"
     at = item.location, base.location
@@ -146,7 +147,7 @@ def second_nccl(case: Case) -> Iterator[Diagnostic]:
         if own and own.version and item.version:
             yield from _too_old_for_torch(case, item, own)
         return
-    if any(name.startswith("nvidia-nccl-") for name, *_ in pip_requirements(case.image)):
+    if any(pip_requirements(case.image, lambda r: r.project.startswith("nvidia-nccl-"))):
         return
     stated = case.host_version("nccl") if case.is_exact("nccl") else None
     wanted = own.version if own and own.route != "base" else stated

@@ -21,27 +21,33 @@ def command(paths: tuple[Path, ...], build_arg: tuple[str, ...]) -> None:
     """Say whether a stack will work on its host, and is in step with it.
 
     \b
-    Example:
+    Examples:
       stackc check specs/ --host hosts/new-cluster.yaml
       stackc check Dockerfile --host hosts/p5.yaml
     """
     from stackc import pipeline
+    from stackc.cli.progress import counted
     from stackc.cli.report import fails, print_result, report
     from stackc.load.discover import load_all
     from stackc.reader import is_recipe
+    from stackc.relock.orphans import dropped_hosts
     from stackc.rules import table
 
     recipes = [path for path in paths if is_recipe(path)]
     specs = [path for path in paths if path not in recipes]
     if build_arg and not recipes:
         raise click.UsageError("--build-arg needs a Dockerfile or a def file; a spec takes --set")
-    targets = load_all(specs, inputs()) if specs else []
-    verdicts: list[pipeline.Verdict | RecipeVerdict] = [pipeline.judge(each) for each in targets]
+    targets = list(load_all(specs, inputs())) if specs else []
+    verdicts: list[pipeline.Verdict | RecipeVerdict] = [
+        pipeline.judge(each) for each in counted(targets, "Checking")
+    ]
     if recipes:
         from stackc.reader.judge import judge_recipe
 
         verdicts += [judge_recipe(path, inputs(), build_arg) for path in recipes]
     diagnostics = [found for verdict in verdicts for found in verdict.diagnostics]
+    if shared("locked") and not shared("host"):
+        diagnostics += dropped_hosts(targets)
     report(diagnostics)
     if not shared("json"):
         tables = (table.as_text(v.name, v.case, v.diagnostics) for v in verdicts if v.case)

@@ -54,19 +54,23 @@ def _print_recipe(path: Path, format_name: str) -> None:
 
 def _compile_tree(paths: tuple[Path, ...], names: tuple[str, ...], out: Path, check: bool) -> None:
     from stackc import pipeline
+    from stackc.cli.progress import counted
     from stackc.cli.report import fails, report, report_files
     from stackc.diagnostics import Diagnostic, Location, error
+    from stackc.files import write_own_files
     from stackc.formats import FORMATS, format_named
     from stackc.load.discover import load_all
     from stackc.output import leftovers, tree
-    from stackc.output.files import write_own_files
+    from stackc.relock.orphans import dropped_hosts
 
     formats = list(dict.fromkeys(map(format_named, names))) or FORMATS
     targets = list(load_all(paths, inputs()))
     tree.refuse_shared_folders(targets, out)
     diagnostics: list[Diagnostic] = []
     files: dict[Path, str] = {}
-    for target in targets:
+    if shared("locked") and not shared("host"):
+        diagnostics += dropped_hosts(targets)
+    for target in counted(targets, "Compiling"):
         verdict = pipeline.judge(target, formats)
         diagnostics += verdict.diagnostics
         # With a stale lock, the diff still shows what locking again will change.
@@ -88,7 +92,7 @@ def _compile_tree(paths: tuple[Path, ...], names: tuple[str, ...], out: Path, ch
     elif fails(diagnostics):
         report_files(diagnostics, [])
     else:
-        written = write_own_files(files)
+        written = write_own_files(files, sync=False)
         for path in left:
             leftovers.remove(path, out)
         report_files(diagnostics, written, left)

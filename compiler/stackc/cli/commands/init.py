@@ -25,7 +25,7 @@ def command(
     """Print a first spec, with a base image and components that fit the host.
 
     \b
-    Example:
+    Examples:
       stackc init --host hosts/ib-h100.yaml -o trainer.yaml
       stackc init --from Dockerfile -o trainer.yaml
     """
@@ -34,6 +34,7 @@ def command(
 
     from stackc.cli.report import print_result, report
     from stackc.diagnostics import InputError, error
+    from stackc.files import write_atomically
     from stackc.load.targets import Inputs
     from stackc.starter import first_spec
 
@@ -54,14 +55,10 @@ def command(
     else:
         text, diagnostics = first_spec(name or stem or "stack", inputs, as_written)
     if output:
-        try:
-            output.parent.mkdir(parents=True, exist_ok=True)
-            with output.open("x", encoding="utf-8", errors="surrogateescape") as file:
-                file.write(text)
-        except OSError as problem:
-            message = f"cannot write {output}: {problem.strerror}"
+        if os.path.lexists(output):
             fix = "name a file that does not exist yet"
-            raise InputError([error("write-failed", message, help=fix)]) from None
+            raise InputError([error("write-failed", f"{output} exists already", help=fix)])
+        write_atomically(output, text)
     else:
         print_result(text)
     report(diagnostics)

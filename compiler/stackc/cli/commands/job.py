@@ -13,7 +13,7 @@ from stackc.cli.options import PATH, inputs, spec_options
 )
 @click.option(
     "--runtime",
-    type=click.Choice(["apptainer", "enroot"]),
+    type=click.Choice(["apptainer", "singularity", "enroot"]),
     help="What runs the image under Slurm. By default the host's.",
 )
 @click.option(
@@ -48,12 +48,13 @@ def command(
     """
     from stackc.cli.report import print_result, report
     from stackc.job.settings import with_flags
-    from stackc.job.writer import write_job
+    from stackc.launch import write_job
     from stackc.load.targets import load_target
 
     if smoke and (words or flags["launcher"]):
         raise click.UsageError("--smoke brings its own command and launcher")
     target = with_flags(load_target(path, inputs()), flags, words, smoke=smoke)
+    runtime = "apptainer" if runtime == "singularity" else runtime
     written = write_job(target, scheduler, runtime, smoke=smoke)
     report(written.diagnostics)
     if written.text is None:

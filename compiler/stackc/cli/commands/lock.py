@@ -32,13 +32,13 @@ def command(paths: tuple[Path, ...], upgrades: tuple[str, ...], online: bool) ->
     from stackc.cli.progress import terminal_progress
     from stackc.cli.report import fails, report, report_files
     from stackc.diagnostics import InputError, closest
+    from stackc.files import write_own_files
     from stackc.load.discover import find_specs, load_all
     from stackc.load.lock import lock_path
     from stackc.lock.keeper import Relock
-    from stackc.lock.online import LookUps
-    from stackc.lock.orphans import orphaned_locks
-    from stackc.lock.update import dropped_hosts, update_locks
-    from stackc.output.files import write_own_files
+    from stackc.relock.online import LookUps
+    from stackc.relock.orphans import dropped_hosts, orphaned_locks
+    from stackc.relock.update import update_locks
 
     known = (*catalog.component_names(), "base", "git")
     # In `--upgrade spec.yaml`, the option has taken the spec for its value.

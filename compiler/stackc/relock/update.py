@@ -11,9 +11,9 @@ from stackc.load.targets import Target
 from stackc.lock.follow import resolve_pinned
 from stackc.lock.keeper import Relock
 from stackc.lock.moves import pin_moves
-from stackc.lock.online import LookUps
 from stackc.lock.text import lock_text
 from stackc.model.lock import TargetLock
+from stackc.relock.online import LookUps
 
 
 @dataclass
@@ -43,17 +43,6 @@ def update_locks(
             update.files[path] = lock_text(new, group[0].spec.path.name)
     update.diagnostics += look_ups.problems
     return update
-
-
-def dropped_hosts(targets: Sequence[Target]) -> Iterator[Diagnostic]:
-    """The entries that locking again would remove."""
-    for group in _by_lock(targets).values():
-        spec, names = group[0].spec, {target.host_name for target in group}
-        for name, entry in (group[0].lock or {}).items():
-            if name not in names:
-                message = f"the lock of `{spec.name}` is stale: the spec has no host `{name}`"
-                fix = f"run `stackc lock {spec.path}`"
-                yield error("lock-stale", message, entry.location, help=fix)
 
 
 def _by_lock(targets: Sequence[Target]) -> dict[Path, list[Target]]:

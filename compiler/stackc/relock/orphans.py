@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
-from stackc.diagnostics import Diagnostic, Location, warning
+from stackc.diagnostics import Diagnostic, Location, error, warning
+from stackc.formats import MARK
 from stackc.load.discover import files_below
-from stackc.render.common import MARK
+from stackc.load.targets import Target
 
 
 def orphaned_locks(paths: Iterable[Path]) -> Iterator[Diagnostic]:
@@ -24,3 +26,15 @@ def _spec_of(lock: Path) -> Path | None:
         specs = [lock.with_suffix(suffix) for suffix in (Path(name).suffix, ".yaml", ".yml")]
         return next(filter(Path.exists, specs), specs[0]) if name else None
     return None
+
+
+def dropped_hosts(targets: Iterable[Target]) -> Iterator[Diagnostic]:
+    """The entries that locking again would remove."""
+    for _, group in groupby(targets, key=lambda target: target.spec.path):
+        first, *others = group
+        spec, names = first.spec, {target.host_name for target in (first, *others)}
+        for name, entry in (first.lock or {}).items():
+            if name not in names:
+                message = f"the lock of `{spec.name}` is stale: the spec has no host `{name}`"
+                fix = f"run `stackc lock {spec.path}`"
+                yield error("lock-stale", message, entry.location, help=fix)

@@ -1,6 +1,5 @@
 """Writing files so that a failure never leaves half of one, and never costs anyone else's."""
 
-import glob
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,14 +7,17 @@ from pathlib import Path
 from typing import BinaryIO
 
 from stackc.diagnostics import InputError, error
-from stackc.render.common import MARK
+from stackc.formats import MARK
 
 _SCRATCH = "stackc-tmp"
 
 
 @contextmanager
-def replacing(path: Path, *, executable: bool = False) -> Iterator[BinaryIO]:
-    """A new file, which takes the place of `path` if the block ends well."""
+def replacing(path: Path, *, executable: bool = False, sync: bool = True) -> Iterator[BinaryIO]:
+    """A new file, which takes the place of `path` if the block ends well.
+
+    `sync` guards against a power cut too. A file that can be made again does without that wait.
+    """
     scratch = path.with_name(f".{path.name}.{os.getpid()}.{_SCRATCH}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -25,11 +27,13 @@ def replacing(path: Path, *, executable: bool = False) -> Iterator[BinaryIO]:
         try:
             with os.fdopen(descriptor, "w+b") as file:
                 yield file
-                file.flush()
-                os.fsync(descriptor)
+                if sync:
+                    file.flush()
+                    os.fsync(descriptor)
             scratch.replace(path)
-        finally:
+        except BaseException:
             scratch.unlink(missing_ok=True)
+            raise
     except OSError as problem:
         raise write_failed(path, problem) from None
 
@@ -42,10 +46,11 @@ def write_failed(path: Path, problem: OSError, verb: str = "written") -> InputEr
 
 def _sweep(path: Path) -> None:
     """Remove what a killed run left of this file."""
-    for scratch in path.parent.glob(f".{glob.escape(path.name)}.*.{_SCRATCH}"):
-        writer = scratch.name.split(".")[-2]
-        if writer.isdecimal() and not _is_other_process(int(writer)):
-            scratch.unlink(missing_ok=True)
+    for name in os.listdir(path.parent):  # noqa: PTH208  # Ten times faster than Path.glob.
+        writer = name.removeprefix(f".{path.name}.").removesuffix(f".{_SCRATCH}")
+        is_scratch = writer.isdecimal() and name == f".{path.name}.{writer}.{_SCRATCH}"
+        if is_scratch and not _is_other_process(int(writer)):
+            path.with_name(name).unlink(missing_ok=True)
 
 
 def _is_other_process(pid: int) -> bool:
@@ -59,8 +64,8 @@ def _is_other_process(pid: int) -> bool:
     return pid != os.getpid()
 
 
-def write_atomically(path: Path, text: str, *, executable: bool = False) -> None:
-    with replacing(path, executable=executable) as file:
+def write_atomically(path: Path, text: str, *, executable: bool = False, sync: bool = True) -> None:
+    with replacing(path, executable=executable, sync=sync) as file:
         file.write(text.encode(errors="surrogateescape"))
 
 
@@ -87,17 +92,22 @@ def refuse_way_out(path: Path, root: Path) -> None:
         raise InputError([error("foreign-file", message, help="remove the link")])
 
 
-def write_own_files(files: Mapping[Path, str], known: Collection[Path] = ()) -> list[Path]:
+def write_own_files(
+    files: Mapping[Path, str], known: Collection[Path] = (), *, sync: bool = True
+) -> list[Path]:
     """Write the files that differ, or none if a file that is not stackc's own is in the way.
 
     Those in `known` are its own, whatever has become of their header.
     """
-    current = {path: current_text(path) for path in files}
-    changed = [path for path, text in files.items() if current[path] != text]
-    unmarked = {p for p, text in current.items() if text is not None and MARK not in text[:400]}
-    refuse_foreign(p for p in changed if p.is_symlink() or (p in unmarked and p not in known))
+    changed, foreign = [], []
+    for path, text in files.items():
+        if (current := current_text(path)) != text:
+            changed.append(path)
+            is_own = current is None or MARK in current[:400] or path in known
+            foreign += [path] if path.is_symlink() or not is_own else []
+    refuse_foreign(foreign)
     folders = dict.fromkeys(folder for path in changed for folder in path.parents)
     refuse_foreign(folder for folder in folders if os.path.lexists(folder) and not folder.is_dir())
     for path in changed:
-        write_atomically(path, files[path], executable=path.suffix == ".sh")
+        write_atomically(path, files[path], executable=path.suffix == ".sh", sync=sync)
     return changed

@@ -1,0 +1,1 @@
+"""`stackc lock`: writing locks, where `lock/` follows them."""
