@@ -7,6 +7,8 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
 
+_MAX_MESSAGE = 4000
+
 
 @dataclass(frozen=True)
 class Location:
@@ -32,6 +34,8 @@ class Diagnostic:
 
 def hide_credentials(text: str) -> str:
     """Star out the user and password of URLs, keeping the text's length."""
+    if "@" not in text:
+        return text
     in_url = r"(?<=://)[^/\s]+(?=@)"
     in_image_name = r"(?<![\w./:-])[\w.-]+:[^/\s@]+(?=@(?!sha256:)[\w-]+[.:/])"
     return re.sub(f"{in_url}|{in_image_name}", lambda match: "*" * len(match[0]), text)
@@ -41,7 +45,13 @@ def diagnostic(
     severity: Severity, code: str, message: str, *at: Location | None, help: str = ""
 ) -> Diagnostic:
     locations = tuple(dict.fromkeys(place for place in at if place))
-    return Diagnostic(code, severity, hide_credentials(message), hide_credentials(help), locations)
+    return Diagnostic(code, severity, _fit_to_show(message), _fit_to_show(help), locations)
+
+
+def _fit_to_show(text: str) -> str:
+    """A message may quote a value of any length."""
+    text = hide_credentials(text)
+    return text if len(text) <= _MAX_MESSAGE else f"{text[:300]} ... {text[-300:]}"
 
 
 def error(code: str, message: str, *at: Location | None, help: str = "") -> Diagnostic:

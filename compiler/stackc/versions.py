@@ -5,10 +5,10 @@ from functools import lru_cache
 
 KEYWORDS = ("host", "auto", "base", "bundled", "none")
 
-_VERSION = re.compile(r"\d{1,9}(\.\d{1,9})*([a-z]+\d{0,9}(\.\d{1,9})*)?", re.ASCII)
+_VERSION = re.compile(r"\d{1,9}(\.\d{1,9}){0,9}([a-z]+\d{0,9}(\.\d{1,9}){0,9})?", re.ASCII)
 _OFED = re.compile(
     r"(?:MLNX_OFED_LINUX-|MLNX_OFED-|OFED-internal-|OFED-|v)?"
-    r"(\d{1,9}(?:\.\d{1,9})?(?:[-.]\d{1,9}(?:\.\d{1,9})*)?)(?: \(.*\))?:?",
+    r"(\d{1,9}(?:\.\d{1,9})?(?:[-.]\d{1,9}(?:\.\d{1,9}){0,9})?)(?: \(.*\))?:?",
     re.IGNORECASE | re.ASCII,
 )
 _TAG_SUFFIX = {"nccl": r"(-1)?(\+cuda[\d.]+)?$", "aws_ofi_nccl": r"-aws$"}

@@ -4,38 +4,19 @@ import shutil
 
 import pytest
 
+from tests.builds.mpi import (
+    ALL_REDUCE,
+    BUILD_PROGRAM,
+    MPIRUN,
+    UNOPTIMISED,
+    assert_two_ranks,
+    real_stack,
+)
 from tests.support.engines import TOOLCHAIN, need, run
 from tests.support.sources import debian_source, serve
 from tests.support.specs import recipe, write_spec
 
 pytestmark = pytest.mark.engine
-
-ALL_REDUCE = r"""
-#include <mpi.h>
-#include <stdio.h>
-int main(int argc, char **argv) {
-    int rank, size, one, sum;
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    one = rank + 20;
-    MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    printf("rank %d of %d: sum %d\n", rank, size, sum);
-    return MPI_Finalize();
-}
-"""
-BUILD_PROGRAM = [
-    {"copy": {"from": "sum.c", "to": "/opt/src/"}, "stage": "build"},
-    {"run": "mpicc -o /usr/local/bin/sum /opt/src/sum.c", "keep": "/usr/local/bin/sum"},
-]
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "2"]
-# The tests are about the recipes, and optimising takes most of the compiler's time.
-UNOPTIMISED = ["CFLAGS=-O0"]
-
-
-def assert_two_ranks(done):
-    assert "rank 0 of 2: sum 41" in done.stdout
-    assert "rank 1 of 2: sum 41" in done.stdout
 
 
 def test_rdma_core_takes_the_place_of_the_bases_verbs(engines, tmp_path):
@@ -63,17 +44,7 @@ def test_rdma_core_takes_the_place_of_the_bases_verbs(engines, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("format", ["docker", "singularity"])
 def test_two_ranks_run_on_rdma_core_ucx_pmix_and_open_mpi(engines, web, tmp_path, format):
-    (tmp_path / "sum.c").write_text(ALL_REDUCE)
-    sources = {
-        "rdma_core": ("56.1", "rdma-core", "trixie", {"cmake": ["-DCMAKE_BUILD_TYPE=None"]}),
-        "ucx": ("1.13.1", "ucx", "bookworm", {"configure": ["--enable-compiler-opt=1"]}),
-        "pmix": ("4.2.2", "pmix", "bookworm", {"configure": UNOPTIMISED}),
-        "openmpi": ("4.1.4", "openmpi", "bookworm", {"configure": UNOPTIMISED}),
-    }
-    components = {
-        name: {"version": version, **serve(web, debian_source(package, suite)), **options}
-        for name, (version, package, suite, options) in sources.items()
-    }
+    components = real_stack(web, tmp_path)
     spec = write_spec(
         tmp_path,
         base=engines.base(),

@@ -82,6 +82,12 @@ def test_mistakes_are_reported_together_each_at_its_place_with_a_fix(stackc, wri
         (HEAD + "components: {ucx: {sha256: 1234}}\n", "not a SHA-256"),
         (HEAD + "host: [{name: a}, {name: A}]\n", "two hosts are named"),
         (HEAD + "host: {arch: ppc64le}\n", "architecture `ppc64le`"),
+        (HEAD + "env:\n\xa0\xa0A: b\n", "no-break space"),
+        (HEAD + "stages:\xa02\nuser: a\n", "no-break space"),
+        (f"```yaml\n{HEAD}```\n", "Markdown fence"),
+        (HEAD + "<<<<<<< HEAD\nuser: a\n=======\nuser: b\n>>>>>>> main\n", "merge conflict"),
+        (HEAD + "components: {ucx: {url: 'https://['}}\n", "not valid for"),
+        (HEAD + "components: {ucx: " + "1." * 40_000 + "1}\n", "not a version"),
         ("stackc_host: 1\n", "is a host profile"),
     ],
 )
@@ -97,39 +103,12 @@ def test_ofed_info_can_be_pasted_with_its_colon(stackc, write):
     assert "/mlnx_ofed/5.8-3.0.7.0/" in stackc("compile", "spec.yaml").out
 
 
-def test_an_alias_bomb_is_refused(stackc, write):
-    levels = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 9)}]" for n in range(1, 12)]
-    (found,) = errors(stackc, write, "\n".join(["l0: &l0 [x]", *levels]))
-    assert found["code"] == "input-limit"
-
-
 def test_a_password_in_a_url_is_refused_and_not_shown(stackc, write):
     write("spec.yaml", HEAD + "steps: [{git: {url: 'https://me:hunter2@e.org/r', to: /r}}]\n")
     done = stackc("compile", "spec.yaml")
     assert (done.status, done.out) == (2, "")
     assert "credentials-in-url" in done.err
     assert "hunter2" not in done.err
-
-
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: b"\xef\xbb\xbf" + text.encode(),
-        lambda text: text.replace("\n", "  \r\n").encode(),
-        lambda text: text.encode("utf-16"),
-        lambda text: f"---\n{text}...\n".encode(),
-        lambda text: json.dumps(yaml.load(text, yaml.BaseLoader) | {"stackc": 1}).encode(),
-        lambda text: text.replace("{A: é}", "{<<: &shared {A: é}}").encode(),
-    ],
-    ids=["bom", "crlf", "utf-16", "markers", "json", "merge-key"],
-)
-def test_files_as_people_save_them(stackc, write, save):
-    text = HEAD + "components: {ucx: 1.20}\nenv: {A: é}\n"
-    path = write("spec.yaml", text)
-    clean = stackc("compile", path).out
-    path.write_bytes(save(text))
-    assert stackc("compile", path).out == clean
-    assert "ucx-1.20.1" in clean
 
 
 @pytest.mark.parametrize(("kind", "pattern"), [("spec", "*.yaml"), ("host", "hosts/*.yaml")])

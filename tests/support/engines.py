@@ -140,7 +140,7 @@ class Engines:
         folder.chmod(0o777)
         return folder
 
-    def docker(self, dockerfile, context=None, *options, check=True):
+    def docker(self, dockerfile, context=None, *options, check=True, cache=False):
         """Build with buildah. The result has `.image`, `.returncode` and `.stdout`."""
         folder = self.scratch()
         (folder / "Dockerfile").write_text(dockerfile)
@@ -148,7 +148,7 @@ class Engines:
         self.images.append(image)
         done = run(
             "buildah", "build", "--isolation", "chroot", "--format", "docker", "--force-rm",
-            "--no-cache",
+            "--layers" if cache else "--no-cache",
             "--tls-verify=false", *options, "-t", image, "-f", folder / "Dockerfile",
             context or folder, check=check,
         )  # fmt: skip

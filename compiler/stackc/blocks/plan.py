@@ -97,8 +97,9 @@ class _StageBuilder:
     def steps(self, title: str, steps: Iterable[Step], among: tuple[Step, ...] = ()) -> None:
         """`among` is the whole list, by which the steps are numbered."""
         chosen = tuple(steps)
+        wanted = set(map(id, chosen))
         for number, step in enumerate(among or chosen, 1):
-            if any(step is wanted for wanted in chosen):
+            if id(step) in wanted:
                 found = action_instructions(step.action, step.secrets, self.stack, self.reader)
                 self.add(f"{title} {number}", found)
 

@@ -21,7 +21,7 @@ def check_context(spec: Spec, *, for_def_file: bool) -> Iterator[Diagnostic]:
     for name, at in wanted:
         path = context / name
         # Not an error: large or generated files often arrive just before the build.
-        if not os.path.exists(path):  # noqa: PTH110  # Path.exists raises on a name that is too long
+        if not os.path.exists(path):
             message = f"`{name}` is not in the spec's folder"
             yield warning("context-missing", message, at, help="put it there before the build")
         elif for_def_file and path.is_dir():

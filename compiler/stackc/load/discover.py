@@ -19,7 +19,7 @@ def find_specs(paths: Iterable[Path]) -> list[Path]:
     """Each file as it is, and for each folder the specs below it."""
     found: dict[str, Path] = {}
     for path in paths:
-        specs = list(_search(path)) if path.is_dir() else [path]
+        specs = list(_search(path)) if os.path.isdir(path) else [path]
         if not specs:
             fix = "a spec is a YAML file with `stackc: 1` and a `name` of its own"
             raise InputError([error("no-specs", f"there is no spec in {path}", help=fix)])

@@ -142,11 +142,11 @@ def _hosts(spec: Spec, inputs: Inputs, problems: Problems) -> tuple[list[Host | 
     if inputs.host is None:
         problems.extend(own_problems)
         return list(hosts.values()), in_list
-    if inputs.host.lower() in hosts and not os.path.isfile(inputs.host):  # noqa: PTH113
+    if inputs.host.lower() in hosts and not os.path.isfile(inputs.host):
         problems.extend(own_problems)
         return [hosts[inputs.host.lower()]], in_list
     try:
-        if (hosts or not Path(inputs.host).suffix) and not os.path.exists(inputs.host):  # noqa: PTH110
+        if (hosts or not Path(inputs.host).suffix) and not os.path.exists(inputs.host):
             names = [host.name for host in hosts.values()]
             guess = closest(inputs.host, names)
             message = f"`{inputs.host}` is neither a file nor a host of `{spec.name}`"

@@ -128,6 +128,8 @@ def _invalid_value(node: Node, path: Sequence[str | int], failure: Any) -> Diagn
     elif failure.validator in ("minimum", "maximum"):
         bound = "least" if failure.validator == "minimum" else "most"
         message = f"{_name(path)} must be at {bound} {rule}"
+    elif failure.validator == "maxItems":
+        message = f"{_name(path)} has more than {rule} items"
     elif failure.validator in ("minItems", "minLength", "minProperties"):
         message = f"{_name(path)} is empty"
     else:

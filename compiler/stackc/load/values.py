@@ -12,7 +12,7 @@ from stackc.model.node import Node
 
 Problems = list[Diagnostic]
 
-_CREDENTIALS = re.compile(r"\b(?:https?|ftp)://[^/\s@]*@|\b[a-z+]+://[^/\s@:]*:[^/\s@]*@")
+_CREDENTIALS = re.compile(r"\b(?:https?|ftp)://[^/\s@]*@|[a-z+]://[^/\s@:]*:[^/\s@]*@")
 
 
 def invalid(node: Node, message: str, fix: str, problems: Problems) -> None:

@@ -4,32 +4,48 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from stackc.diagnostics import Diagnostic, InputError, Location, error
 from stackc.load.text import read_text
+from stackc.load.yaml_errors import NO_BREAK_SPACE, no_break_space, syntax_error
 from stackc.model.node import Node
 
 MAX_DEPTH = 40
-MAX_NODES = 100_000  # with every alias expanded
+MAX_NODES = 100_000  # with every alias expanded, as is the next
+MAX_CHARACTERS = 4_000_000
+MAX_SCALAR = 100_000  # Linux passes no longer argument to a shell than 128 KiB.
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "map", "seq")}
 _PASTED_OFED = re.compile(r"(: +(?:MLNX_OFED_LINUX|OFED-internal)-[\d.-]+(?: \([\w.-]+\))?):")
+_JSON_ESCAPE = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 
 def read_yaml(path: Path, named_at: Location | None = None) -> Node:
     """The file's one document, which must be a mapping."""
-    root = parse_yaml(read_text(path, named_at), str(path))
+    text = read_text(path, named_at)
+    if text.lstrip().startswith("{"):  # JSON writes an emoji as two escapes, and YAML as one.
+        text = _JSON_ESCAPE.sub(_as_one_escape, text)
+    root = parse_yaml(text, str(path))
     if not isinstance(root.value, dict):
+        if NO_BREAK_SPACE in root.location.source_line:
+            raise InputError([no_break_space(root.location)])
         found = "is empty" if root.value is None else "does not hold `key: value` lines"
         fix = "a spec starts with `stackc: 1`, a host profile with `stackc_host: 1`"
         raise InputError([error("yaml-syntax", f"{path} {found}", root.location, help=fix)])
     return root
+
+
+def _as_one_escape(match: re.Match[str]) -> str:
+    if not match[1]:
+        return match[0]
+    character = bytes.fromhex(match[1] + match[2]).decode("utf-16-be")
+    return f"\\U{ord(character):08X}"
 
 
 def parse_yaml(text: str, file: str, repairs: int = 50) -> Node:
@@ -37,7 +53,7 @@ def parse_yaml(text: str, file: str, repairs: int = 50) -> Node:
     try:
         root = reader.document()
     except yaml.YAMLError as problem:
-        found = reader.syntax_error(problem)
+        found = syntax_error(problem, text, reader.place)
         # `ofed_info -s` ends in a colon, which YAML does not allow in an unquoted value.
         at = found.locations[0]
         line, count = _PASTED_OFED.subn(r"\1 ", at.source_line)
@@ -50,14 +66,22 @@ def parse_yaml(text: str, file: str, repairs: int = 50) -> Node:
     return root
 
 
+class _Anchor(NamedTuple):
+    node: Node
+    nodes: int
+    characters: int
+    height: int
+
+
 class _Reader:
     """Builds from the parser's events, so that the limits hold before memory is spent."""
 
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file, self.lines = text, file, text.split("\n")
         self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
-        self.anchors: dict[str, tuple[Node, int, int]] = {}  # with its size and its height
+        self.anchors: dict[str, _Anchor] = {}
         self.count = 0
+        self.characters = 0
         self.deepest = 0
         self.problems: list[Diagnostic] = []
 
@@ -78,12 +102,17 @@ class _Reader:
             if event.anchor not in self.anchors:
                 fix = "define the anchor first, or quote a value that starts with `*`"
                 raise self.refuse(f"no finished anchor is named `{event.anchor}`", at, fix)
-            node, size, height = self.anchors[event.anchor]
-            self.spend(size, depth + height, at)
-            return node
-        count_before, deepest_before = self.count, self.deepest
+            anchor = self.anchors[event.anchor]
+            self.spend(anchor.nodes, anchor.characters, depth + anchor.height, at)
+            return anchor.node
+        count_before, characters_before, deepest_before = self.count, self.characters, self.deepest
         self.deepest = 0
-        self.spend(1, depth, at)
+        length = len(getattr(event, "value", ""))
+        if length > MAX_SCALAR:
+            message = f"this value is longer than {MAX_SCALAR:,} characters"
+            fix = "put it in a file, and `copy` that"
+            raise InputError([error("input-limit", message, at, help=fix)])
+        self.spend(1, length, depth, at)
         if event.tag not in (None, _TEXT_TAG) and event.tag not in _PLAIN_TAGS:
             fix = "quote a value that starts with `!`"
             raise self.refuse(f"the YAML tag `{event.tag}` has no meaning here", at, fix)
@@ -96,7 +125,8 @@ class _Reader:
         else:
             node = Node(self.mapping(depth), at)
         if event.anchor:
-            self.anchors[event.anchor] = (node, self.count - count_before, self.deepest - depth)
+            size = self.count - count_before, self.characters - characters_before
+            self.anchors[event.anchor] = _Anchor(node, *size, self.deepest - depth)
         self.deepest = max(self.deepest, deepest_before)
         return node
 
@@ -113,6 +143,8 @@ class _Reader:
             if not isinstance(key.value, str):
                 fix = "quote a value that starts with `{` or `[`"
                 raise self.refuse("a key must be text", key.location, fix)
+            if NO_BREAK_SPACE in key.value and not key.quoted:
+                raise InputError([*self.problems, no_break_space(key.location)])
             if key.value == "<<" and not key.quoted:
                 for source in value.items:
                     if not isinstance(source.value, dict):
@@ -128,11 +160,14 @@ class _Reader:
                 entries[key.value] = replace(value, key_location=key.location)
         return entries
 
-    def spend(self, nodes: int, depth: int, at: Location) -> None:
+    def spend(self, nodes: int, characters: int, depth: int, at: Location) -> None:
         self.count += nodes
+        self.characters += characters
         self.deepest = max(self.deepest, depth)
         if self.count > MAX_NODES:
             message = f"the file holds more than {MAX_NODES:,} values, with aliases expanded"
+        elif self.characters > MAX_CHARACTERS:
+            message = f"the file holds over {MAX_CHARACTERS:,} characters, with aliases expanded"
         elif depth > MAX_DEPTH:
             message = f"values are nested more than {MAX_DEPTH} deep"
         else:
@@ -150,17 +185,3 @@ class _Reader:
 
     def refuse(self, message: str, at: Location, fix: str) -> InputError:
         return InputError([*self.problems, error("yaml-syntax", message, at, help=fix)])
-
-    def syntax_error(self, problem: yaml.YAMLError) -> Diagnostic:
-        mark = getattr(problem, "problem_mark", None)
-        if mark is None:  # A character that YAML does not allow.
-            found = yaml.reader.Reader.NON_PRINTABLE.search(self.text)
-            before = self.text[: found.start() if found else 0]
-            at = self.place(before.count("\n"), len(before.rpartition("\n")[2]))
-            return error("yaml-syntax", "there is a control character here", at, help="remove it")
-        at = self.place(mark.line, mark.column)
-        if at.source_line.lstrip(" ").startswith("\t"):
-            return error("yaml-syntax", "a tab is used to indent", at, help="indent with spaces")
-        cause = " ".join(filter(None, [getattr(problem, n, "") for n in ("problem", "context")]))
-        fix = "check the indentation, and quote a value that holds `: `, ` #`, brackets or braces"
-        return error("yaml-syntax", f"this is not valid YAML: {cause}", at, help=fix)

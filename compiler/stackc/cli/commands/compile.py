@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import click
@@ -29,7 +30,7 @@ def command(
     """
     if output:
         _compile_tree(paths, formats, output, check)
-    elif check or len(formats) > 1 or len(paths) > 1 or paths[0].is_dir():
+    elif check or len(formats) > 1 or len(paths) > 1 or os.path.isdir(paths[0]):
         raise click.UsageError(
             "without -o OUT, compile prints one spec in one format; "
             "--check, a folder, and several specs or formats need -o"

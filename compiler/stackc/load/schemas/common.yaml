@@ -14,7 +14,7 @@ name:
   errorHelp: use up to 63 letters, digits, `.`, `_` and `-`, with a letter or digit at each end
 url:
   type: string
-  pattern: '^(https?|ftp)://[^/\s''"`\\{}|<>]+(/[^\s''"`\\{}|<>]*)?$'
+  pattern: '^(https?|ftp)://([^/\s''"`\\{}|<>\[\]]+|\[[0-9A-Fa-f:]+\](:[0-9]+)?)(/[^\s''"`\\{}|<>]*)?$'
   errorHelp: write an http, https or ftp URL, with spaces, quotes and braces percent-encoded
 sha256:
   type: [string, number]

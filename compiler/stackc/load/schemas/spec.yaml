@@ -36,6 +36,7 @@ document:
       use: host/profile
       type: [string, object, array]
       minItems: 1
+      maxItems: 200
       items: {use: host/profile, type: [string, object]}
     base:
       description: The base image, such as `nvidia/cuda:12.4.1-devel-ubuntu22.04`.
