@@ -7,7 +7,8 @@ from typing import BinaryIO
 
 from stackc.diagnose import transports
 from stackc.diagnose.log import marked_lines
-from stackc.diagnose.signatures import SIGNATURES, Signature, Weight
+from stackc.diagnose.signatures import SIGNATURES
+from stackc.diagnose.signatures.signature import Signature, Weight
 from stackc.diagnose.transports import UNNAMED, Transports, node_of, place
 from stackc.diagnostics import Diagnostic, Location, error, note
 from stackc.hosts.nodesets import named

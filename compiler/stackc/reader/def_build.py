@@ -5,8 +5,9 @@ import re
 from stackc.reader.command import absolute
 from stackc.reader.copies import copy_from_context, copy_from_stage
 from stackc.reader.image import Unread
+from stackc.reader.programs import printed_by
 from stackc.reader.recipe import Recipe
-from stackc.reader.script import Listener, Shell, printed_by
+from stackc.reader.script import Listener, Shell
 from stackc.reader.stage import Entry, Stage
 from stackc.reader.syntax.deffile import argument_names, parse_deffile
 from stackc.reader.syntax.dockerfile import words_of

@@ -10,11 +10,11 @@ from stackc.model.image import parse_image
 from stackc.reader.command import Command, absolute
 from stackc.reader.copies import copy_from_context, copy_from_stage
 from stackc.reader.image import Software, Unread
+from stackc.reader.programs import SHELLS
 from stackc.reader.recipe import Recipe
 from stackc.reader.recognise.downloads import URL, add_download, file_name
 from stackc.reader.recognise.git import add_clone
 from stackc.reader.recognise.hazards import KEY_FILE, PRIVATE_KEY, private_key
-from stackc.reader.script import SHELLS
 from stackc.reader.stage import Entry, Stage
 from stackc.reader.syntax.dockerfile import escape_character, json_words, parse_dockerfile, words_of
 from stackc.reader.syntax.instruction import Instruction

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fnmatch import fnmatchcase
-from functools import partial
 
 from stackc.reader.command import Command, absolute
 from stackc.reader.conditions import TESTS, decide
+from stackc.reader.programs import ASSIGNMENT, inline_script, printed_by, unwrapped
 from stackc.reader.syntax.shell import (
     Block,
     Case,
@@ -22,10 +22,7 @@ from stackc.reader.syntax.shell import (
 from stackc.reader.text import GAP, Text
 from stackc.reader.words import Expander
 
-SHELLS = ("sh", "bash", "dash", "zsh")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
-_WRAPPERS = ("sudo", "env", "time", "nice", "nohup", "exec", "timeout")
 _QUESTIONS = ("grep", "which", "command", "type", "getent", "id", "dpkg-query")
 _MAX_DEPTH = 40
 _MAX_ROUNDS = 20
@@ -192,7 +189,7 @@ class Shell:
         return Status.WORK
 
     def _assign(self, word: Text, variables: dict[str, Text]) -> bool:
-        match = _ASSIGNMENT.match(word.value)
+        match = ASSIGNMENT.match(word.value)
         if match:
             before = variables.get(match[1], Text()) if match[2] else Text()
             variables[match[1]] = before + self._expand.one(word[match.end() :])
@@ -222,7 +219,7 @@ class Shell:
         if document and not statement.document_is_literal:
             document = self._expand.document(document)
         command = Command(
-            _unwrap(words, variables),
+            unwrapped(words, variables),
             variables,
             self.folder,
             tuple(map(self._expand.one, statement.outputs)),
@@ -247,7 +244,7 @@ class Shell:
             self.has_ended = not self.is_certain or command.has("0") or not command.arguments
         elif name in self.functions:
             self._call(self.functions[name], command)
-        elif (script := _inline_script(command)) is not None:
+        elif (script := inline_script(command)) is not None:
             child = replace(self, variables=dict(command.variables), input=None)
             child.unexported = frozenset()
             return child.run_all(parse_script(script))
@@ -278,59 +275,3 @@ class Shell:
 
 def _unknown(cause: Text) -> Text:
     return Text.unknown("", cause.start)
-
-
-def _unwrap(words: list[Text], variables: dict[str, Text]) -> tuple[Text, ...]:
-    """The command behind `sudo`, `env A=1` and the like."""
-    while words and words[0].value.rpartition("/")[2] in _WRAPPERS:
-        del words[0]
-        while words and re.match(r"-|\d+[smh]?$|\w+=", words[0].value):
-            word = words.pop(0)
-            if match := _ASSIGNMENT.match(word.value):
-                variables[match[1]] = word[match.end() :]
-    return tuple(words)
-
-
-def _inline_script(command: Command) -> Text | None:
-    operands = command.operands(["-o"])
-    if command.name == "eval":
-        script = Text.join(command.arguments, " ")
-    elif command.name in ("su", "runuser"):
-        script = command.option("-c", "--command") or Text()
-    elif command.name not in SHELLS:
-        return None
-    elif any(map(partial(re.fullmatch, r"-[a-z]*c[a-z]*"), (w.value for w in command.arguments))):
-        script = operands[0] if operands else Text()
-    else:
-        script = command.input or Text() if not operands else Text()
-    return script if script and not script.value.startswith(GAP) else None
-
-
-def _formatted(form: Text, values: list[Text]) -> Text:
-    """printf uses its format again until the values run out."""
-    parts = []
-    while True:
-        for token in form.split(r"(?s)%s|\\n|."):
-            if token.value == "%s":
-                parts += [values.pop(0)] if values else []
-            else:
-                parts.append(Text.at("\n", token.start) if token.value == "\\n" else token)
-        if not values or "%s" not in form.value:
-            return Text.join(parts)
-
-
-def printed_by(command: Command, arch: str | None = None) -> Text:
-    start, arguments = command.words[0].start, command.arguments
-    match [command.name, *(word.value for word in arguments)]:
-        case ["echo", *_]:
-            words = [word for word in arguments if word.value not in ("-n", "-e")]
-            return Text.join(words, " ") + Text.at("\n", start)
-        case ["printf", form, *_] if "%" not in form.replace("%s", ""):
-            return _formatted(arguments[0], list(arguments[1:]))
-        case ["cat"] | ["tee", *_] if command.input:
-            return command.input
-        case ["pwd"]:
-            return Text.at(command.folder, start)
-        case ["uname", "-m" | "-p"] | ["arch"] if arch:
-            return Text.at(arch, start)
-    return Text.unknown("", start)

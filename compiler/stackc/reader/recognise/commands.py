@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from stackc.reader.command import Command
 from stackc.reader.image import Image, Software
+from stackc.reader.programs import SHELLS
 from stackc.reader.recognise import builds, downloads, files, git, hazards, packages, python
-from stackc.reader.script import SHELLS
 
 _RECOGNISERS = (
     hazards.recognise,

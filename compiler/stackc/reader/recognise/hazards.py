@@ -5,8 +5,8 @@ import re
 
 from stackc.reader.command import Command
 from stackc.reader.image import Hazard, Image, Software
+from stackc.reader.programs import printed_by
 from stackc.reader.recognise.packages import MANAGERS
-from stackc.reader.script import printed_by
 from stackc.reader.text import Text
 
 PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]")

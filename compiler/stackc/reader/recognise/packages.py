@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.reader.command import Command
 from stackc.reader.image import Image, Package, Software, Unread, covers
+from stackc.reader.programs import printed_by
 from stackc.reader.recognise.downloads import URL, add_download
 from stackc.reader.recognise.names import package_component
-from stackc.reader.script import printed_by
 from stackc.reader.text import GAP, Text
 
 MANAGERS = ("apt", "apt-get", "aptitude", "yum", "dnf", "microdnf", "tdnf", "zypper")
