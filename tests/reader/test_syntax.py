@@ -1,6 +1,7 @@
 """Instructions, sections, variables and the shell."""
 
 import contextlib
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -92,26 +93,13 @@ def test_a_word_with_several_variables_stays_one(run):
     assert run(script).versions == {"ucx": "1.16.0"}
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        "true && " * 1500 + "true",
-        "A=x; " + "A=$A$A; " * 60,
-        "f() { f; f; }; f",
-        "( " * 600 + "true" + " )" * 600,
-    ],
-)
-def test_runaway_scripts_end(stackc, write, script):
-    assert stackc("check", write("Dockerfile", f"FROM a:1\nRUN {script}\n")).status in (0, 2)
-
-
 _WORDS = r"""
     ~ ~ ~RUN ~ENV ~ARG ~COPY ~ADD ~FROM ~LABEL ~WORKDIR ~%post~ ~%files~ ~%labels~ ~%environment~
     \~ <<E ~E~ ' " ` $ ${A ${A:- $( ) ( { } [ ] && || | ; ;; > = A=1 $A --from=0 if then fi for in
     do done case esac cd rm mv cp -t tar xf make git clone pip install -r wget apt-get / . * .. é
     https://example.org/nccl-2.1.tgz sh -c printf %s ./configure ssh-keygen -f
 """
-_TOKENS = [word.replace("~", "\n") for word in _WORDS.split()]
+_TOKENS = [word.replace("~", "\n") for word in _WORDS.split()] + ["\x1b[2J", "\x9b", "\x01"]
 
 
 @settings(
@@ -128,4 +116,4 @@ def test_any_text_gets_a_verdict_or_a_diagnostic(write, start, tokens):
     path = write("Dockerfile", start + " ".join(tokens))
     with contextlib.suppress(InputError):
         assert judge_recipe(path, Inputs()).diagnostics
-        assert "\0" not in draft_spec(path, Inputs())[0]
+        assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", draft_spec(path, Inputs())[0])

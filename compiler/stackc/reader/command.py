@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from stackc.reader.limits import spend_on_patterns
 from stackc.reader.text import GAP, Text
 
 
@@ -64,4 +65,5 @@ def absolute(path: str, folder: str) -> str:
     if path == "~" or path.startswith("~/"):
         path = "/root" + path[1:]
     joined = path if path.startswith(GAP) else posixpath.join(folder, path)
+    spend_on_patterns(joined)
     return posixpath.normpath(joined).replace("//", "/")

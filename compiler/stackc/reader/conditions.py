@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from stackc.reader.limits import spend
 from stackc.reader.text import GAP
 
 TESTS = ("test", "[", "[[")
@@ -14,6 +15,7 @@ def decide(words: Sequence[str]) -> bool | None:
 
 
 def _value(words: list[str], *, globs: bool) -> bool | None:
+    spend(sum(map(len, words)))
     for operators, deciding in ((("-o", "||"), True), (("-a", "&&"), False)):
         at = next((n for n, word in enumerate(words) if n and word in operators), None)
         if at:
@@ -30,6 +32,7 @@ def _value(words: list[str], *, globs: bool) -> bool | None:
         case ["-z", word]:
             return not word
         case [left, "=" | "==" | "!=" | "-eq" | "-ne" as operator, right]:
+            spend(len(left) * len(right) if globs else 0)
             equal = fnmatchcase(left, right) if globs else left == right
             return equal == (operator not in ("!=", "-ne"))
     return None

@@ -10,6 +10,7 @@ from stackc.diagnostics import InputError
 from stackc.load.text import read_text
 from stackc.reader.command import absolute
 from stackc.reader.image import ContextCopy, Image, Software, Thing, Unread
+from stackc.reader.limits import LARGE_STEP, spend, spend_on_patterns
 from stackc.reader.recognise.downloads import add_archive
 from stackc.reader.recognise.hazards import KEY_FILE, PRIVATE_KEY, private_key
 from stackc.reader.text import Text
@@ -55,6 +56,8 @@ def copy_from_stage(other: Image, source: Text, destination: str, image: Image) 
 
 def files_in_context(pattern: str, context: Path) -> Iterator[Path]:
     pattern = posixpath.normpath(pattern).lstrip("/")
+    spend(LARGE_STEP)
+    spend_on_patterns(pattern)
     try:
         if pattern.split("/")[0] != "..":
             found = [context] if pattern in ("", ".") else context.glob(pattern.replace("**", "*"))
@@ -68,6 +71,7 @@ def _keys(source: Text, context: Path) -> Iterator[str]:
     is_filtered = any(any(files_in_context(name, context)) for name in _IGNORE_FILES)
     for pattern in ("", "/*", "/.ssh/*")[: 1 if is_filtered else 3]:
         for file in files_in_context(source.value + pattern, context):
+            spend(LARGE_STEP)
             is_suspect = KEY_FILE.search(file.name) or _MAY_BE_KEY.search(file.name) or not pattern
             if is_suspect and _holds_key(file):
                 yield file.relative_to(context).as_posix()

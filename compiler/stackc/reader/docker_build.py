@@ -10,6 +10,7 @@ from stackc.model.image import parse_image
 from stackc.reader.command import Command, absolute
 from stackc.reader.copies import copy_from_context, copy_from_stage
 from stackc.reader.image import Software, Unread
+from stackc.reader.limits import spend, spend_on_patterns
 from stackc.reader.programs import SHELLS
 from stackc.reader.recipe import Recipe
 from stackc.reader.recognise.downloads import URL, add_download, file_name
@@ -96,16 +97,14 @@ class _Build:
             if name in self._recipe.build_args:
                 into[name] = Text.at(self._recipe.build_args[name], word.start)
             elif equals:
+                spend(len(into) + len(seen))
                 into[name] = self._expander({**into, **seen}).one(word[len(name) + 1 :])
             else:
                 into[name] = self._globals.get(name, into.get(name, Text()))
 
     def _in_stage(self, stage: Stage, entry: Entry) -> None:
-        instruction, image, expander = (
-            entry.instruction,
-            stage.image,
-            self._expander(entry.variables),
-        )
+        instruction, image = entry.instruction, stage.image
+        expander = self._expander(entry.variables)
         match instruction.keyword:
             case "ARG":
                 self._declare(instruction.body, stage.arguments, entry.variables)
@@ -129,7 +128,7 @@ class _Build:
         mounts = (value for name, value in instruction.flags if name == "mount")
         targets = [self._mount(self._expander(entry.variables).one(m), stage) for m in mounts]
         shell = stage.open_shell()
-        interpreter = re.match(r"#!.*?(\w+)(?: -.*)?\n", instruction.body.value)
+        interpreter = re.match(r"#!.{0,200}?\b(\w+)(?: -.*)?\n", instruction.body.value)
         if words := json_words(instruction.body):
             shell.execute(Command(tuple(words), entry.variables, image.workdir))
         elif interpreter and interpreter[1] not in SHELLS:
@@ -157,15 +156,13 @@ class _Build:
 
     def _earlier(self, name: str) -> Stage | None:
         stages = self._recipe.stages[:-1]
-        by_number = {str(number): stage for number, stage in enumerate(stages)}
-        return by_number.get(name) or self._recipe.stage(name, before=-1)
+        if re.fullmatch(r"[0-9]{1,9}", name) and int(name) < len(stages):
+            return stages[int(name)]
+        return self._recipe.stage(name, before=-1)
 
     def _copy(self, stage: Stage, entry: Entry) -> None:
-        instruction, image, expander = (
-            entry.instruction,
-            stage.image,
-            self._expander(entry.variables),
-        )
+        instruction, image = entry.instruction, stage.image
+        expander = self._expander(entry.variables)
         written = json_words(instruction.body) or words_of(instruction.body)
         *sources, target = [expander.one(word) for word in written] or [Text()]
         destination = absolute(target.value, image.workdir)
@@ -173,6 +170,7 @@ class _Build:
             destination = destination.rstrip("/") + "/"
         origin = expander.one(instruction.flag("from") or Text())
         for source in sources:
+            spend_on_patterns(source.value)
             entry.copies.append((source, destination))
             if document := instruction.documents.get(source.value.lstrip("<-")):
                 if PRIVATE_KEY.search(document.value):

@@ -12,6 +12,7 @@ from stackc import versions
 from stackc.diagnostics import Severity
 from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.model.stack import Base, Route
+from stackc.reader.limits import SMALL_STEP, spend
 from stackc.reader.recognise.names import FILES
 from stackc.reader.text import Text
 
@@ -119,15 +120,18 @@ class Image:
     intel_series: Text | None = None  # that of Intel's GPU repository
 
     def fork(self) -> "Image":
+        spend(10 * SMALL_STEP * len(self.things))
         things = [copy.copy(thing) for thing in self.things]
         return replace(self, things=things, env=dict(self.env), env_at=dict(self.env_at))
 
     def add(self, thing: _Kind) -> _Kind:
+        spend(len(self.things))
         self.things.append(thing)
         return thing
 
     def each(self, kind: type[_Kind]) -> Iterator[_Kind]:
         """Newest first."""
+        spend(4 * len(self.things))
         return (thing for thing in self.things[::-1] if isinstance(thing, kind))
 
     def installed(self, *names: str) -> Software | None:
@@ -156,16 +160,17 @@ class Image:
         return software
 
     def delete(self, pattern: str) -> None:
-        for thing in self.things:
+        for thing in self.each(Thing):
             left = frozenset(path for path in thing.paths if not covers(pattern, path))
             thing.is_gone |= bool(thing.paths) and not left
             thing.paths = left
 
     def copy_within(self, source: str, destination: str) -> None:
-        for thing in self.things:
+        for thing in self.each(Thing):
             thing.paths |= _carried(thing, source, destination)
 
     def copy_from(self, other: "Image", source: str, destination: str) -> list[Thing]:
+        spend(SMALL_STEP * (len(self.things) + len(other.things)))
         copies = []
         for thing in other.things:
             paths = _carried(thing, source, destination)
@@ -181,6 +186,7 @@ def _rivals(name: str) -> Iterable[str]:
 
 def covers(pattern: str, path: str) -> bool:
     """Whether the path is, or lies under, something that the pattern matches."""
+    spend(SMALL_STEP + len(pattern) + len(path))
     wanted, parts = pattern.rstrip("/").split("/"), path.rstrip("/").split("/")
     if wanted[-1] == "*" and len(wanted) == len(parts) + 1:
         wanted.pop()

@@ -1,5 +1,6 @@
 """A hand-written file's final image, as the rules see it."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -13,6 +14,7 @@ from stackc.model.stack import Base
 from stackc.model.steps import Requirement
 from stackc.model.value import Reference, Setting
 from stackc.reader.image import Package, Requirements, Software, Unread
+from stackc.reader.limits import LARGE_STEP, spend
 from stackc.reader.recipe import Recipe
 from stackc.reader.recognise.archs import torch_archs
 from stackc.reader.text import Text, split_at_gaps
@@ -117,14 +119,13 @@ def compiled_for(recipe: Recipe) -> Iterator[tuple[tuple[str, ...], Location]]:
 
 def listed_in(file: Requirements, recipe: Recipe) -> list[Requirement] | None:
     """None unless the file lies where the recipe's own folder, as the build context, has it."""
-    if (
-        not file.in_context
-        or not (recipe.path.parent / file.in_context.replace("\0", "")).is_file()
-    ):
+    # Unlike Path.is_file, this takes any name.
+    if not file.in_context or not os.path.isfile(recipe.path.parent / file.in_context):  # noqa: PTH113
         return None
     problems: list[Diagnostic] = []
     files = RequirementFiles(recipe.path.parent, problems)
     files.read(Node(file.in_context, recipe.file.locate(file.at)))
+    spend(LARGE_STEP * len(files.requirements))
     return None if problems else files.requirements
 
 

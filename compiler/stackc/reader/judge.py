@@ -13,6 +13,7 @@ from stackc.load.validate import validate
 from stackc.model.node import Node
 from stackc.reader.findings import own_findings, recognised
 from stackc.reader.inventory import compiled_for, place_of, take_inventory
+from stackc.reader.limits import within_limits
 from stackc.reader.load import load_recipe
 from stackc.reader.recipe import Recipe
 from stackc.reader.stage import UNNAMED_BASE
@@ -32,7 +33,11 @@ class RecipeVerdict:
 
 def judge_recipe(path: Path, inputs: Inputs, build_args: Sequence[str] = ()) -> RecipeVerdict:
     settings = _settings(inputs.overrides)
-    recipe = load_recipe(path, inputs, build_args)
+    with within_limits(path):
+        return _judge(load_recipe(path, inputs, build_args), settings)
+
+
+def _judge(recipe: Recipe, settings: Node) -> RecipeVerdict:
     own = values.read_lockstep(settings["lockstep"])
     cluster = recipe.host.lockstep if recipe.host and "default" not in own else {}
     inventory = take_inventory(recipe)
@@ -49,7 +54,7 @@ def judge_recipe(path: Path, inputs: Inputs, build_args: Sequence[str] = ()) -> 
     reasons = {code: reason.text for code, reason in settings["waive"].entries.items()}
     found = apply_waivers([*found, *own_findings(recipe)], reasons)
     found.sort(key=lambda each: (_ORDER[each.severity], [at.line for at in each.locations[:1]]))
-    return RecipeVerdict(str(path), unique([*found, recognised(recipe)]), cases[0])
+    return RecipeVerdict(str(recipe.path), unique([*found, recognised(recipe)]), cases[0])
 
 
 def _settings(overrides: Sequence[str]) -> Node:

@@ -9,21 +9,23 @@ from stackc.load.targets import Inputs
 from stackc.load.text import read_text
 from stackc.reader.def_build import follow_deffile
 from stackc.reader.docker_build import follow_dockerfile
+from stackc.reader.limits import MAX_CHARACTERS, past_limit
 from stackc.reader.recipe import Recipe
 from stackc.reader.syntax.deffile import BOOTSTRAP
 from stackc.reader.text import SourceFile
 
 
 def load_recipe(path: Path, inputs: Inputs, build_args: Sequence[str] = ()) -> Recipe:
+    """Call it `within_limits`, and use the result there too."""
     host = inputs.read(load_host, Path(inputs.host), None) if inputs.host else None
-    file = SourceFile(str(path), read_text(path))
+    text = read_text(path)
+    if len(text) > MAX_CHARACTERS:
+        reason = f"has more than {MAX_CHARACTERS:,} characters"
+        raise past_limit(path, reason, "check that it is the right file")
+    file = SourceFile(str(path), text)
     recipe = Recipe(path, file, host, inputs.site_of(host)[1], dict(map(_pair, build_args)))
     is_def = BOOTSTRAP.search(file.text.value) and not file.text.find(r"(?m)^(FROM) \S")
-    try:
-        (follow_deffile if is_def else follow_dockerfile)(recipe)
-    except RecursionError:
-        message, fix = f"a script in {path} is nested too deeply", "split it into simpler ones"
-        raise InputError([error("input-limit", message, Location(file.name), help=fix)]) from None
+    (follow_deffile if is_def else follow_dockerfile)(recipe)
     if not recipe.stages:
         message = f"{path} has neither a FROM instruction nor a `Bootstrap:` line"
         fix = "name a whole Dockerfile or def file"

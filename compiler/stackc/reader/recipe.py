@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stackc.catalog import Catalog
 from stackc.model.host import Host
+from stackc.reader.limits import spend
 from stackc.reader.stage import Stage
 from stackc.reader.text import SourceFile
 
@@ -26,5 +27,6 @@ class Recipe:
         return self.host.arch if self.host else None
 
     def stage(self, name: str, *, before: int | None = None) -> Stage | None:
+        spend(10 * len(self.stages))
         earlier = self.stages[:before]
         return next((s for s in reversed(earlier) if name and s.name == name.lower()), None)

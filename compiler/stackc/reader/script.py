@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from stackc.reader.command import Command, absolute
 from stackc.reader.conditions import TESTS, decide
+from stackc.reader.limits import LARGE_STEP, SMALL_STEP, spend
 from stackc.reader.programs import ASSIGNMENT, inline_script, printed_by, unwrapped
 from stackc.reader.syntax.shell import (
     Block,
@@ -26,7 +27,6 @@ _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
 _QUESTIONS = ("grep", "which", "command", "type", "getent", "id", "dpkg-query")
 _MAX_DEPTH = 40
 _MAX_ROUNDS = 20
-_MAX_STATEMENTS = 50_000
 
 
 class Status(Enum):
@@ -44,7 +44,6 @@ class Listener:
     on_statement: Callable[[Statement, str], None]  # with the folder that it starts in
     on_command: Callable[[Command], None]
     on_unparsed: Callable[[Text], None]
-    statements_left: int = _MAX_STATEMENTS
 
 
 @dataclass
@@ -72,6 +71,7 @@ class Shell:
         return self.variables.get(name, Text.at(built_in, 0) if built_in else None)
 
     def _child(self) -> "Shell":
+        spend(len(self.variables))
         return replace(self, variables=dict(self.variables), output=[])
 
     def _capture(self, script: Text) -> Text:
@@ -90,11 +90,11 @@ class Shell:
         if self.has_ended:
             return Status.TRUE
         self.listener.on_statement(statement, self.folder)
-        self.listener.statements_left -= 1
+        spend(LARGE_STEP + len(self.variables))
         self.depth += 1
         try:
             match statement:
-                case _ if self.depth > _MAX_DEPTH or self.listener.statements_left < 0:
+                case _ if self.depth > _MAX_DEPTH:
                     pass
                 case Simple():
                     return self._simple(statement)
@@ -144,6 +144,7 @@ class Shell:
             return Status.TRUE
         if block.kind == "loop":
             values = [field for word in block.values for field in self._expand.fields(word)]
+            spend(len(block.written))
             if re.search(r"&&\s*break\b", block.written.value):
                 values = values[:1]  # It retries until the first success.
             for value in values if 0 < len(values) <= _MAX_ROUNDS else [_unknown(block.written)]:
@@ -165,6 +166,7 @@ class Shell:
         for written, body in statement.branches:
             patterns = [self._expand.one(word).value for word in written]
             is_open = GAP in subject + "".join(patterns) and "*" not in patterns
+            spend(len(subject) * len("".join(patterns)))
             yield None if is_open else any(fnmatchcase(subject, p) for p in patterns), body
 
     def _choose(self, branches: Iterable[tuple[bool | None, Sequence[Statement]]]) -> Status:
@@ -183,6 +185,7 @@ class Shell:
         self.output += [_unknown(text) for outcome in outcomes for text in outcome.output]
         outcomes = [outcome for outcome in outcomes if not outcome.has_ended] or outcomes
         for name in dict.fromkeys(name for outcome in outcomes for name in outcome.variables):
+            spend(SMALL_STEP * len(outcomes))
             values = [o.variables.get(name, Text.unknown(name, 0)) for o in outcomes]
             agree = all(value == values[0] for value in values)
             self.variables[name] = values[0] if agree else _unknown(values[0])

@@ -10,6 +10,7 @@ from stackc.model.image import ImageRef, parse_image
 from stackc.model.spec import BaseRequest
 from stackc.reader.command import Command
 from stackc.reader.image import Hazard, Image, Software, Thing, Unread
+from stackc.reader.limits import LARGE_STEP, spend, spend_on_patterns
 from stackc.reader.recognise.commands import recognise
 from stackc.reader.script import Listener, Shell
 from stackc.reader.syntax.instruction import Instruction
@@ -54,6 +55,7 @@ class Stage:
 
     @classmethod
     def on(cls, base: Text, arch: str | None, file: SourceFile, catalog: Catalog) -> "Stage":
+        spend_on_patterns(base.value)
         request = BaseRequest(parse_image(base.value) or UNNAMED_BASE, file.locate(base))
         image = Image(describe_base(request, catalog), arch)
         prefixes = {"hpcx": "/opt/hpcx", **subject("ngc_images")["prefixes"]}
@@ -66,6 +68,7 @@ class Stage:
         return cls("", base, image)
 
     def fork(self) -> "Stage":
+        spend(len(self.entries) + len(self.variables))
         image, entries = self.image.fork(), list(self.entries)
         return Stage("", self.base, image, entries, dict(self.arguments), self.shell)
 
@@ -77,6 +80,7 @@ class Stage:
         return unknown | self.arguments | self.image.env
 
     def record(self, instruction: Instruction) -> Entry:
+        spend(LARGE_STEP + 10 * len(self.variables))
         self.entries.append(Entry(instruction, self.image.workdir, self.variables, self.shell))
         return self.entries[-1]
 

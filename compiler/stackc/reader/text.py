@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from stackc.diagnostics import Location
+from stackc.reader.limits import SMALL_STEP, spend
 
 # What only a real build could tell stands between these two. No text file holds a NUL.
 GAP = "\0"
@@ -17,6 +18,9 @@ _GAP = re.compile(r"\0([^\0\1]*)\x01")
 class Text:
     value: str = ""
     origins: tuple[int, ...] = field(default=(), compare=False)  # offsets into the file
+
+    def __post_init__(self) -> None:
+        spend(SMALL_STEP + len(self.value))
 
     @classmethod
     def at(cls, value: str, origin: int) -> "Text":
@@ -30,7 +34,10 @@ class Text:
 
     @classmethod
     def join(cls, parts: Iterable["Text"], separator: str = "") -> "Text":
-        pieces = [p for part in parts for p in (cls.at(separator, part.start), part)][1:]
+        pieces: list[Text] = []
+        for part in parts:
+            spend(len(part))  # Now, since one long part may come any number of times.
+            pieces += [cls.at(separator, part.start), part] if separator and pieces else [part]
         origins = tuple(chain.from_iterable(piece.origins for piece in pieces))
         return cls("".join(piece.value for piece in pieces), origins)
 
@@ -63,6 +70,7 @@ class Text:
 
     def split(self, pattern: str = r"\S+") -> list["Text"]:
         """The parts that match."""
+        spend(len(self))
         return [self.group(match) for match in re.finditer(pattern, self.value)]
 
     def strip(self) -> "Text":
@@ -92,6 +100,7 @@ class SourceFile:
     def locate(self, text: Text) -> Location:
         """Where the text starts, as wide as it runs on unbroken."""
         row = bisect_right(self._starts, text.start) - 1
+        spend(len(self._lines[row]))
         width = next((n for n, at in enumerate(text.origins) if at != text.start + n), len(text))
         column = text.start - self._starts[row] + 1
         return Location(self.name, row + 1, column, max(width, 1), self._lines[row])

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from stackc.reader.limits import SMALL_STEP, spend
 from stackc.reader.text import Text
 
 _NAME = re.compile(r"[A-Za-z_]\w*|[0-9@*#?$!]", re.ASCII)
 _BRACED = re.compile(r"(\w+|[@*])(:?[-=+?]|##?|%%?|//?|:|)(.*)", re.S | re.ASCII)
 _CLOSING = {"(": ")", "{": "}"}
+_BRACKET_OR_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|[(){}]""", re.S)
 _MAX_VALUE = 20_000  # Values that double on each line must not fill the memory.
 _MAX_TRIMMED = 500
 
@@ -111,6 +113,7 @@ class Expander:
 
 def _edit(value: Text, operator: str, operand: Text) -> Text | None:
     pattern = operand.value
+    spend((len(value) + SMALL_STEP) * (len(pattern) + SMALL_STEP))
     cuts = list(range(len(value) + 1))[:: -1 if operator in ("##", "%") else 1]
     if operator[0] == "#":
         return next((value[n:] for n in cuts if fnmatchcase(value.value[:n], pattern)), value)
@@ -128,10 +131,9 @@ def _edit(value: Text, operator: str, operand: Text) -> Text | None:
 def _end_of_bracket(text: str, start: int) -> int:
     """Just past the bracket that closes the one at `start`; 0 if none does."""
     depth = 0
-    for token in re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|[(){}]""", re.S).finditer(
-        text, start
-    ):
+    for token in _BRACKET_OR_QUOTED.finditer(text, start):
         depth += (token[0] == text[start]) - (token[0] == _CLOSING[text[start]])
         if depth == 0:
             return token.end()
+    spend(SMALL_STEP * len(text))  # The next bracket starts the search again.
     return 0

@@ -14,6 +14,7 @@ from stackc.reader.draft.writing import comment, dump, indented, review
 from stackc.reader.findings import own_findings
 from stackc.reader.image import Software
 from stackc.reader.inventory import compiled_for
+from stackc.reader.limits import within_limits
 from stackc.reader.load import load_recipe
 from stackc.reader.stage import UNNAMED_BASE
 
@@ -26,23 +27,24 @@ def draft_spec(
     folder: Path = Path(),
 ) -> tuple[str, list[Diagnostic]]:
     """The spec's text, for a file in `folder`, and what to know about it."""
-    recipe = load_recipe(path, inputs, build_args)
-    draft = Draft.of(recipe, folder)
     host = [dump({"host": os.path.relpath(inputs.host, folder)})] if inputs.host else []
-    blocks = [
-        comment(f"Drafted from {path.name}. Settle each REVIEW, then run `stackc check`."),
-        dump({"stackc": 1, "name": name or _name_for(path)}),
-        *host,
-        *_base_lines(draft),
-        *_component_lines(draft),
-        *variable_lines(draft),
-        *step_lines(draft),
-        *closing_lines(draft),
-    ]
+    with within_limits(path):
+        recipe = load_recipe(path, inputs, build_args)
+        draft = Draft.of(recipe, folder)
+        blocks = [
+            comment(f"Drafted from {path.name}. Settle each REVIEW, then run `stackc check`."),
+            dump({"stackc": 1, "name": name or _name_for(path)}),
+            *host,
+            *_base_lines(draft),
+            *_component_lines(draft),
+            *variable_lines(draft),
+            *step_lines(draft),
+            *closing_lines(draft),
+        ]
+        unused = [found for found in own_findings(recipe) if found.code == "build-arg-unused"]
     text = "\n".join(blocks) + "\n"
     count = len(re.findall(r"# REVIEW\b", text))
     summary = note("draft-review", f"the draft has {count} places marked REVIEW")
-    unused = [found for found in own_findings(recipe) if found.code == "build-arg-unused"]
     return text, [*unused, *draft.diagnostics, summary]
 
 

@@ -11,6 +11,7 @@ from stackc.reader.draft.plan import Draft
 from stackc.reader.draft.settings import final_variables
 from stackc.reader.draft.writing import dump, review
 from stackc.reader.image import Hazard
+from stackc.reader.limits import spend
 from stackc.reader.recognise.packages import MANAGERS
 from stackc.reader.recognise.python import INDEXES
 from stackc.reader.stage import Entry, Piece
@@ -30,7 +31,8 @@ def script_lines(entry: Entry, draft: Draft) -> Iterator[str]:
     replaced = [
         p for p, names in zip(entry.pieces, owners, strict=True) if _is_only_for(p, names, draft)
     ]
-    kept = [piece for piece in entry.pieces if not any(piece is other for other in replaced)]
+    replaced_ids = set(map(id, replaced))
+    kept = [piece for piece in entry.pieces if id(piece) not in replaced_ids]
     if replaced:
         if all(_IDLE.fullmatch(piece.written.value) for piece in kept):
             replaced, kept = entry.pieces, []
@@ -101,6 +103,7 @@ def _enter(folder: str) -> str:
 def _laid_out(text: Text, draft: Draft) -> str:
     """With the line breaks of a Dockerfile put back, where they are outside quotes."""
     source = draft.recipe.file.text.value
+    spend(len(text) * text.value.count(" ") // 100)  # for counting the quotes
     jumps = [
         n + 1
         for n, (before, after) in enumerate(pairwise(text.origins))
@@ -140,8 +143,8 @@ def _secret(mount: Text) -> str | None:
 
 def _package_lists(script: str, draft: Draft) -> list[str]:
     """Components delete apt's lists, and the line that fetched them may be gone."""
-    updates = bool(re.search(r"\bapt(-get)? [^;&|]*\bupdate\b", script))
-    installs = bool(re.search(r"\bapt(-get)? [^;&|]*\binstall\b", script))
+    updates = bool(re.search(r"\bapt(-get)? [^;&|]{0,500}\bupdate\b", script))
+    installs = bool(re.search(r"\bapt(-get)? [^;&|]{0,500}\binstall\b", script))
     lacks = installs and not updates and not draft.has_package_lists
     draft.has_package_lists |= updates or lacks
     draft.has_package_lists &= "/var/lib/apt/lists" not in script
@@ -150,12 +153,12 @@ def _package_lists(script: str, draft: Draft) -> list[str]:
 
 def _step(script: str, entry: Entry, draft: Draft) -> dict[str, str | list[str]]:
     final = final_variables(draft)
+    spend(len(final))
+    used = set(re.findall(r"\$\{?(\w+)", script))
     opening = [
         f"export {name}={shell.quote(value.value)}" if value else f"unset {name}"
         for name, value in entry.variables.items()
-        if value.is_known
-        and final.get(name, Text()) != value
-        and re.search(rf"\$\{{?{re.escape(name)}\b", script)
+        if name in used and value.is_known and final.get(name, Text()) != value
     ]
     if entry.folder != draft.stage.image.workdir and GAP not in entry.folder:
         opening.append(_enter(entry.folder))

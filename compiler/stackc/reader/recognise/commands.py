@@ -4,9 +4,12 @@ from dataclasses import replace
 
 from stackc.reader.command import Command
 from stackc.reader.image import Image, Software
+from stackc.reader.limits import LARGE_STEP, SMALL_STEP, spend, spend_on_patterns
 from stackc.reader.programs import SHELLS
 from stackc.reader.recognise import builds, downloads, files, git, hazards, packages, python
+from stackc.reader.text import Text
 
+_MAX_WORD = 2000
 _RECOGNISERS = (
     hazards.recognise,
     packages.note_repository,
@@ -20,8 +23,18 @@ _RECOGNISERS = (
 
 
 def recognise(command: Command, image: Image) -> list[Software]:
+    spend(2 * LARGE_STEP + 20 * SMALL_STEP * len(command.words))
+    command = replace(command, words=_cut(command.words), outputs=_cut(command.outputs))
     command = _behind_interpreter(command)
     return [software for each in _RECOGNISERS for software in each(command, image)]
+
+
+def _cut(words: tuple[Text, ...]) -> tuple[Text, ...]:
+    """A longer word is data or a program's text, and no name, path or flag."""
+    words = tuple(word[:_MAX_WORD] if len(word) > _MAX_WORD else word for word in words)
+    for word in words:
+        spend_on_patterns(word.value)
+    return words
 
 
 def _behind_interpreter(command: Command) -> Command:
@@ -33,5 +46,5 @@ def _behind_interpreter(command: Command) -> Command:
     script = operands[0]
     start = next(n for n, word in enumerate(command.words) if word is script)
     if "/" not in script.value:
-        script = script.at("./", script.start) + script
+        script = Text.at("./", script.start) + script
     return replace(command, words=(script, *command.words[start + 1 :]))

@@ -10,6 +10,7 @@ from stackc.reader.text import SourceFile, Text
 BOOTSTRAP = re.compile(r"^[ \t]*bootstrap:", re.I | re.M)
 _SECTION = re.compile(r"^[ \t]*(%[a-z]+)(?!\S)(.*)\n?", re.I | re.M)
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_DEFAULT = re.compile(r"""\s*(\w+)\s*=\s*(["']?)(.*)\2""")
 _ORDER = ("%setup", "%files", "%post", "%environment")
 
 
@@ -28,7 +29,7 @@ def _defaults(stage: Text) -> dict[str, Text]:
     found: dict[str, Text] = {}
     for section in _sections(stage):
         for line in section.body.split(r".+") if section.keyword == "%arguments" else ():
-            if pair := re.match(r"""\s*(\w+)\s*=\s*(["']?)(.*?)\2\s*$""", line.value):
+            if pair := _DEFAULT.fullmatch(line.value.rstrip()):
                 found[pair[1]] = line.group(pair, 3)
     return found
 

@@ -12,7 +12,7 @@ from stackc.diagnostics import InputError, error
 from stackc.reader.syntax.instruction import Instruction
 from stackc.reader.text import SourceFile, Text
 
-_DIRECTIVE = re.compile(r"#\s*(syntax|escape|check)\s*=\s*(\S.*?)\s*", re.I)
+_DIRECTIVE = re.compile(r"#\s*(syntax|escape|check)\s*=\s*(\S.*)", re.I)
 _FLAG = re.compile(r"""--([a-z-]+)=?((?:"[^"]*"|'[^']*'|\S)*)\s*""")
 _WORD = r"""(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\S)+"""
 _HEREDOC = re.compile(r"""\d*<<(-?)(["']?)([^<\s"']+)\2""")
@@ -20,7 +20,7 @@ _HEREDOC = re.compile(r"""\d*<<(-?)(["']?)([^<\s"']+)\2""")
 
 def escape_character(file: SourceFile) -> str:
     for line in file.lines():
-        directive = _DIRECTIVE.fullmatch(line.value)
+        directive = _DIRECTIVE.fullmatch(line.value.rstrip())
         if not directive:
             break
         if directive[1].lower() == "escape" and directive[2] == "`":

@@ -8,9 +8,11 @@ from functools import cache
 import tree_sitter
 import tree_sitter_bash
 
+from stackc.reader.limits import spend
 from stackc.reader.text import Text
 
 _Node = tree_sitter.Node
+_CLAUSES = ("elif_clause", "else_clause")
 _STATEMENT = re.compile("command$|statement$|list|pipeline|assignment|subshell")
 
 
@@ -72,6 +74,9 @@ def _parser() -> tree_sitter.Parser:
 def parse_script(script: Text) -> tuple[Statement, ...]:
     # One byte for each character keeps the offsets equal.
     plain = re.sub(r"[^\t\n -~]", "x", script.value) + "\n"
+    # At worst, the parser's time and memory grow with the square of each of these.
+    spend(4 * plain.count("|") ** 2 + sum(map(plain.count, "()[<>;&")) ** 2)
+    spend(sum(len(line) ** 2 for line in plain.split("\n")) // 100)
     root = _parser().parse(plain.encode()).root_node
     reader = _Reader(script)
     return (reader.statement(root),) if root.is_error else reader.statements(root.children)
@@ -101,8 +106,9 @@ class _Reader:
         match node.type:
             case "command" | "declaration_command" | "unset_command" | "variable_assignments":
                 words = [child for child in children if not child.type.endswith("_redirect")]
+                redirects = [child for child in children if child.type.endswith("_redirect")]
                 command = Simple(written, self._words(words))
-                return self._redirected(command, [c for c in children if c not in words])
+                return self._redirected(command, redirects)
             case "variable_assignment":
                 return Simple(written, (written,))
             case "test_command":
@@ -115,8 +121,8 @@ class _Reader:
             case "list" | "pipeline":
                 return self._chain(node)
             case "if_statement":
-                clauses = [c for c in children if c.type in ("elif_clause", "else_clause")]
-                own = [child for child in children if child not in clauses]
+                clauses = [c for c in children if c.type in _CLAUSES]
+                own = [child for child in children if child.type not in _CLAUSES]
                 return If(written, tuple(map(self._branch, [own, *(c.children for c in clauses)])))
             case "case_statement":
                 items = [self._case_item(c) for c in children if c.type == "case_item"]
@@ -156,7 +162,8 @@ class _Reader:
 
     def _case_item(self, node: _Node) -> tuple[tuple[Text, ...], tuple[Statement, ...]]:
         patterns = node.children_by_field_name("value")
-        return self._words(patterns), self.statements(c for c in node.children if c not in patterns)
+        ids = {pattern.id for pattern in patterns}
+        return self._words(patterns), self.statements(c for c in node.children if c.id not in ids)
 
     def _redirected(self, target: Statement, redirects: list[_Node]) -> Statement:
         if not redirects:
@@ -167,11 +174,8 @@ class _Reader:
             return replace(target, parts=(*target.parts[:-1], last))
         for node in redirects:
             if not target.written.origins or self._text(node).start > target.written.origins[-1]:
-                start = node.start_byte
-                gap = len(self._script.value[:start]) - len(
-                    self._script.value[:start].rstrip(" \t")
-                )
-                written = target.written + self._script[start - gap : node.end_byte]
+                start = len(self._script.value[: node.start_byte].rstrip(" \t"))
+                written = target.written + self._script[start : node.end_byte]
                 target = replace(target, written=written)
             if node.type == "heredoc_redirect":
                 target = self._with_document(target, node)
