@@ -59,6 +59,17 @@ CASES = {
         {"driver": "535.104.05"},
     ),
     "csv without header": (f"{H100}, 535.104.05\n", {"gpus": [H100], "driver": "535.104.05"}),
+    "csv without header, numbered": (
+        f"0, {H100}, 535.104.05\n1, {H100}, 535.104.05\n",
+        {"gpus": [H100], "gpus_per_node": 2, "driver": "535.104.05"},
+    ),
+    "csv without header or numbers": (
+        2 * f"{H100}, 535.104.05\n", {"gpus": [H100], "driver": "535.104.05"},
+    ),
+    "csv without header, from an idle GPU's load": (
+        2 * f"0, {H100}, 535.104.05\n", {"gpus": [H100], "driver": "535.104.05"},
+    ),
+    "garbled name": ("GPU 0: NVIDIA\x07 L4 (UUID: GPU-1)\n", {"gpus_per_node": 1}),
     "csv, driver first": (f"535.104.05, {H100}\n", {"gpus": [H100], "driver": "535.104.05"}),
     "csv, format first": (
         "$ nvidia-smi --format=csv,noheader --query-gpu=driver_version\n550.54.15\n",
@@ -203,6 +214,7 @@ CUT = st.builds(lambda a, n, b: a[:n] + b, st.sampled_from(LINES), st.integers(0
 def test_any_text_gives_a_valid_profile_or_an_error(stackc, write, lines):
     outcome = stackc("host", "detect", "--from", "-", input="\n".join(lines))
     assert outcome.status in (0, 2)
+    assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", outcome.out + outcome.err)
     if outcome.status == 0:
         load_host(write("host.yaml", outcome.out))
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import BinaryIO
 
 from stackc.diagnostics import Diagnostic, InputError, error, note, warning
 from stackc.hosts.findings import shown
 from stackc.hosts.nodesets import named
-from stackc.hosts.paste import as_text
+from stackc.hosts.paste import read_paste
 from stackc.hosts.readers.nvidia import CUT_TABLE
 from stackc.hosts.survey import Survey, differences, survey
 
@@ -14,11 +15,8 @@ _NO_DRIVER = "couldn't communicate with the NVIDIA driver"
 _LOGIN_NAME = re.compile(r"login|head-?node|submit|frontend|bastion|^(?:uan|ln|head)-?\d*(?:\.|$)")
 
 
-def detect(data: bytes, source: str) -> tuple[Survey, list[Diagnostic]]:
-    text = as_text(data)
-    if text is None:
-        message = f"{source} is binary, or is not UTF-8 or UTF-16 text"
-        raise InputError([error("unreadable-file", message, help="save it as UTF-8")])
+def detect(stream: BinaryIO, source: str) -> tuple[Survey, list[Diagnostic]]:
+    text = read_paste(stream, source)
     found = survey(text)
     remarks = [*_about_cluster(found), *_about_node(found)]
     if not found.usual.reading.values:

@@ -16,6 +16,7 @@ PROFILE_KEYS = (
 
 # What runs outranks what is installed, which outranks what can be concluded.
 RUNNING, INSTALLED, IMPLIED = 3, 2, 1
+_MOST_RIVALS = 20  # More than this are not spellings of one version.
 
 
 class Finding(NamedTuple):
@@ -60,7 +61,7 @@ def combine(findings: Iterable[Finding]) -> Reading:
     for key, rivals in by_key.items():
         top = max(finding.rank for finding in rivals)
         best = [finding.value for finding in rivals if finding.rank == top]
-        if key in VERSION_FACTS and len(rivals) > 1:
+        if key in VERSION_FACTS and 1 < len(rivals) <= _MOST_RIVALS:
             best = list(dict.fromkeys(_most_precise(value, rivals) for value in best))
         if len(best) == 1:
             values[key] = best[0]

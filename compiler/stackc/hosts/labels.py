@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from stackc.hosts.limits import check_node_count
 from stackc.hosts.paste import trimmed
 
 _NODESET = r"[A-Za-z0-9][\w.,\[\]-]*"
@@ -17,8 +18,10 @@ _GATHERED = re.compile(
     re.MULTILINE | re.ASCII,
 )
 _LAUNCH = re.compile(r"[$#%] +(?:sudo )?(?:pdsh|clush|srun) ")
+_COMMAND_KEPT = 500  # characters at its end. Before them may be a long list of nodes.
 _FAILED = re.compile(
-    rf"(?:pdsh@\S+|clush): ({_NODESET})(?: \(\d+\))?: (?:ssh |exited|command timeout|connect)"
+    rf"(?:pdsh@\S{{1,255}}|clush): ({_NODESET})(?: \(\d+\))?: "
+    r"(?:ssh |exited|command timeout|connect)"
 )
 
 
@@ -41,14 +44,18 @@ def split_by_label(text: str) -> Labelled:
 def _gathered(text: str) -> Labelled:
     before, *pieces = _GATHERED.split(text)
     found = Labelled(rest=list(map(trimmed, before.split("\n"))))
-    command = [line for line in found.rest if _LAUNCH.search(line)][-1:]
+    command = _last_command(found.rest)
     for label, block in zip(pieces[::2], pieces[1::2], strict=True):
         # As with prefixes, each node gets the command. A later one ends the block before it.
         lines = list(map(trimmed, block.split("\n")))
         end = next((n for n, line in enumerate(lines) if _LAUNCH.search(line)), len(lines))
         found.by_label.setdefault(label, []).extend(command + lines[:end])
-        command = [line for line in lines[end:] if _LAUNCH.search(line)][-1:] or command
+        command = _last_command(lines[end:]) or command
     return found
+
+
+def _last_command(lines: list[str]) -> list[str]:
+    return [line[-_COMMAND_KEPT:] for line in lines if _LAUNCH.search(line)][-1:]
 
 
 def _prefixed(text: str) -> Labelled:
@@ -65,11 +72,12 @@ def _prefixed(text: str) -> Labelled:
                 found.rest.append(trimmed(line))
                 if _LAUNCH.search(line):
                     # Some output can only be read with its command, so each node gets that.
-                    command, targets = [trimmed(line)], {}
+                    command, targets = [trimmed(line)[-_COMMAND_KEPT:]], {}
                 continue
             # srun pads task numbers, to a width that differs between runs.
             label = label.lstrip("0") or "0" if label.isdigit() else label
             target = targets[prefix] = found.by_label.setdefault(label, [])
             target += command
+            check_node_count(len(found.by_label))
         target.append(output.strip())
     return found

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from stackc.hosts.limits import MAX_NODES
+
 _MAX_LISTED = 12
-_MAX_NODES = 200_000
+_MAX_NAME_LENGTH = 255  # as in DNS
 _RANGES = re.compile(r"\[(\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*)\]")
 _NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)")
 
@@ -13,18 +15,20 @@ _NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)")
 def expand(nodeset: str) -> list[str]:
     """The names in it. A list too long to be real stays one name."""
     names = []
-    pending = re.findall(r"(?:[^,\[]|\[[^\]]*\])+", nodeset)[::-1]
+    pending = re.findall(r"(?:[^,\[]|\[[^\[\]]*\])+", nodeset)[::-1]
     while pending:
         name = pending.pop()
         if not (match := _RANGES.search(name)):
             names.append(name)
             continue
+        before, after = name[: match.start()], name[match.end() :]
+        if len(before + after) > _MAX_NAME_LENGTH:
+            return [nodeset]
         for span in reversed(match[1].split(",")):
             first, _, last = span.partition("-")
             numbers = range(int(first), int(last or first) + 1)
-            if len(names) + len(pending) + len(numbers) > _MAX_NODES:
+            if len(names) + len(pending) + len(numbers) > MAX_NODES:
                 return [nodeset]
-            before, after = name[: match.start()], name[match.end() :]
             pending += (f"{before}{n:0{len(first)}}{after}" for n in reversed(numbers))
     return names or [nodeset]
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from stackc.hosts import nodesets
 from stackc.hosts.findings import Reading, Value, shown
 from stackc.hosts.labels import Labelled, split_by_label
-from stackc.hosts.paste import plain, trimmed
+from stackc.hosts.limits import check_node_count
+from stackc.hosts.paste import trimmed
 from stackc.hosts.readers import read_node
 
 _NODE_LINE = "stackc probe: node "
+_MOST_COMMANDS = 20  # each of which may name all nodes again
 _NOTHING = Reading({}, {})
 
 
@@ -35,15 +37,13 @@ class Survey:
 
 
 def survey(text: str) -> Survey:
-    text = plain(text)
     labelled = split_by_label(text)
     nodes = _read_labelled(labelled)
     # Plain output is full of `key: value` lines, but what follows those keys holds no fact.
     if not any(nodes.values()) or _mostly_unlabelled(labelled):
         nodes = _read_outputs(_split_probes(map(trimmed, text.split("\n"))))
     else:
-        failed = (name for nodeset in labelled.failed for name in nodesets.expand(nodeset))
-        nodes = dict.fromkeys(failed, _NOTHING) | nodes
+        nodes = _read_outputs((nodeset, []) for nodeset in labelled.failed) | nodes
     return _grouped(nodes, probed=_NODE_LINE in text)
 
 
@@ -79,6 +79,7 @@ def _split_probes(lines: Iterable[str]) -> list[tuple[str, list[str]]]:
         if line.startswith(_NODE_LINE):
             outputs += [[]] if named else []
             named = True
+            check_node_count(len(outputs))
         outputs[-1].append(line)
     return [("", output) for output in outputs]
 
@@ -86,6 +87,7 @@ def _split_probes(lines: Iterable[str]) -> list[tuple[str, list[str]]]:
 def _read_outputs(outputs: Iterable[tuple[str, list[str]]]) -> dict[str, Reading]:
     known: dict[str, Reading] = {}
     nodes: dict[str, Reading] = {}
+    mentions = 0
     for label, lines in outputs:
         text = "\n" + "\n".join(lines)
         before, _, after = text.partition("\n" + _NODE_LINE)
@@ -102,6 +104,8 @@ def _read_outputs(outputs: Iterable[tuple[str, list[str]]]) -> dict[str, Reading
             earlier, reading = nodes.get(name), known[anonymous]
             # clush -b groups the nodes anew for each command.
             nodes[name] = _joined(earlier, reading) if earlier else reading
+        mentions += len(names)
+        check_node_count(max(len(nodes), mentions // _MOST_COMMANDS))
     return nodes
 
 

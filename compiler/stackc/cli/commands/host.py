@@ -1,9 +1,8 @@
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
-from stackc.cli.options import PATH, report_options, shared
+from stackc.cli.options import PATH, report_options
 
 
 @click.group("host")
@@ -17,16 +16,10 @@ def command() -> None:
 
 
 @command.command()
-@click.option(
-    "--from",
-    "source",
-    type=click.File("rb"),
-    metavar="FILE|-",
-    help="Read saved output, not this machine.",
-)
+@click.option("--from", "source", metavar="FILE|-", help="Read saved output, not this machine.")
 @click.option("--update", type=PATH, metavar="FILE", help="Refresh the facts in this profile.")
 @report_options
-def detect(source: BinaryIO | None, update: Path | None) -> None:
+def detect(source: str | None, update: Path | None) -> None:
     """Print a host profile, of this machine or from saved output.
 
     The output may be the probe's, or that of nvidia-smi, ofed_info, ibv_devinfo and the like.
@@ -38,30 +31,31 @@ def detect(source: BinaryIO | None, update: Path | None) -> None:
       stackc host detect > hosts/gpu.yaml
       pdsh -w 'gpu[01-64]' sh probe.sh | stackc host detect --from - --update hosts/gpu.yaml
     """
-    from stackc.cli.report import fails, print_result, printable, report
+    from io import BytesIO
+
+    from stackc.cli.report import fails, printable, report
     from stackc.hosts import detect as detection
     from stackc.hosts.findings import shown
     from stackc.hosts.probe import run_probe
     from stackc.hosts.profile import profile_text
+    from stackc.hosts.saved import open_saved
     from stackc.hosts.update import update_profile
 
     if source is None:
-        data, name = run_probe(), "the probe's output"
+        found, remarks = detection.detect(BytesIO(run_probe()), "the probe's output")
     else:
-        data, name = source.read(), getattr(source, "name", "<stdin>")
-    found, remarks = detection.detect(data, name)
+        with open_saved(source) as (stream, name):
+            found, remarks = detection.detect(stream, name)
     result = profile_text(found)
     if update and fails(remarks):
-        result = f"{update} is left as it is, because of --strict\n"
+        result = f"{printable(str(update))} is left as it is, because of --strict\n"
     elif update:
         changes = [
             printable(f"{key}: {'unknown' if old is None else shown(old)} -> {shown(new)}") + "\n"
             for key, old, new in update_profile(update, found)
         ]
-        result = "".join(changes) or f"{update} is up to date\n"
-    report(remarks, profile={"stackc_host": 1, **found.usual.reading.facts})
-    if not shared("json"):
-        print_result(result)
+        result = "".join(changes) or f"{printable(str(update))} is up to date\n"
+    report(remarks, result, profile={"stackc_host": 1, **found.usual.reading.facts})
     raise SystemExit(1 if fails(remarks) else 0)
 
 

@@ -1,11 +1,12 @@
 """Searching a text whose lines are trimmed, not empty, and have a line break on both sides."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from stackc.hosts.findings import Finding
 
 RELEASE = r"\d{1,4}(?:\.\d{1,4}){1,3}"
+_MODEL = re.compile(r"[ -~]+")
 PROBE_END = "\nstackc probe: end\n"
 
 
@@ -44,13 +45,20 @@ def listings(devices: Sequence[tuple[str, str]]) -> Iterator[dict[int, str]]:
         if int(number) in listing:
             yield listing
             listing = {}
-        listing[int(number)] = " ".join(name.split())
+        listing[int(number)] = name
     if listing:
         yield listing
 
 
+def gpu_models(names: Iterable[str], rank: int) -> Iterator[Finding]:
+    models = tuple(dict.fromkeys(" ".join(name.split()) for name in names))
+    # A garbled name is no fact, and a profile could not hold it.
+    if all(_MODEL.fullmatch(model) for model in models):
+        yield Finding("gpus", models, rank)
+
+
 def gpus(listing: dict[int, str], rank: int) -> Iterator[Finding]:
-    yield Finding("gpus", tuple(dict.fromkeys(listing.values())), rank)
+    yield from gpu_models(listing.values(), rank)
     # With a gap in the numbers, these are only some of the node's GPUs.
     if max(listing) == len(listing) - 1:
         yield Finding("gpus_per_node", len(listing), rank)

@@ -35,8 +35,8 @@ _LINK = line(r"(?:link_layer|Link layer):[ \t]*(\w+)")
 _RATE = line(r"Rate:[ \t]*(\d+)")
 _SYSFS = line(r"/sys/class/infiniband/([\w.-]+)/(?:device/|ports/\d+/)?(\w+):(?:\d: )?([\w.]+)")
 _LSPCI = re.compile(
-    r"controller(?: \[\w+\])?: (?:Mellanox .*?(Connect(?:X-\d+(?: Pro| [DLE]x)?|-IB))"
-    r"|Amazon.*?(EFA|efa\d))"
+    r"controller(?: \[\w+\])?: (?:Mellanox .{0,100}?(Connect(?:X-\d+(?: Pro| [DLE]x)?|-IB))"
+    r"|Amazon.{0,100}?(EFA|efa\d))"
 )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stackc.hosts.findings import IMPLIED, RUNNING, Finding
-from stackc.hosts.readers._patterns import gpus, line, listings
+from stackc.hosts.readers._patterns import gpu_models, gpus, line, listings
 
 _NAME = r"Device Name:[ \t]*(Intel(?:\(R\)| Corp)[^|\n]{1,90}?)[ \t]*(?:\||$)"
 _LISTED = line(rf"[| \t]*(\d{{1,3}})[| \t]+{_NAME}")
@@ -17,4 +17,4 @@ def read(text: str) -> Iterator[Finding]:
     for listing in listings(_LISTED.findall(text) + (in_json if "device_list" in text else [])):
         yield from gpus(listing, RUNNING)
     if names := _NAMED.findall(text) + [name for _, name in in_json]:
-        yield Finding("gpus", tuple(dict.fromkeys(names)), IMPLIED)
+        yield from gpu_models(names, IMPLIED)

@@ -14,8 +14,8 @@ _FILE = line(r"filename:[ \t]+(?:\S*/([\w-]+)\.ko\S*|\(builtin\))$")
 _VERSION = line(r"version:[ \t]+(\d\S*)$")
 _KERNEL = line(r"vermagic:[ \t]+(\S+)")
 _ASKED = re.compile(
-    r"modinfo (?:(?:-F ?|--field[= ])version (\w+)['\"]?\n|(\w+)\b.*\n(?:\w+:.*\n){0,9}?version:)"
-    r"[ \t]*(\d\S*)$",
+    r"modinfo (?:(?:-F ?|--field[= ])version (\w+)['\"]?\n|"
+    r"(\w+)\b.{0,100}\n(?:\w+:.*\n){0,9}?version:)[ \t]*(\d\S*)$",
     re.MULTILINE,
 )
 _NAMED = line(r"version:[ \t]+(\d\S*)\n(?:(?!filename|version)\w+:.*\n){0,200}?name:[ \t]+(\w+)$")

@@ -34,12 +34,13 @@ def read(text: str) -> Iterator[Finding]:
 
 
 def _slurm(text: str) -> Iterator[Finding]:
-    for listed in _SLURM.findall(text):
+    listings, versioned = _SLURM.findall(text), _PLUGINS.findall(text)
+    for listed in listings:
         types = listed.replace("srun: ", "").replace("mpi/", "").split()
         yield Finding("Slurm MPI types", tuple(sorted(types)))
-        if not any(name.startswith("pmix") for name in types) and not _PLUGINS.search(text):
+        if not any(name.startswith("pmix") for name in types) and not versioned:
             yield Finding("pmix", ABSENT)
-    plugins = " ".join(_SLURM.findall(text) + _PLUGINS.findall(text))
+    plugins = " ".join(listings + versioned)
     if majors := sorted(set(re.findall(r"pmix_v(\d)\b", plugins))):
         yield Finding("Slurm PMIx plugins", tuple(f"pmix_v{major}" for major in majors))
         yield Finding("pmix", majors[-1])  # `--mpi=pmix` takes the newest.

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 from stackc.hosts.findings import IMPLIED, INSTALLED, RUNNING, Finding
-from stackc.hosts.readers._patterns import PROBE_END, RELEASE, gpus, line, listings
+from stackc.hosts.readers._patterns import PROBE_END, RELEASE, gpu_models, gpus, line, listings
 
 # Jetson's module is numbered 35.3.1 or 540.4.0, on a scale of its own.
 DRIVER = r"\d{3,4}\.\d{2,3}(?:\.\d{2,3})?"
@@ -31,6 +31,7 @@ _ATTACHED = line(r"Attached GPUs[ \t]*: ([1-9]\d{0,2})$")
 _MODEL = line(r"Model:[ \t]+(.{1,80})\nIRQ:")
 _MIG = re.compile(r"\nMIG \d+[cg]\.|\| MIG devices:")
 
+_MOST_ROWS = 1000
 _ALIASES = {"gpu_name": "name"}
 _QUERY = re.compile(r"--query-gpu[= ]['\"]?([\w.,]+).*")
 _COLUMNS = r'(?:[" ]*[a-z][\w. \[\]%]{0,50}"?[,;\t]){0,200}'
@@ -41,12 +42,15 @@ _CELLS = {
     "driver_version": re.compile(RELEASE),
     "index": re.compile(r"\d{1,3}"),
 }
-_BARE_DRIVER = r"\d{3}\.\d{2,3}\.\d\d"  # With two fields, it may be a power draw.
-_BARE_ROW = line(rf"(?:\d+, )?({_BRAND}), (?:[^,\n]+, )*({_BARE_DRIVER})(?:,|$)")
-_DRIVER_FIRST = line(rf"(?:\d+, )?({_BARE_DRIVER}), (?:[^,\n]+, )*({_BRAND})(?:,|$)")
+_BARE_NAME = rf"(?P<name>{_BRAND})"
+_BARE_DRIVER = r"(?P<driver>\d{3}\.\d{2,3}\.\d\d)"  # With two fields, it may be a power draw.
+_BARE_ROWS = [
+    line(rf"(?:(?P<index>\d+), )?{first}, (?:[^,\n]+, )*{second}(?:,|$)")
+    for first, second in ((_BARE_NAME, _BARE_DRIVER), (_BARE_DRIVER, _BARE_NAME))
+]
 _SOME_GPUS = re.compile(
-    r"nvidia-smi (?:[^\n|;&]* )?(?:-i|--id)[ =]?\w"
-    r"|nvidia-smi[^\n;&]*\| *(?:head|tail|uniq|sort -u)\b"
+    r"nvidia-smi (?:[^\n|;&]{0,300} )?(?:-i|--id)[ =]?\w"
+    r"|nvidia-smi[^\n;&]{0,300}\| *(?:head|tail|uniq|sort -u)\b"
 )
 
 
@@ -87,7 +91,7 @@ def _devices(text: str) -> Iterator[Finding]:
     if rows and "\n+--" not in text[text.rindex(rows[-1][1]) :]:
         yield Finding(CUT_TABLE, "ends early")
     if names := _PRODUCT.findall(text) or _MODEL.findall(text):
-        yield Finding("gpus", tuple(dict.fromkeys(names)), INSTALLED)
+        yield from gpu_models(names, INSTALLED)
         if PROBE_END in text:
             # In a job, nvidia-smi shows only the GPUs that the scheduler has granted.
             yield Finding("gpus_per_node", len(names), RUNNING + 1)
@@ -106,14 +110,25 @@ def _queries(text: str) -> Iterator[Finding]:
     lowered = text.lower()
     if "driver_version" in lowered or _NAME_COLUMN.search(lowered):
         headers += _HEADER.finditer(text)
-    for header in headers:
+    headers.sort(key=re.Match.start)
+    for header, following in zip_longest(headers, headers[1:]):
         columns = [_ALIASES.get(column, column) for column in _cells(header[1].lower())]
-        yield from _table(columns, text[header.end() + 1 : header.end() + 65536].split("\n"))
-    if headers:
+        below = text[header.end() + 1 : following.start() if following else None]
+        yield from _table(columns, below.split("\n", _MOST_ROWS)[:_MOST_ROWS])
+    if not headers:
+        yield from _without_header(text)
+
+
+def _without_header(text: str) -> Iterator[Finding]:
+    rows = [row.groupdict() for pattern in _BARE_ROWS for row in pattern.finditer(text)]
+    if not rows:
         return
-    if rows := _BARE_ROW.findall(text) or [row[::-1] for row in _DRIVER_FIRST.findall(text)]:
-        yield Finding("gpus", tuple(dict.fromkeys(name for name, _ in rows)), INSTALLED)
-        yield from (_driver(version) for _, version in rows)
+    yield from gpu_models((row["name"] for row in rows), INSTALLED)
+    yield from (_driver(row["driver"]) for row in rows)
+    # Rows alone may be a sample, or a row for each node. Numbered from 0, they are a listing.
+    # A lone 0 may be any other column.
+    if len(rows) > 1 and [row["index"] for row in rows] == list(map(str, range(len(rows)))):
+        yield Finding("gpus_per_node", len(rows), IMPLIED)
 
 
 def _cells(row: str) -> list[str]:
@@ -129,7 +144,6 @@ def _table(columns: list[str], following: list[str]) -> Iterator[Finding]:
     listed = [dict(zip(columns, cells, strict=True)) for cells in split]
     if len(columns) == 1:  # Any line would pass for a row.
         listed = list(takewhile(fits, listed))
-    listed = list(takewhile(lambda row: list(row) != list(row.values()), listed))
     rows = [{"index": str(number), **row} for number, row in enumerate(listed) if fits(row)]
     if rows and "driver_version" in columns:
         yield from map(_driver, {row["driver_version"]: None for row in rows})

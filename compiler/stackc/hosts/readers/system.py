@@ -16,9 +16,9 @@ _TITLE = line(
     r"([A-Z][A-Za-z/ ]{2,40}?) (?:release )?(\d[\d.]*(?: SP\d)?)"
 )
 _TITLE_FILLER = re.compile(r" (?:GNU/|Enterprise )?Linux(?: Server)?$")
-_UNAME = line(rf"Linux (?:\S+ )?(\d+\.\d+\S*) (?:#.* )?({_MACHINES})(?: GNU/Linux| Linux)?$")
+_UNAME = line(rf"Linux (?:\S+ )?(\d+\.\d\S*) (?:#.* )?({_MACHINES})(?: GNU/Linux| Linux)?$")
 _ARCH = (answer_to("uname -m", _MACHINES), line(rf"Architecture:[ \t]+({_MACHINES})$"))
-_KERNEL = answer_to("uname -r", r"\d+\.\d+\S*")
+_KERNEL = answer_to("uname -r", r"\d+\.\d\S*")
 _INSTANCE = content_of("dmi/id/product_name", r"[a-z][a-z0-9-]{1,20}\.(?:\d*x?large|metal[\w-]*)")
 _RUNTIME = line(r"container runtime: (apptainer|singularity|enroot|podman|docker)$")
 _STUCK = line(r"stackc probe: no answer from (\S+)")
