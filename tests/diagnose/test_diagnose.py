@@ -1,10 +1,13 @@
 import gzip
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import stackc as package
 from stackc.diagnose import log
@@ -30,6 +33,8 @@ BATCH = (
     "gradient_acc_step * world_size "
 )
 TOOLKIT = "Installed CUDA version 12.4 does not match the version torch was compiled with "
+CUDNN = "Could not load library libcudnn_cnn_infer.so.8. Error: "
+TORCH_CUDNN = "cuDNN version incompatibility: PyTorch was compiled  against (8, 3, 2) but "
 
 FAILURES = [
     ("driver-too-old", warn("Cuda failure 'CUDA driver version is insufficient for CUDA runtime'")),
@@ -77,6 +82,15 @@ FAILURES = [
     ("torch-nccl", "ImportError: /x/libtorch_cuda.so: undefined symbol: ncclCommRegister"),
     ("batch-size", f"[rank3]: AssertionError: {BATCH}16 != 1 * 1 * 12"),
     ("batch-size", "AssertionError: Micro batch size per gpu: 0 has to be greater than 0"),
+    # The sources of these lines are on the pages of their codes.
+    ("driver-mismatch", "Failed to initialize NVML: Driver/library version mismatch"),
+    ("driver-mismatch", "initialization error: nvml error: driver/library version mismatch: unk"),
+    ("driver-mismatch", "LibRmVersionMismatch: RM has detected an NVML/RM version mismatch."),
+    ("cudnn-load", CUDNN + "libcudnn_cnn_infer.so.8: cannot open shared object file"),
+    ("cudnn-load", CUDNN + "/usr/lib/libcudnn_cnn_infer.so.8: undefined symbol: _ZN5cudnn3ops"),
+    ("cudnn-load", "Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9.1, libcudnn"),
+    ("cudnn-load", TORCH_CUDNN + "found runtime version (8, 0, 3). PyTorch already comes bundled"),
+    ("cudnn-load", TORCH_CUDNN + "linked against (8, 0, 3)"),
     ("torch-toolkit", TOOLKIT + "11.8, unable to compile cuda/cpp extensions"),
 ]  # fmt: skip
 HEALTHY = {
@@ -102,6 +116,11 @@ HEALTHY = {
     ),
     "an optional import": "WARNING:root:no apex: ImportError: a.so: cannot open shared object file",
     "an optional UCX module": "module.c:256 UCX DEBUG dlopen: " + UNMET.format("GLIBC_2.34"),
+    "an optional cuDNN": (
+        "W Could not load dynamic library 'libcudnn.so.8'; dlerror: libcudnn.so.8: "
+        "cannot open shared object file"
+    ),
+    "another library's mismatch": "plugin library version mismatch, using the built-in one",
     "a traced search": "+ grep -q 'no kernel image is available' log\n",
     "noise": (
         "step 803 loss 0.35 error 209.4\nvalidation error: 35\n"
@@ -212,10 +231,37 @@ def test_several_files_are_one_job(stackc, write):
     assert stackc("diagnose", *files).status == 0
 
 
-@pytest.mark.parametrize("data", [b"", b"\x7fELF\2\1", gzip.compress(b"abc" * 99)[:-9]])
+PACKED = gzip.compress(b"abc" * 99, mtime=0)
+
+
+@pytest.mark.parametrize(
+    "data", [b"", bytes(99), b"\x7fELF\2\1", PACKED[:-9], gzip.compress(PACKED)]
+)
 def test_what_is_no_log_is_not_called_healthy(diagnose, data):
     outcome = diagnose(data)
     assert (outcome.status, outcome.codes()) == (2, ["unreadable-file"])
+
+
+LOGS = [*(text for _, text in FAILURES), *HEALTHY.values(), nccl(SOCKET, NO_DEVICE)]
+LINES = [line for text in LOGS for line in text.splitlines()]
+SPLICED = st.builds(
+    lambda line, at, text: line[:at] + text + line[at:],
+    st.sampled_from(LINES),
+    st.integers(0, 90),
+    st.text(max_size=5) | st.sampled_from(["\x1b]0;", "\x1b[2J", "\x9b", "\x07", "\r"]),
+)
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from(LINES) | SPLICED, max_size=15))
+def test_any_log_gets_a_verdict_that_points_into_it_and_is_safe_to_print(stackc, diagnose, lines):
+    text = "\n".join(["start of the job", *lines])
+    outcome = diagnose(text)
+    for found in outcome.diagnostics:
+        assert all(1 < at["line"] <= text.count("\n") + 1 for at in found["locations"])
+    assert bool(outcome.status) == bool(outcome.codes("error"))
+    printed = stackc("diagnose", "-", input=text)
+    assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", printed.out + printed.err)
 
 
 def test_every_code_has_a_page():

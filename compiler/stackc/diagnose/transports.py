@@ -14,15 +14,20 @@ UNNAMED = "(unnamed)"
 
 _NODE = re.compile(r"([A-Za-z0-9][\w.-]{0,80}):\d+:\d+ \[|\[([A-Za-z][\w.-]{0,80}):\d{3,}\]")
 _CHOSEN = re.compile(
-    r"NCCL INFO (?:Using (?:internal N|n)etwork|Assigned NET plugin) (AWS Libfabric|[\w-]+)"
+    r"NCCL INFO (?:Using (?:internal N|n)etwork|Assigned NET plugin) (AWS Libfabric|[\w-]{1,40})"
 )
-_CARRIES = re.compile(r" via NET/([\w -]+)/\d")
+_CARRIES = re.compile(r" via NET/([\w -]{1,40})/\d")
 _OFFERED = re.compile(r"NET/(Socket|IB) : Using ?\[")
-_PROVIDER = re.compile(r"NET/OFI Selected [Pp]rovider is ([\w;]+)")
+_PROVIDER = re.compile(r"NET/OFI Selected [Pp]rovider is ([\w;]{1,40})")
 _NODES = re.compile(r"NCCL INFO comm \S+ rank \d+ nRanks \d+ nNodes (\d{1,9})")
 _RANK = re.compile(r"rank (\d{1,9}) nranks (\d{1,9}) .* Init COMPLETE")
 _PLUGIN_NAMES = ("AWS Libfabric", "Libfabric", "OFI")
 _TCP = re.compile(r"Socket$|.*\((?:tcp|sockets|udp)\b")
+
+# These keep what is remembered of each node small.
+_MOST_KEPT = 300  # characters of a line
+_MOST_NETWORKS_ON_A_NODE = 8
+_MOST_RANKS_ON_A_NODE = 10_000
 
 _Line = tuple[str, int, str]  # file, number and text
 
@@ -48,6 +53,11 @@ class _Node:
         return found
 
 
+def _remember(networks: dict[str, _Line], name: str, line: _Line) -> None:
+    if len(networks) < _MOST_NETWORKS_ON_A_NODE:
+        networks.setdefault(name, line)
+
+
 class Transports:
     def __init__(self) -> None:
         self._nodes: dict[str, _Node] = {}
@@ -57,18 +67,20 @@ class Transports:
 
     def see(self, file: str, number: int, line: str) -> bool:
         """Whether the line was about the transport."""
+        seen = (file, number, line[:_MOST_KEPT])
         if match := _CARRIES.search(line) or _CHOSEN.search(line):
             self._network_in_use |= match.re is _CARRIES
-            self._node(line).chosen.setdefault(match[1], (file, number, line))
+            _remember(self._node(line).chosen, match[1], seen)
         elif match := _OFFERED.search(line):
-            self._node(line).offered.setdefault(match[1], (file, number, line))
+            _remember(self._node(line).offered, match[1], seen)
         elif match := _PROVIDER.search(line):
             node = self._node(line)
-            node.provider = node.provider or (match[1], (file, number, line))
+            node.provider = node.provider or (match[1], seen)
         elif match := _NODES.search(line):
             self._most_nodes = max(self._most_nodes, int(match[1]))
         elif match := _RANK.search(line):
-            self._ranks.add(int(match[1]))
+            if len(self._ranks) < _MOST_RANKS_ON_A_NODE:
+                self._ranks.add(int(match[1]))
             self._most_ranks = max(self._most_ranks, int(match[2]))
         return bool(match)
 

@@ -11,6 +11,7 @@ from stackc.diagnose.signatures import SIGNATURES
 from stackc.diagnose.signatures.signature import Signature, Weight
 from stackc.diagnose.transports import UNNAMED, Transports, node_of, place
 from stackc.diagnostics import Diagnostic, Location, error, note
+from stackc.hosts.limits import check_node_count
 from stackc.hosts.nodesets import named
 
 _MARKERS = tuple({*transports.MARKERS, *(m for each in SIGNATURES for m in each.markers)})
@@ -32,9 +33,12 @@ class Diagnosis:
     def __init__(self) -> None:
         self.transports = Transports()
         self._sightings: dict[Signature, _Sighting] = {}
+        self._nodes: set[str] = set()
 
     def read(self, stream: BinaryIO, file: str) -> None:
         for number, line in marked_lines(stream, file, _MARKERS):
+            self._nodes.add(node_of(line))
+            check_node_count(len(self._nodes), file)
             if not _TRACED.match(line) and not self.transports.see(file, number, line):
                 self._match(file, number, line)
 

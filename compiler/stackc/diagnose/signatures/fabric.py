@@ -3,7 +3,7 @@
 from stackc.diagnose.signatures.signature import Weight, signature
 
 # NCCL reports a plugin that does not load at level INFO, and goes on.
-_PLUGIN = r"NET/Plugin ?: .*?"
+_PLUGIN = r"NET/Plugin ?: (?:(?!NET/Plugin).)*?"
 SIGNATURES = (
     signature(
         "plugin-libfabric", Weight.FABRIC, "NET/Plugin", _PLUGIN + r"(FABRIC_[\d.]+)' not found",
@@ -75,7 +75,8 @@ SIGNATURES = (
     ),
     signature(
         "nccl-plugin", Weight.CLUE, "NET/Plugin",
-        r"NET/Plugin ?: (?:No plugin found|Could not find|.*libnccl-net\S*: cannot open shared)",
+        r"NET/Plugin ?: (?:No plugin found|Could not find"
+        r"|.{0,200}libnccl-net\S*: cannot open shared)",
         "NCCL found no network plugin, which EFA and Slingshot need and InfiniBand does not",
         "on EFA, add `fabric: host` to the spec, and keep the plugin's folder on LD_LIBRARY_PATH",
     ),

@@ -1,6 +1,6 @@
 """Failures of the GPU driver, CUDA and cuDNN."""
 
-from stackc.diagnose.signatures.signature import Signature, Weight, signature
+from stackc.diagnose.signatures.signature import NO_WARNING, Signature, Weight, signature
 
 _CUDA_ERROR = (
     "CUDA error|Cuda failure|CUDA failure|cuda runtime error|cudaGetDeviceCount returned"
@@ -16,6 +16,7 @@ def _cuda(code: str, number: int, markers: str, cause: str, fix: str) -> Signatu
 
 
 _OLDER_CUDA = "use a base and a torch wheel whose CUDA the driver runs, or update the driver"
+_ONE_CUDNN = "keep one cuDNN on LD_LIBRARY_PATH, or none where the torch wheel brings its own"
 GPU_SUPPORT = "start it with GPU support: `--nv` for Apptainer, `--gpus all` for Docker"
 SIGNATURES = (
     _cuda(
@@ -71,5 +72,28 @@ SIGNATURES = (
         "torch-gpu", Weight.FATAL, "not compatible with the current PyTorch",
         r"(sm_\d+) is not compatible", "the torch wheel has no code for this GPU, {0}",
         "write `torch: auto`",
+    ),
+    signature(
+        "driver-mismatch", Weight.FATAL, "ibrary version mismatch|NVML/RM version mismatch",
+        NO_WARNING + r"((?i:driver/library) version mismatch|NVML/RM version mismatch)",
+        "the driver's NVML library is of another release than the node's kernel module",
+        "after a driver upgrade, reboot the node; otherwise take the driver out of the image",
+    ),
+    signature(
+        "cudnn-load", Weight.FATAL, "Could not load library libcudnn",
+        r"library (libcudnn[\w.]*\w)\. Error: .*\bsymbol\b",
+        "{0} did not load: the parts of cuDNN that were found are of different releases",
+        _ONE_CUDNN,
+    ),
+    signature(
+        "cudnn-load", Weight.FATAL,
+        "Could not load library libcudnn|Unable to load any of {libcudnn",
+        r"(?:library |any of \{)(libcudnn\w*\.so(?:\.\d+)?)", "cuDNN could not load its part {0}",
+        "install the cuDNN that the program needs, and put its folder on LD_LIBRARY_PATH",
+    ),
+    signature(
+        "cudnn-load", Weight.FATAL, "cuDNN version incompat",
+        r"PyTorch was compiled +against (\([\d, ]+\)|\d+) but [a-z ]+ (\([\d, ]+\)|\d+)",
+        "torch was built for cuDNN {0}, but loaded {1}", _ONE_CUDNN,
     ),
 )  # fmt: skip

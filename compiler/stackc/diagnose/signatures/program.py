@@ -1,37 +1,32 @@
 """Libraries that do not load, and DeepSpeed's own checks."""
 
 from stackc.diagnose.signatures.gpu import GPU_SUPPORT
-from stackc.diagnose.signatures.signature import Weight, signature
+from stackc.diagnose.signatures.signature import NO_WARNING, Weight, signature
 
-# A library that is optional fails with the same words, in a warning or with `(ignored)`.
-_REQUIRED = (
-    r"^(?!.*(?:\(ignored\)|Warning|\bWARNING\b|\bDEBUG\b|NCCL INFO"
-    r"|Could not load dynamic library)).*?"
-)
 SIGNATURES = (
     signature(
-        "glibc", Weight.FATAL, "version `GLIBC", _REQUIRED + r"(GLIBC(?:XX)?_[\d.]+)' not found",
+        "glibc", Weight.FATAL, "version `GLIBC", NO_WARNING + r"(GLIBC(?:XX)?_[\d.]+)' not found",
         "a program or library needs {0}, and the image's system is older",
         "use a newer base; if the file is the host's, as under /.singularity.d, do not bind it",
     ),
     signature(
         "device-missing", Weight.FATAL, "libcuda.so.1: cannot open",
-        _REQUIRED + r"(?:Error|shared libraries): (libcuda\.so\.1)",
+        NO_WARNING + r"(?:Error|shared libraries): (libcuda\.so\.1)",
         "the container was not given the host's GPU driver", GPU_SUPPORT,
     ),
     signature(
         "library-missing", Weight.FATAL, "cannot open shared object",
-        _REQUIRED + r"(?:ImportError|OSError|loading shared libraries): (\S+): cannot open shared",
+        NO_WARNING + r"(?:ImportError|OSError|loading shared libraries): (\S+): cannot open shared",
         "the loader did not find {0}", "add its package, or its folder to LD_LIBRARY_PATH",
     ),
     signature(
         "library-missing", Weight.FATAL, "' not found (required by",
-        _REQUIRED + r"version `([^']+)' not found",
+        NO_WARNING + r"version `([^']+)' not found",
         "a library was found in a build that is too old to have {0}",
         "see with `ldd` which copy is loaded, and put the newer first on LD_LIBRARY_PATH",
     ),
     signature(
-        "torch-nccl", Weight.FATAL, "undefined symbol: nccl", _REQUIRED + r"symbol: (nccl\w+)",
+        "torch-nccl", Weight.FATAL, "undefined symbol: nccl", NO_WARNING + r"symbol: (nccl\w+)",
         "the NCCL that was loaded lacks {0}: it is older than the program's own",
         "take the older NCCL off LD_LIBRARY_PATH and LD_PRELOAD",
     ),

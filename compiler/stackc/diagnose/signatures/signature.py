@@ -4,6 +4,12 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+# A library that is optional fails with the same words, in a warning or with `(ignored)`.
+NO_WARNING = (
+    r"^(?!.*(?:\(ignored\)|Warning|\bWARNING\b|\bDEBUG\b|NCCL INFO"
+    r"|Could not load dynamic library)).*?"
+)
+
 
 class Weight(Enum):
     FATAL = auto()
