@@ -26,7 +26,7 @@ class WrittenJob:
 def write_job(
     target: Target, scheduler: str | None, runtime: str | None, *, smoke: bool
 ) -> WrittenJob:
-    """Raises `InputError` or `RefusedError`."""
+    """Raises `InputError`."""
     scheduler = scheduler or _scheduler_of(target)
     runtime, diagnostics = _runtime(target, scheduler, runtime)
     verdict = pipeline.judge(target, [_FORMATS.get(runtime, "docker")])
@@ -34,7 +34,8 @@ def write_job(
         return WrittenJob(None, verdict.diagnostics)
     job = read_job(verdict.stack, target)
     if smoke:
-        job = as_smoke_test(job)
+        job, found_for_smoke = as_smoke_test(job)
+        diagnostics += found_for_smoke
     if not job.command:
         fix = "give it after `--` or in the spec's `job.command`, or use --smoke"
         raise InputError([error("usage", "the job has no command", help=fix)])

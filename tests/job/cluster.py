@@ -74,7 +74,7 @@ class Run:
             capture_output=True,
             text=True,
         )
-        self.status, self.err = done.returncode, done.stderr
+        self.status, self.out, self.err = done.returncode, done.stdout, done.stderr
         self._calls = [json.loads(line) for line in record.read_text().splitlines()]
 
     def calls(self, name):

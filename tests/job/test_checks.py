@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.job.cluster import EFA, INFINIBAND, spec
+from tests.job.cluster import EFA, INFINIBAND, Run, spec
 
 SLURM = ["--scheduler", "slurm", "--runtime", "apptainer"]
 PODS = ["--scheduler", "kubernetes"]
@@ -163,8 +163,8 @@ def test_turning_the_fabric_off_needs_allow_tcp(stackc, write):
 
 
 def test_a_waiver_covers_a_jobs_own_diagnostics(stackc, write):
-    path = spec(write, waive={"job-launcher": "the sidecar has sshd"})
-    done = stackc("job", path, *PODS, "--", "program")
+    path = spec(write, host=INFINIBAND | {"pmix": "none"}, waive={"job-launcher": "it has now"})
+    done = stackc("job", path, *SLURM, "--", "program")
     assert done.status == 0
     assert "[waiver]" not in done.err
 
@@ -172,9 +172,6 @@ def test_a_waiver_covers_a_jobs_own_diagnostics(stackc, write):
 @pytest.mark.parametrize(
     ("keys", "arguments", "said"),
     [
-        ({}, PODS, "error[job-launcher]: an MPIJob's workers run sshd"),
-        ({"components": {"sshd": "auto"}}, PODS, "error[job-launcher]: an MPIJob's launcher runs"),
-        ({"components": {"sshd": {"server": False}}}, PODS, "only the client"),
         ({"job": {"mounts": ["$HOME"]}}, PODS, "error[job-bind]"),
         ({}, PODS, "warning[tcp-fallback]: the workers ask for no RDMA device"),
         ({"host": {"efa": "1.49.0"}}, PODS, "one EFA device"),
@@ -182,7 +179,7 @@ def test_a_waiver_covers_a_jobs_own_diagnostics(stackc, write):
         ({}, [*SLURM, "--gpus-per-node", 4], "error[job-resources]"),
         ({"host": INFINIBAND | {"pmix": "none"}}, SLURM, "error[job-launcher]: srun starts"),
         ({"host": INFINIBAND | {"openmpi": "4.0.1"}}, ["--scheduler", "pbs"], "equal versions"),
-        ({}, [*SLURM, "--launcher", "torchrun"], "not known to hold `torchrun`"),
+        ({}, [*SLURM, "--launcher", "torchrun"], "runs torchrun, which the image"),
         ({"host": {}}, ["--scheduler", "slurm"], "note[job-launcher]: the job uses Apptainer"),
     ],
 )
@@ -221,17 +218,81 @@ def test_a_bad_call_exits_2(stackc, write, keys, arguments, said):
         ({"components": {"torch": "2.5.1"}}, 'init_process_group("nccl")'),
         ({"host": PLAIN, "fabric": "none", "pip": ["mpi4py"]}, "from mpi4py"),
         ({}, "mpicc"),
+        ({"stages": 2, "pip": ["torch==2.5.1"]}, 'init_process_group("nccl")'),
+        ({"stages": 2, "steps": [{"pip": {"packages": ["mpi4py"]}}]}, "from mpi4py"),
+        ({"pip": ["torch==2.5.1+cpu"]}, "mpicc"),
     ],
 )
 def test_smoke_uses_what_the_image_has(stackc, write, keys, program):
     job = {"nodes": 64, "command": "train", "deepspeed_config": {"train_batch_size": 128 + 1}}
     done = stackc("job", spec(write, job=job, **keys), *SLURM, "--smoke")
     assert program in done.out
+    assert "job-smoke" not in done.err
     assert "#SBATCH --nodes=2\n" in done.out
 
 
-def test_smoke_never_allows_tcp_and_needs_a_program(stackc, write):
+def test_smoke_never_allows_tcp(stackc, write):
     done = stackc("job", spec(write, job={"allow_tcp": True}), *SLURM, "--smoke")
     assert "NCCL_NET=IB" in done.out
-    refused = stackc("job", spec(write, stages=2), *SLURM, "--smoke")
-    assert (refused.status, "job-smoke" in refused.err) == (1, True)
+
+
+def test_smoke_without_a_program_says_that_it_tests_no_fabric(stackc, write, tmp_path):
+    done = stackc("job", spec(write, stages=2), *SLURM, "--smoke")
+    assert (done.status, "warning[job-smoke]" in done.err) == (0, True)
+    run = Run(done.out, tmp_path, programs={"mpicc": "exit 1"})
+    assert (run.status, run.out.count("the fabric is untested")) == (0, 4)
+    failing_sum = """printf '#!/bin/sh\\nexit 3' > "$2"; chmod +x "$2" """
+    assert Run(done.out, tmp_path, programs={"mpicc": failing_sum}).status == 3
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({}, "add `sshd: auto`"),
+        ({"components": {"sshd": "auto"}}, "add `openmpi: auto`"),
+        ({"components": {"sshd": {"server": False}}}, "remove `server: false`"),
+        ({"job": {"launcher": "deepspeed"}}, "add `pdsh`"),
+    ],
+)
+def test_an_mpijob_is_printed_for_an_image_that_may_lack_a_program(stackc, write, keys, said):
+    done = stackc("job", spec(write, **keys), *PODS, "--", "program")
+    assert (done.status, "kind: MPIJob" in done.out) == (0, True)
+    assert "warning[job-launcher]" in done.err
+    assert said in done.err
+
+
+def test_a_job_knows_what_packages_bring(stackc, write):
+    packages = ["mpich", "libibverbs1", "ibverbs-providers"]
+    path = spec(write, components={"sshd": "auto"}, fabric="none", packages=packages)
+    done = stackc("job", path, *SLURM, "--", "program")
+    assert ("--mpi=pmi2" in done.out, "tcp-fallback" in done.err) == (True, False)
+    assert "mpiImplementation: MPICH" in stackc("job", path, *PODS, "--", "program").out
+
+
+@pytest.mark.parametrize(
+    "keys", [{"pip": ["torch==2.5.1"]}, {"job": {"flags": {"srun": ["--mpi=pmi2"]}}}]
+)
+def test_a_host_without_pmix_gets_a_job_that_does_not_need_it(stackc, write, keys):
+    path = spec(write, host=INFINIBAND | {"pmix": "none"}, **keys)
+    done = stackc("job", path, *SLURM, "--", "program")
+    assert (done.status, "--mpi=pmix" in done.out) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("gpu", "flags", "resource"),
+    [
+        ("a100", ["--nv"], "nvidia.com/gpu"),
+        ("MI250X", ["--rocm"], "amd.com/gpu"),
+        ("PVC", [], "gpu.intel.com/i915"),
+    ],
+)
+def test_a_job_asks_for_the_gpus_of_their_maker(stackc, write, gpu, flags, resource):
+    path = spec(write, host={"gpus": [gpu]}, base="ubuntu:22.04")
+    words = stackc("job", path, *SLURM, "--", "program").out.split()
+    assert [word for word in words if word in ("--nv", "--rocm")] == flags
+    assert f"{resource}: 1" in stackc("job", path, *PODS, "--", "program").out
+
+
+def test_an_instance_without_its_efa_is_not_held_to_it(stackc, write):
+    done = stackc("job", spec(write, host=EFA | {"efa": "none"}), *SLURM, "--", "program")
+    assert (done.status, "FI_PROVIDER" in done.out) == (0, False)

@@ -63,7 +63,7 @@ def apptainer(job: Job) -> list[str]:
     is_singularity = host and host.document["runtime"].text == "singularity"
     rows = [
         f"{'singularity' if is_singularity else 'apptainer'} exec",
-        "--nv" if job.gpu_vendor == "nvidia" else "",
+        {"nvidia": "--nv", "amd": "--rocm"}.get(job.gpu_vendor or "", ""),
         *(f"--bind {quoting.expanding(parse_value(text))}" for text in mount_texts(job)),
         quoting.join(job.flags("apptainer")),
         quoting.quote(file_path(job.stack.sif)),

@@ -8,6 +8,7 @@ from stackc.job.model import Job
 from stackc.job.settings import read_job
 from stackc.load.targets import Target
 from stackc.model.stack import Stack
+from stackc.rules import the_host
 
 
 def check_job(stack: Stack, target: Target) -> list[Diagnostic]:
@@ -32,7 +33,7 @@ def _check_gpus(job: Job) -> list[Diagnostic]:
         return []
     message = (
         f"the job asks for {job.gpus_per_node} GPUs on each node, "
-        f"but host `{host.name}` has {host.gpus_per_node}"
+        f"but {the_host(host)} has {host.gpus_per_node}"
     )
     at = job.settings["gpus_per_node"].location, host.location("gpus_per_node")
     return [error("job-resources", message, *at, help="ask for fewer, on more nodes")]

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from stackc.diagnostics import Diagnostic, error, note, warning
-from stackc.job import container, pbs
+from stackc.job import container, pbs, slurm
 from stackc.job.fabric import check_fabric_support, is_guarded
 from stackc.job.kubernetes import EFA_RESOURCE
 from stackc.job.model import Job
 from stackc.model.host import ABSENT
-from stackc.model.steps import Pip
+from stackc.model.steps import Script
 from stackc.model.value import Reference, parse_value
+from stackc.rules import the_host
 
 _CODE = "job-launcher"
 _USE_MPI = "write `launcher: mpi`, under which torch and DeepSpeed find their ranks too"
@@ -38,19 +39,15 @@ def check_fit(job: Job, scheduler: str) -> Iterator[Diagnostic]:
 def _lacks(job: Job, name: str, *mentions: str) -> bool:
     """Whether nothing in the spec or in what is known of the base brings this."""
     contents = job.stack.contents
-    texts = [*contents.packages, *(wanted.text for wanted in contents.pip)]
-    for step in contents.all_steps:
-        action = step.action
-        listed = (*action.packages, *action.listed) if isinstance(action, Pip) else None
-        texts += [wanted.text for wanted in listed] if listed else [repr(action)]
+    texts = [*contents.packages, *(wanted.text for wanted in job.image.pip)]
+    texts += [s.action.text for s in contents.all_steps if isinstance(s.action, Script)]
     return not job.holds(name) and not any(m in text for m in mentions for text in texts)
 
 
-def _missing(job: Job, what: str, fix: str) -> Diagnostic:
-    base = job.stack.base
-    if base.kind == "other":
-        return warning(_CODE, f"{what}, unless the base has it", base.location, help=fix)
-    return error(_CODE, what, base.location, help=fix)
+def _missing(job: Job, who: str, program: str, fix: str) -> Diagnostic:
+    """Never an error: the base or a script may hold what stackc cannot see."""
+    message = f"{who} {program}, which the image is not known to hold"
+    return warning(_CODE, message, job.stack.base.location, help=fix)
 
 
 def _check_program(job: Job) -> Iterator[Diagnostic]:
@@ -89,10 +86,7 @@ def _check_launcher(job: Job, scheduler: str) -> Iterator[Diagnostic]:
     yield from _check_own_arguments(job)
     package = "torch" if job.launcher == "torchrun" else "deepspeed"
     if _lacks(job, package, package) and not job.holds("conda"):
-        message = f"the image is not known to hold `{job.launcher}`"
-        yield warning(
-            _CODE, message, job.stack.base.location, help=f"add the component `{package}`"
-        )
+        yield _missing(job, "the job runs", job.launcher, f"add `{package}: auto` to `components`")
     if job.launcher == "torchrun" and job.is_older("torch", "1.10"):
         yield error(_CODE, "torchrun came with torch 1.10", job.location("torch"), help=_USE_MPI)
     if package == "deepspeed" and scheduler != "kubernetes" and job.is_older(package, "0.14.5"):
@@ -112,11 +106,14 @@ def _check_own_arguments(job: Job) -> Iterator[Diagnostic]:
 
 def _check_slurm(job: Job) -> Iterator[Diagnostic]:
     host = job.stack.host
-    needs_pmix = job.launcher == "mpi" and job.mpi == "openmpi" and not job.settings["srun_mpi"]
-    if needs_pmix and host and host.versions.get("pmix") == ABSENT:
-        message = f"srun starts Open MPI through PMIx, which host `{host.name}` lacks"
+    names_plugin = job.settings["srun_mpi"] or slurm.has_own_plugin_flag(job)
+    needs_pmix = job.launcher == "mpi" and job.mpi == "openmpi" and not names_plugin
+    if needs_pmix and host and slurm.lacks_pmix(job):
+        message = f"srun starts Open MPI through PMIx, which {the_host(host)} lacks"
         fix = "use `mpich`, or `launcher: torchrun`; or name another plugin in `job.srun_mpi`"
-        yield error(_CODE, message, job.location("openmpi"), host.location("pmix"), help=fix)
+        # torch finds its ranks without MPI.
+        report = warning if job.may_use_torch else error
+        yield report(_CODE, message, job.location("openmpi"), host.location("pmix"), help=fix)
 
 
 def _check_pbs(job: Job) -> Iterator[Diagnostic]:
@@ -126,7 +123,7 @@ def _check_pbs(job: Job) -> Iterator[Diagnostic]:
     host, ours, at = job.stack.host, job.version("openmpi"), job.location("openmpi")
     theirs = host.versions.get("openmpi") if host else None
     if host and theirs == ABSENT:
-        message = f"the host's mpiexec starts the ranks, and host `{host.name}` has no Open MPI"
+        message = f"the host's mpiexec starts the ranks, and {the_host(host)} has no Open MPI"
         yield error(_CODE, message, at, host.location("openmpi"), help="use `mpich`")
     elif not (host and ours and theirs):
         message = "the host's mpiexec must be the image's Open MPI, which could not be checked"
@@ -137,16 +134,16 @@ def _check_pods(job: Job) -> Iterator[Diagnostic]:
     stack = job.stack
     sshd = stack.components.get("sshd")
     if sshd and not sshd.options.get("server", True):
-        message = "an MPIJob's workers run sshd, and the image has only the client"
-        yield error(_CODE, message, sshd.location, help="remove `server: false`")
+        message = "an MPIJob's workers run sshd, and the component installs only the client"
+        yield warning(_CODE, message, sshd.location, help="remove `server: false`")
     elif _lacks(job, "sshd", "openssh-server"):
-        what = "an MPIJob's workers run sshd, which the image lacks"
-        yield _missing(job, what, "add `sshd: auto` to `components`")
+        yield _missing(job, "an MPIJob's workers run", "sshd", "add `sshd: auto` to `components`")
     if job.launcher == "deepspeed":
         yield from _check_pdsh(job)
     elif not job.mpi and _lacks(job, "openmpi", "openmpi", "mpich"):
-        what = "an MPIJob's launcher runs mpirun, which the image lacks"
-        yield _missing(job, what, "add `openmpi: auto` to `components`")
+        yield _missing(
+            job, "an MPIJob's launcher runs", "mpirun", "add `openmpi: auto` to `components`"
+        )
     if not stack.image.registry and "/" not in stack.image.repository:
         message = f"the cluster will look for {stack.image} on Docker Hub"
         yield note("job-resources", message, help="name the pushed image in the spec's `image`")
@@ -155,9 +152,8 @@ def _check_pods(job: Job) -> Iterator[Diagnostic]:
             message = "no shell reads an MPIJob, so its mounts cannot refer to variables"
             yield error("job-bind", message, mount.location, help="write the path out")
     if any(re.search("[\ud800-\udfff]", argument) for argument in job.command):
-        yield error(
-            _CODE, "an MPIJob cannot hold an argument that is not UTF-8", help="re-encode it"
-        )
+        message = "an MPIJob cannot hold an argument that is not UTF-8"
+        yield error(_CODE, message, help="re-encode it")
     yield from _check_devices(job)
 
 
@@ -177,8 +173,7 @@ def _check_devices(job: Job) -> Iterator[Diagnostic]:
 
 def _check_pdsh(job: Job) -> Iterator[Diagnostic]:
     if _lacks(job, "pdsh", "pdsh"):
-        what = "DeepSpeed's launcher runs pdsh, which the image lacks"
-        yield _missing(job, what, "add `pdsh` to `packages`")
+        yield _missing(job, "DeepSpeed's launcher runs", "pdsh", "add `pdsh` to `packages`")
     at = job.settings["command"].location
     texts = [(argument, at) for argument in job.command]
     # From 0.15.4 on, values at least stand in double quotes.

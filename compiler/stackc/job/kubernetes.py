@@ -15,7 +15,8 @@ from stackc.render.common import header
 Manifest = dict[str, Any]
 
 EFA_RESOURCE = "vpc.amazonaws.com/efa"
-_GPU_RESOURCES = {"nvidia": "nvidia.com/gpu", "intel": "gpu.intel.com/i915"}
+# AMD's: https://github.com/ROCm/k8s-device-plugin/blob/1563a5fd/example/pod/alexnet-gpu.yaml
+_GPU_RESOURCES = {"nvidia": "nvidia.com/gpu", "intel": "gpu.intel.com/i915", "amd": "amd.com/gpu"}
 _PLAIN = re.compile(r"(?![yYnN]$)-{0,2}[A-Za-z/][\w./:@=-]*", re.ASCII)
 
 
@@ -177,10 +178,8 @@ def _resources(job: Job) -> Manifest:
         limits[name] = int(node.text) if node.text.isdigit() else node.text
     limits = {name: amount for name, amount in limits.items() if amount}
     # Kubernetes refuses huge pages in a container that asks for neither CPUs nor memory.
-    needs_cpu = any("hugepages" in name for name in limits) and not limits.keys() & {
-        "cpu",
-        "memory",
-    }
+    has_huge_pages = any("hugepages" in name for name in limits)
+    needs_cpu = has_huge_pages and "cpu" not in limits and "memory" not in limits
     return _stated(limits=limits, requests={"cpu": job.ranks_per_node} if needs_cpu else None)
 
 

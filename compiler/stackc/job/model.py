@@ -5,13 +5,13 @@ from typing import Literal
 
 from stackc import versions
 from stackc.diagnostics import Location
+from stackc.model.inventory import Inventory
 from stackc.model.node import Node
 from stackc.model.stack import Stack
-from stackc.model.steps import Pip
 from stackc.model.value import Setting
 
 Fabric = Literal["infiniband", "efa"]
-GpuVendor = Literal["nvidia", "intel"]
+GpuVendor = Literal["nvidia", "intel", "amd"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Mount:
 @dataclass(frozen=True)
 class Job:
     stack: Stack
+    image: Inventory  # with what `packages` and `pip` bring
     name: str
     settings: Node  # the host's `job` with the spec's laid over it
     command: tuple[str, ...]
@@ -58,8 +59,8 @@ class Job:
     @property
     def mpi(self) -> str | None:
         """`openmpi` or `mpich`. One that the spec names comes before the base's."""
-        places = (self.stack.components, self.stack.base.provides)
-        return next((n for place in places for n in ("mpich", "openmpi") if n in place), None)
+        held = filter(self.holds, ("mpich", "openmpi"))
+        return min(held, key=lambda name: name not in self.stack.components, default=None)
 
     @property
     def may_use_torch(self) -> bool:
@@ -69,8 +70,7 @@ class Job:
             self.launcher != "mpi"
             or not self.mpi
             or self.holds("torch", "deepspeed", "python", "conda")
-            or bool(self.stack.contents.pip)
-            or any(isinstance(step.action, Pip) for step in self.stack.contents.steps)
+            or bool(self.image.pip)
             or program.startswith("python")
         )
 
@@ -78,11 +78,11 @@ class Job:
         return self.settings["flags"][program].texts
 
     def holds(self, *names: str) -> bool:
-        return any(n in self.stack.components or n in self.stack.base.provides for n in names)
+        return self.image.find(*names) is not None
 
     def version(self, name: str) -> str | None:
-        component = self.stack.components.get(name)
-        return component.version if component else self.stack.base.provides.get(name)
+        item = self.image.find(name)
+        return item.version if item else None
 
     def is_older(self, name: str, floor: str) -> bool:
         """False where the version is not known."""
@@ -91,8 +91,7 @@ class Job:
 
     def location(self, name: str) -> Location:
         """Where a piece of the image comes from."""
-        component = self.stack.components.get(name)
-        return component.location if component else self.stack.base.location
+        return (self.image.find(name) or self.stack.base).location
 
 
 def count(node: Node, default: int) -> int:

@@ -7,7 +7,7 @@ from stackc.job.model import Job, mebibytes
 def host_mpi(job: Job) -> str:
     """The family of the host's mpiexec, which must be that of the image's MPI."""
     host = job.stack.host
-    if job.mpi and job.mpi in job.stack.components:
+    if job.mpi and (job.mpi in job.stack.components or job.mpi not in job.stack.base.provides):
         return job.mpi
     return "openmpi" if host and host.version("openmpi") else "mpich"
 

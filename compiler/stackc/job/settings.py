@@ -1,9 +1,10 @@
 """From the `job` of a host and of a spec, and from flags, to a `Job`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from stackc.catalog.adapters import adapter_kind
+from stackc.catalog.gpus import other_vendor
 from stackc.catalog.instances import efa_count
 from stackc.diagnostics import InputError, Location
 from stackc.job.model import Fabric, GpuVendor, Job, Mount, count
@@ -12,16 +13,16 @@ from stackc.load.schema import document_schema
 from stackc.load.targets import Target
 from stackc.load.validate import validate
 from stackc.load.values import Problems, invalid
-from stackc.model.host import INBOX
+from stackc.model.host import ABSENT, INBOX
 from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.model.node import Node
 from stackc.model.stack import Stack
 from stackc.model.value import Setting, parse_value
+from stackc.resolve.stack import case_of
 
 OWN_LAUNCHERS = ("torchrun", "deepspeed")
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86400}
-_VERBS_ADAPTER = re.compile(r"connect|mlx|bluefield|infiniband|\bmt\d|\bcx-?\d", re.IGNORECASE)
 
 
 def with_flags(
@@ -71,9 +72,11 @@ def read_job(stack: Stack, target: Target) -> Job:
         raise InputError(problems)
     vendor = _gpu_vendor(stack)
     gpus = count(settings["gpus_per_node"], _gpus_of_host(stack, vendor))
-    efa_devices = efa_count(stack.host, target.catalog) if stack.host else None
+    lacks_efa = stack.host and stack.host.versions.get("efa") == ABSENT
+    efa_devices = None if lacks_efa else efa_count(stack.host, target.catalog)
     return Job(
         stack=stack,
+        image=case_of(stack, target).image,
         name=stack.name,
         settings=settings,
         command=command,
@@ -119,10 +122,12 @@ def _launcher(node: Node, command: Sequence[str], problems: Problems) -> str:
 
 def _gpu_vendor(stack: Stack) -> GpuVendor | None:
     host = stack.host
-    models = " ".join(host.gpus or ()) if host else ""
-    if "intel_gpu" in stack.components or re.search(r"intel|\bmax \d{4}", models, re.IGNORECASE):
+    vendors = {other_vendor(name) for name in (host.gpus if host else None) or ()}
+    if "intel_gpu" in stack.components or "Intel" in vendors:
         return "intel"
-    return "nvidia" if stack.base.cuda or models or (host and host.version("driver")) else None
+    if vendors == {"AMD"}:
+        return "amd"
+    return "nvidia" if stack.base.cuda or vendors or (host and host.version("driver")) else None
 
 
 def _gpus_of_host(stack: Stack, vendor: GpuVendor | None) -> int:
@@ -136,10 +141,10 @@ def _fabric(stack: Stack, efa_devices: int | None) -> Fabric | None:
     """The host's. Where its profile is silent, the one that the spec installs for."""
     host = stack.host
     stated, nics = (host.versions, host.nics) if host else ({}, None)
-    adapters = " ".join(nics or ())
-    if efa_devices or re.search(r"\befa\b", adapters, re.IGNORECASE):
+    kinds = {adapter_kind(nic) for nic in nics or ()}
+    if efa_devices or "efa" in kinds:
         return "efa"
-    if _VERBS_ADAPTER.search(adapters):
+    if "verbs" in kinds:
         return "infiniband"
     if nics is not None or efa_devices == 0:
         return None

@@ -2,13 +2,14 @@
 
 from stackc.job import batch, quoting
 from stackc.job.model import Job
+from stackc.model.host import ABSENT
 from stackc.model.value import parse_value
 
 
 def write_slurm(job: Job, runtime: str) -> str:
     lines = batch.opening(job, "sbatch", (f"#SBATCH {flag}" for flag in _directives(job)))
     lines += batch.rendezvous(job, 'scontrol show hostnames "$SLURM_JOB_NODELIST"', "SLURM_JOB_ID")
-    mpi = mpi_plugin(job)
+    mpi = _mpi_plugin(job)
     if mpi and mpi.startswith("pmix"):
         lines += [
             "",
@@ -32,9 +33,13 @@ def write_slurm(job: Job, runtime: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def mpi_plugin(job: Job) -> str | None:
+def has_own_plugin_flag(job: Job) -> bool:
+    return any(flag.partition("=")[0] == "--mpi" for flag in job.flags("srun"))
+
+
+def _mpi_plugin(job: Job) -> str | None:
     """None leaves it to the cluster, or to the user's own flags."""
-    if any(flag.partition("=")[0] == "--mpi" for flag in job.flags("srun")):
+    if has_own_plugin_flag(job):
         return None
     if job.launcher != "mpi":
         return "none"
@@ -42,7 +47,11 @@ def mpi_plugin(job: Job) -> str | None:
     if job.mpi == "mpich":
         # MPICH's own client does not speak PMIx.
         return stated if stated and not stated.startswith("pmix") else "pmi2"
-    return stated or ("pmix" if job.mpi else None)
+    return stated or ("pmix" if job.mpi and not lacks_pmix(job) else None)
+
+
+def lacks_pmix(job: Job) -> bool:
+    return bool(job.stack.host and job.stack.host.versions.get("pmix") == ABSENT)
 
 
 def _directives(job: Job) -> list[str]:

@@ -1,9 +1,8 @@
 """A short all-reduce across the nodes, with the best program that the image has for it."""
 
-import re
 from dataclasses import replace
 
-from stackc.diagnostics import RefusedError, error
+from stackc.diagnostics import Diagnostic, warning
 from stackc.job.model import Job
 from stackc.model.value import Setting
 
@@ -45,29 +44,46 @@ int main(int argc, char **argv) {
     return !i;
 }
 END_OF_PROGRAM
-mpicc -o "$folder/sum" "$folder/sum.c" && "$folder/sum"
 """
+_COMPILE = 'mpicc -o "$folder/sum" "$folder/sum.c"'
+_UNTESTED = 'echo "$(uname -n): started, but no all-reduce was run, so the fabric is untested"'
+_TORCH_BACKENDS = {"nvidia": ("cuda", "nccl"), "intel": ("xpu", "xccl")}
 
 
-def as_smoke_test(job: Job) -> Job:
-    """Raises `RefusedError`."""
-    env = job.env
+def as_smoke_test(job: Job) -> tuple[Job, list[Diagnostic]]:
+    env, found = job.env, []
     if job.gpu_vendor == "nvidia":
         env = (*(s for s in env if s.name != "NCCL_DEBUG"), Setting("NCCL_DEBUG", ("INFO",)))
-    return replace(job, name=f"{job.name}-smoke", command=_command(job), env=env)
+    least = str(min(job.ranks, 2))
+    command = _all_reduce(job, least)
+    if not command:
+        message = (
+            f"`{job.name}` is not known to hold a program for an all-reduce: unless its mpicc "
+            "works, the job only starts the ranks and checks the nodes"
+        )
+        fix = "add `nccl_tests` and an MPI, or `torch`, or an MPI and `pip: [mpi4py]`"
+        found.append(warning("job-smoke", message, job.stack.base.location, help=fix))
+        attempt = f'if {_COMPILE} 2>/dev/null; then "$folder/sum"; else\n    {_UNTESTED}\nfi\n'
+        command = ("/bin/sh", "-c", _C.replace("LEAST", least) + attempt)
+    return replace(job, name=f"{job.name}-smoke", command=command, env=env), found
 
 
-def _command(job: Job) -> tuple[str, ...]:
-    stack, least = job.stack, str(min(job.ranks, 2))
+def _all_reduce(job: Job, least: str) -> tuple[str, ...] | None:
     if job.gpu_vendor == "nvidia" and job.holds("nccl_tests") and job.mpi:
         return ("all_reduce_perf", "-b", "8", "-e", "1G", "-f", "2", "-g", "1", "-c", "1")
-    if job.gpu_vendor and job.holds("torch"):
-        device, backend = ("cuda", "nccl") if job.gpu_vendor == "nvidia" else ("xpu", "xccl")
+    torch = job.image.find("torch")
+    if torch and torch.details.get("variant") != "cpu" and job.gpu_vendor in _TORCH_BACKENDS:
+        device, backend = _TORCH_BACKENDS[job.gpu_vendor]
         return ("python3", "-c", _TORCH.format(device=device, backend=backend))
-    if job.mpi and any(re.match(r"mpi4py\b", wanted.text) for wanted in stack.contents.pip):
+    if job.mpi and any(wanted.project == "mpi4py" for wanted in job.image.pip):
         return ("python3", "-c", _MPI4PY.replace("LEAST", least))
-    if job.mpi and stack.stages == 1:
-        return ("/bin/sh", "-c", _C.replace("LEAST", least))
-    message = f"`{stack.name}` holds nothing to test the fabric with"
-    fix = "add `nccl_tests` and an MPI, or `torch`; or an MPI with `stages: 1` or `pip: [mpi4py]`"
-    raise RefusedError([error("job-smoke", message, stack.base.location, help=fix)])
+    if _has_mpicc(job):
+        return ("/bin/sh", "-c", f'{_C.replace("LEAST", least)}{_COMPILE} && "$folder/sum"\n')
+    return None
+
+
+def _has_mpicc(job: Job) -> bool:
+    """A second stage has no compiler, and the distribution's MPI may come without one."""
+    stack, mpi = job.stack, job.image.find(job.mpi or "")
+    keeps_toolkit = stack.base.nvcc and stack.base.runtime_image == stack.base.image
+    return bool(mpi and mpi.route != "system") and (stack.stages == 1 or keeps_toolkit)

@@ -5,10 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stackc.catalog import Catalog
+from stackc.catalog.adapters import adapter_kind
 from stackc.catalog.gpus import Gpu, identify_gpu, other_vendor
 from stackc.catalog.instances import efa_count, instance_of, with_instance_facts
 from stackc.diagnostics import Location
 from stackc.model.host import ABSENT, INBOX, Host
+
+
+def the_host(host: Host | None, quote: str = "`") -> str:
+    """`host` is the name of a profile that has none, and of `host.yaml`."""
+    return f"host {quote}{host.name}{quote}" if host and host.name != "host" else "the host"
 
 
 class HostFacts:
@@ -31,7 +37,7 @@ class HostFacts:
 
     @property
     def the_host(self) -> str:
-        return f"host `{self.host.name}`" if self.host else "the host"
+        return the_host(self.host)
 
     @property
     def gpu_names(self) -> tuple[str, ...]:
@@ -64,7 +70,7 @@ class HostFacts:
     def has_efa(self) -> bool:
         if self.stated("efa"):
             return self.stated("efa") != ABSENT
-        is_listed = any("efa" in nic.lower() for nic in self.nics)
+        is_listed = "efa" in map(adapter_kind, self.nics)
         # For some types AWS names the installer that they need, and not the number of devices.
         needs_efa = "efa" in (instance_of(self.host, self.catalog) or {}).get("needs", {})
         return is_listed or needs_efa or bool(efa_count(self.host, self.catalog))
@@ -73,7 +79,7 @@ class HostFacts:
     def has_verbs(self) -> bool:
         """Whether the host has InfiniBand or RoCE."""
         if self.host and self.host.nics is not None:
-            return any(not re.search("efa|slingshot|cassini|cxi", nic, re.I) for nic in self.nics)
+            return any(adapter_kind(nic) in ("verbs", None) for nic in self.nics)
         return bool(self.host_version("ofed")) or (
             self.stated("ofed") == INBOX and not self.has_efa
         )

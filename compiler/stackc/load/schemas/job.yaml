@@ -67,7 +67,7 @@ kubernetes:
     namespace: {use: job/label}
     service_account: {use: job/word}
     pull_secrets: {type: array, items: {use: job/word}, description: Names of image pull secrets.}
-    gpu_resource: {use: job/resource_name, description: By default `nvidia.com/gpu` or `gpu.intel.com/i915`.}
+    gpu_resource: {use: job/resource_name, description: 'By default `nvidia.com/gpu`, `gpu.intel.com/i915` or `amd.com/gpu`.'}
     rdma_resource: {use: job/resource_name, description: The name under which the cluster offers InfiniBand or RoCE.}
     resources:
       description: More limits of a worker, or other values for those that stackc sets.
