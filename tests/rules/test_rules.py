@@ -97,6 +97,10 @@ VERBS = [
     ("nics: [mlx5]", cuda("12.4.1") + ", packages: [libibverbs1]", "warning:verbs-provider"),
     ("nics: [mlx5]", cuda("12.4.1") + ", packages: [libibverbs1, ibverbs-providers]", ""),
     ("ofed: none, nics: none", cuda("12.4.1"), ""),
+    ("nics: [ena, 25GbE, Ethernet]", cuda("12.4.1"), ""),
+    ("nics: [ConnectX-5 Ethernet]", cuda("12.4.1"), "warning:verbs-missing"),
+    ("ofed: 5.8-3.0.7.0", using(UBUNTU, "mlnx_ofed: 5.8"), ""),
+    ("ofed: 5.8-3.0.7.0", using(UBUNTU, "mlnx_ofed: 5.4"), "error:ofed-lockstep"),
     ("nics: [mlx5]", "base: {image: 'app:1', os: debian12, cuda: '12.4'}", ""),
     (None, using("base: 'rockylinux:8'", "mlnx_ofed: 4.5-1.0.1.0"), "error:ofed-os"),
     (None, using("base: 'ubuntu:24.04'", "mlnx_ofed: 5.8-3.0.7.0"), "warning:ofed-os"),
@@ -120,6 +124,7 @@ NCCL = [
     (None, cuda("12.8.1") + ", packages: [libnccl2=2.26.2-1+cuda12.8]", "error:nccl-package"),
     (None, cuda("12.8.1", "rockylinux9") + ", packages: [libnccl-2.28.3-1+cuda13.0]", "error:nccl-cuda"),
     ("nccl: 2.18.5", cuda("12.4.1"), "error:nccl-lockstep"),
+    ("nccl: 2.27.3", using(cuda("12.4.1"), "nccl: 2.27"), ""),
     ("nccl: 2.18.5", cuda("12.4.1") + ", lockstep: {nccl: compatible}", ""),
 ]  # fmt: skip
 TORCH = [
@@ -136,6 +141,18 @@ TORCH = [
     (A100 + "driver: 550.54.15", UBUNTU + ", steps: [{pip: {packages: [torch==2.11.0], index: 'https://download.pytorch.org/whl/cu126'}}]", ""),
     (V100, UBUNTU + ", pip: [torch==2.7.1+cu128]", "error:torch-gpu"),
     (V100, UBUNTU + ", pip: [torch==2.8.0]", ""),
+    ("gpus: [v100], driver: 535.104.05", UBUNTU + ", pip: ['torch>=2.11']", "error:driver-too-old error:torch-gpu"),
+    ("gpus: [v100], driver: 535.104.05", UBUNTU + ", pip: ['torch>=2.10']", "warning:driver-too-old warning:torch-gpu"),
+    (V100, "base: {image: 'app:1', os: debian12}, pip: ['torch>=2.11']", "warning:torch-gpu"),
+    ("gpus: [B200]", UBUNTU + ", pip: ['torch==2.6.*']", "error:torch-gpu"),
+    ("gpus: [B200]", UBUNTU + ", steps: [{pip: {packages: ['torch>=2.6'], extra_index: ['https://download.pytorch.org/whl/cu118']}}]", "warning:torch-gpu"),
+    (H100, "base: 'ubuntu:24.04', pip: ['torch<2.2']", "error:torch-python"),
+    (H100, using(UBUNTU, "python: '3.16'", ", pip: ['torch>=2.11']"), "warning:torch-python"),
+    (H100, UBUNTU + ", pip: [torch==2.5.1, torchvision==0.19.1]", "warning:torch-variant"),
+    (H100, UBUNTU + ", pip: [torch==2.5.1, torchvision==0.20.1+cu124, torchaudio]", ""),
+    (H100, UBUNTU + ", pip: [torch==2.5.1+cu128]", "warning:torch-variant"),
+    (H100, UBUNTU + ", pip: [torch==2.9.1+cu129]", ""),
+    (H100, ngc("24.05") + ", pip: [torch==2.3.0]", "warning:torch-replaced"),
     (V100, UBUNTU + ", pip: [torch==2.12.1]", "error:torch-gpu"),
     (H100, UBUNTU + ", pip: [torch==1.13.1]", "error:torch-gpu"),
     (H100, UBUNTU + ", pip: [torch==2.5.1+cpu]", "warning:gpu-vendor"),
@@ -224,6 +241,11 @@ OTHERS = [
 )
 def test_verdict(host, spec, expected, tmp_path):
     assert problems(tmp_path, host, spec) == set(expected.split())
+
+
+def test_an_ngc_image_whose_cuda_is_unknown_is_no_pass(tmp_path):
+    spec = "base: {image: 'nvcr.io/nvidia/tritonserver:25.10-py3', os: ubuntu24.04}"
+    assert [each.code for each in verdict(tmp_path, H100, spec).diagnostics] == ["fact-unknown"]
 
 
 def test_a_requirements_file_counts_with_its_index(tmp_path):

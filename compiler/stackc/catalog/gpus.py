@@ -46,11 +46,6 @@ def identify_gpu(name: str, catalog: Catalog) -> Gpu | None:
     return max(matches, key=lambda gpu: len(gpu.model), default=None)
 
 
-def find_gpu(name: str, catalog: Catalog) -> Row | None:
-    gpu = identify_gpu(name, catalog)
-    return gpu.row if gpu else None
-
-
 def other_vendor(name: str) -> str | None:
     """`Intel` or `AMD`, for a GPU whose name says so."""
     if re.search(r"\b(intel|max ?\d{4}|pvc|arc|flex|gaudi\d?)\b", name, re.IGNORECASE):

@@ -13,6 +13,7 @@ from stackc.model.spec import BaseRequest
 from stackc.model.stack import Base
 
 _CUDA_TAG = re.compile(r"(\d+\.\d+(?:\.\d+)?)(?:-cudnn\d*)?-(base|runtime|devel)(?:-.+)?")
+_ENDS_IN_FLAVOUR = re.compile(r"-(base|runtime|devel)$")
 _CUDA_IN_TAG = re.compile(r"(?<![a-z0-9])(?:cuda-?(\d\d?\.\d(?:\.\d)?)|cu(1\d)(\d))(?![a-z0-9])")
 _NGC_TAG = re.compile(r"(\d\d\.\d\d)-(?:tf[12]-)?py3")
 _NGC_FRAMEWORKS = ("pytorch", "tensorflow")
@@ -21,20 +22,20 @@ _NGC_FRAMEWORKS = ("pytorch", "tensorflow")
 def identify_base(request: BaseRequest, catalog: Catalog) -> Base:
     """A base that stackc can build on."""
     base = describe_base(request, catalog)
-    image, os = base.image, base.os
-    if not os.is_buildable:
-        is_known = os != UNKNOWN_OS
-        cause = (
-            f"stackc cannot build on {os}"
-            if is_known
-            else f"the name `{image}` does not tell its OS"
-        )
-        fix = (
-            f"write `base: {{image: {image}, os: NAME}}`, where NAME is like ubuntu22.04, "
-            "debian12, rocky9 or amzn2023; the image's /etc/os-release says which"
-        )
-        raise InputError([error("base-os", cause, request.location, help=fix)])
-    return base
+    if base.os.is_buildable:
+        return base
+    image, cause = base.image, f"stackc cannot build on {base.os}"
+    fix = (
+        f"write `base: {{image: {image}, os: NAME}}`, where NAME is like ubuntu22.04, "
+        "debian12, rocky9 or amzn2023; the image's /etc/os-release says which"
+    )
+    if base.os == UNKNOWN_OS:
+        cause = f"the name `{image}` does not tell its OS"
+        systems = (catalog.release("cuda_images", base.cuda or "") or {}).get("os")
+        if systems and base.kind == "cuda" and _ENDS_IN_FLAVOUR.search(image.tag or ""):
+            tagged = f"{image.name}:{image.tag}-{systems[-1]}"
+            fix = f"name the system in the tag, as in `{tagged}`; or {fix}"
+    raise InputError([error("base-os", cause, request.location, help=fix)])
 
 
 def describe_base(request: BaseRequest, catalog: Catalog) -> Base:

@@ -7,6 +7,14 @@ from stackc.catalog import Catalog, Row
 from stackc.catalog.cuda import toolkit
 from stackc.catalog.gpus import best_target
 
+# The projects that are released with torch, and their columns in its rows.
+COMPANIONS = {"torchvision": "vision", "torchaudio": "audio"}
+
+
+def python_span(row: Row) -> str:
+    """The Pythons that a release has wheels for. It is open where the row does not say."""
+    return ":".join(row.get("python", ("", "")))
+
 
 def cuda_of_variant(variant: str | None) -> str | None:
     """12.4 of `cu124`."""

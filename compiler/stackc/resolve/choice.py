@@ -7,8 +7,8 @@ from stackc.diagnostics import note
 from stackc.model.host import VERSION_FACTS
 from stackc.model.spec import Request
 from stackc.resolve.context import Context, refuse
-
-_LOCKSTEP_FACTS = ("efa", "nccl", "aws_ofi_nccl", "gdrcopy")
+from stackc.rules import the_host
+from stackc.rules.lockstep import LOCKSTEP_FACTS
 
 
 @dataclass(frozen=True)
@@ -21,20 +21,44 @@ def follows_host(name: str, context: Context) -> bool:
     """Whether `auto` means the host's version."""
     if name in ("mlnx_ofed", "doca_ofed"):
         return bool(context.host_version("ofed"))
-    return name in _LOCKSTEP_FACTS and bool(context.host_version(name)) and context.is_exact(name)
+    return name in LOCKSTEP_FACTS and bool(context.host_version(name)) and context.is_exact(name)
+
+
+def asks_for_host(request: Request, context: Context) -> bool:
+    is_auto = request.version == "auto"
+    return request.version == "host" or (is_auto and follows_host(request.name, context))
+
+
+def names_series_of_host(request: Request, fact: str, context: Context) -> bool:
+    """Whether a version such as 2.27 leaves open what `exact` then takes from the host."""
+    stated, asked = context.host_version(fact), request.version
+    if not stated or asked in versions.KEYWORDS or not context.is_exact(fact):
+        return False
+    is_partial = len(versions.key(asked)) < len(versions.key(stated))
+    is_release = context.catalog.release(request.name, asked)
+    return is_partial and not is_release and versions.same(asked, stated)
 
 
 def choose(request: Request, context: Context) -> Choice:
     """For a request of a version, `host` or `auto`."""
     name = request.name
-    if request.version == "host" or (request.version == "auto" and follows_host(name, context)):
+    completes = name in LOCKSTEP_FACTS and names_series_of_host(request, name, context)
+    if completes or asks_for_host(request, context):
         version = host_version(request, name, context)
         # A module or a tool may state only X.Y, and then the newest X.Y.Z is in step.
         row = context.catalog.newest(name, version)
-        return Choice(row["version"] if row else _complete(request, version, context), _as(context))
+        version = row["version"] if row else _complete(request, version, context)
+        return Choice(version, as_on_host(context))
     if request.version == "auto":
         return newest(request, context)
-    return Choice(_complete(request, request.version, context), "as the spec asks")
+    return as_asked(request, _complete(request, request.version, context), context)
+
+
+def as_asked(request: Request, version: str, context: Context) -> Choice:
+    is_completed = len(versions.key(version)) > len(versions.key(request.version))
+    if is_completed and context.catalog.release(request.name, version):
+        return Choice(version, f"the newest {request.version} in the catalog")
+    return Choice(version, "as the spec asks")
 
 
 def newest(request: Request, context: Context) -> Choice:
@@ -44,8 +68,8 @@ def newest(request: Request, context: Context) -> Choice:
     return Choice((checked or rows)[0]["version"], reason)
 
 
-def _as(context: Context) -> str:
-    return f"as on host {context.host.name}" if context.host else ""
+def as_on_host(context: Context) -> str:
+    return "as on " + the_host(context.host, quote="")
 
 
 def host_version(request: Request, fact: str, context: Context) -> str:
@@ -63,7 +87,7 @@ def host_version(request: Request, fact: str, context: Context) -> str:
     stated = host.versions.get(fact)
     cause = f"has `{fact}: {stated}`" if stated else f"does not state `{fact}`"
     fix = f"give the profile a version for `{fact}`, or write a version or `auto` in the spec"
-    message = f"{asked} cannot be resolved: host `{host.name}` {cause}"
+    message = f"{asked} cannot be resolved: {the_host(host)} {cause}"
     raise refuse("host-fact-missing", message, request.location, host.location(fact), help=fix)
 
 

@@ -6,6 +6,7 @@ from stackc.model.inventory import VERBS_COMPONENTS, Checkout, Fetch, Inventory,
 from stackc.model.spec import Spec
 from stackc.model.stack import Component, Stack
 from stackc.model.steps import Git, Pip, Requirement, Script
+from stackc.resolve.pip_requirements import requirements_in
 
 # A step that names these may install them itself, so their absence cannot be claimed.
 _FABRIC_SOFTWARE = re.compile(r"ibverbs|rdma-core|ofed|efa[-_]installer|ofi-nccl", re.IGNORECASE)
@@ -19,16 +20,7 @@ def _details(component: Component) -> dict[str, str]:
 
 def take_inventory(stack: Stack, spec: Spec) -> Inventory:
     components, contents = stack.components.values(), stack.contents
-    items = [
-        Item(
-            c.name,
-            c.version,
-            c.route,
-            c.location,
-            _details(c),
-        )
-        for c in components
-    ]
+    items = [Item(c.name, c.version, c.route, c.location, _details(c)) for c in components]
     replaced = set(stack.components)
     if replaced & set(VERBS_COMPONENTS):
         replaced |= set(VERBS_COMPONENTS)
@@ -46,7 +38,7 @@ def take_inventory(stack: Stack, spec: Spec) -> Inventory:
     ]
     for step in contents.all_steps:
         if isinstance(step.action, Pip):
-            pip += [*step.action.packages, *step.action.listed]
+            pip += requirements_in(step)
             indexes += filter(None, [step.action.index, *step.action.extra_index])
             indexes += step.action.listed_indexes
         elif isinstance(step.action, Git):

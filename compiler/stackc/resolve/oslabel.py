@@ -37,5 +37,9 @@ def oslabel(request: Request, version: str, context: Context, *, needs_minor: bo
         context.diagnostics.append(note("ofed-os", message, request.location, help=fix))
         return label
     message = f"{title} {version} is filed by minor release, and the base's `{os}` names none"
-    fix = f"write `{request.name}: {{version: {request.version}, oslabel: {family}{os.major}.N}}`"
+    entry = f"{request.name}: {{version: {request.version}, oslabel: {family}{os.major}.N}}"
+    fix = (
+        f"write `{entry}` under `components`, where N is a minor release that NVIDIA has this "
+        "version for, and no later than the base's (see its /etc/os-release)"
+    )
     raise refuse("ofed-os", message, request.location, context.base.location, help=fix)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from stackc.catalog.torch import COMPANIONS
 from stackc.diagnostics import Diagnostic, error, warning
 from stackc.model.stack import Stack
 from stackc.model.steps import Pip, Requirement
@@ -53,9 +54,9 @@ def _against_components(requirement: Requirement, stack: Stack) -> Iterator[Diag
             message = f"`{requirement.text}` would replace {project} {held}{tag}"
             fix = "remove it, or change the `torch` component"
             yield error("torch-replaced", message, requirement.location, torch.location, help=fix)
-        elif project in ("torchvision", "torchaudio") and not held and torch.repository:
+        elif project in COMPANIONS and not held and torch.repository:
             message = f"pip's own {project} may be built for another CUDA than this torch"
-            fix = f"give the `torch` component `{project.removeprefix('torch')}: true`"
+            fix = f"give the `torch` component `{COMPANIONS[project]}: true`"
             yield warning("torch-variant", message, requirement.location, torch.location, help=fix)
     deepspeed = stack.components.get("deepspeed")
     built = deepspeed.version if deepspeed and deepspeed.installs else None

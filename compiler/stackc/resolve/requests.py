@@ -12,6 +12,7 @@ from stackc.model.steps import Pip
 from stackc.resolve.conda_packages import conda_package
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.pip_requirements import requirements_of
+from stackc.rules import Machine, the_host
 
 _IN_PYTHON = ("torch", "deepspeed")
 
@@ -83,8 +84,10 @@ def _add_fabric(requests: dict[str, Request], context: Context) -> None:
         if not names_verbs:
             requests["mlnx_ofed"] = implied("mlnx_ofed", "host", at)
     elif ABSENT not in (host.versions.get("ofed"), host.versions.get("efa")):
-        message = f"`fabric: host` needs `ofed` or `efa`, and host `{host.name}` states neither"
+        message = f"`fabric: host` needs `ofed` or `efa`, and {the_host(host)} states neither"
         fix = "add one to the profile; `ofed: inbox` is the distribution's, `ofed: none` no fabric"
+        if Machine.of(host, context.catalog).has_efa:
+            fix = "state the installer's version as `efa`, or write `efa: auto` under `components`"
         raise refuse("host-fact-missing", message, at, host.location("ofed"), help=fix)
 
 
@@ -111,13 +114,13 @@ def _follow_host_verbs(requests: dict[str, Request], context: Context) -> None:
         requests[fitting] = replace(request, name=fitting, version=version)
         for key, option in request.options.entries.items():
             if key != "version" and (key != "oslabel" or fitting == "rdma_core"):
-                message = f"`{name}.{key}` cannot apply: host `{host.name}` needs `{fitting}`"
+                message = f"`{name}.{key}` cannot apply: {the_host(host)} needs `{fitting}`"
                 fix = f"name `{fitting}` in the spec, with options of its own"
                 raise refuse("unused-option", message, option.key_location, help=fix)
         if name in context.spec.components:
             title = catalog.component(fitting)["title"]
             runs = f"OFED {ofed}" if ofed else "the distribution's drivers"
-            message = f"host `{host.name}` runs {runs}, so the image gets {title}"
+            message = f"{the_host(host)} runs {runs}, so the image gets {title}"
             places = request.location, host.location("ofed")
             fix = "`fabric: host` makes the same choice without this note"
             context.diagnostics.append(note("verbs-follow-host", message, *places, help=fix))

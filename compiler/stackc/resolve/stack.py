@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from stackc import catalog, versions
-from stackc.catalog.gpus import arch_of, best_target, find_gpu
+from stackc.catalog.gpus import arch_of, best_target, identify_gpu
 from stackc.catalog.instances import with_instance_facts
 from stackc.diagnostics import Diagnostic, RefusedError, has_error
 from stackc.load.targets import Target
@@ -112,10 +112,10 @@ def _resolve_components(context: Context, resolver: Resolver) -> None:
 
 def _host_gpu_archs(target: Target) -> tuple[str, ...]:
     names = target.host.gpus if target.host else None
-    rows = [find_gpu(name, target.catalog) for name in names or ()]
+    gpus = [identify_gpu(name, target.catalog) for name in names or ()]
     # With an unknown GPU, each component's own broad default is the safer choice.
-    known = [row for row in rows if row] if all(rows) else []
+    known = [gpu for gpu in gpus if gpu] if all(gpus) else []
     # A toolkit that is older than the GPU may still know an architecture that it runs.
     cuda = target.base.cuda if target.base.nvcc else None
-    known = [best_target(row["version"], cuda, target.catalog) or row for row in known]
-    return tuple(sorted({arch_of(row) for row in known}, key=versions.key))
+    rows = [best_target(gpu.capability, cuda, target.catalog) or gpu.row for gpu in known]
+    return tuple(sorted({arch_of(row) for row in rows}, key=versions.key))

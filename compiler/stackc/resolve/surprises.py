@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from stackc.diagnostics import Diagnostic, note, warning
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
+from stackc.rules import the_host
 
 _CUDA_AWARE = ("ucx", "openmpi", "libfabric")
 
@@ -59,7 +60,7 @@ def _relaxed_policy(stack: Stack, spec: Spec) -> Iterator[Diagnostic]:
     for fact in sorted({*host.lockstep, *own}):
         cluster = host.lockstep.get(fact, host.lockstep.get("default"))
         if cluster == "exact" and own.get(fact, own.get("default")) == "compatible":
-            message = f"the spec's `lockstep` relaxes the `exact` of host `{host.name}`"
+            message = f"the spec's `lockstep` relaxes the `exact` of {the_host(host)}"
             places = spec.document["lockstep"].location, host.location("lockstep")
             yield note(
                 "unexpected-effect", message, *places, help="remove it to follow the cluster"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from stackc import catalog, versions
 from stackc.catalog import Row, cuda
-from stackc.catalog.gpus import find_gpu, other_vendor
+from stackc.catalog.gpus import identify_gpu, other_vendor
 from stackc.catalog.systems import system_of
-from stackc.catalog.torch import cuda_of_variant, wheel_runs_on
+from stackc.catalog.torch import cuda_of_variant, python_span, wheel_runs_on
 from stackc.model.spec import Request
 from stackc.resolve.context import Context, refuse
 
@@ -26,8 +26,7 @@ class Wheel:
         return cuda_of_variant(self.variant)
 
     def runs_on(self, python: str) -> bool:
-        first, last = self.row.get("python", (python, python))
-        return versions.at_least(python, first) and versions.at_least(last, python)
+        return versions.within(python, python_span(self.row))
 
 
 def accelerator(context: Context) -> str:
@@ -161,5 +160,5 @@ def _host_runs(version: str, built_for: str, context: Context) -> bool:
     if driver and not cuda.driver_runs(built_for, driver, context.catalog):
         return False
     names = (context.host.gpus if context.host else None) or ()
-    rows = filter(None, (find_gpu(name, context.catalog) for name in names))
-    return all(wheel_runs_on(version, built_for, row["version"], context.catalog) for row in rows)
+    gpus = filter(None, (identify_gpu(name, context.catalog) for name in names))
+    return all(wheel_runs_on(version, built_for, gpu.capability, context.catalog) for gpu in gpus)

@@ -8,7 +8,7 @@ from stackc.catalog import cuda as facts
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.rules._case import Case
 from stackc.rules._compat import compat_of, may_stand_in, passes_gate, stands_in
-from stackc.rules._implied import pip_requirements
+from stackc.rules._pip import pip_requirements
 
 SUBJECT = "cuda"
 
@@ -37,7 +37,7 @@ def _older_base(case: Case, driver: str) -> str:
 
 def toolkit(case: Case) -> Iterator[Diagnostic]:
     base, driver = case.image.base, case.host_version("driver")
-    if not case.host or not (base.cuda or base.nvcc):
+    if not case.host or not (base.cuda or base.nvcc or base.image.registry == "nvcr.io"):
         return
     if case.lacks_nvidia:
         message = f"the image is made for CUDA, but {case.the_host} has no NVIDIA GPU"

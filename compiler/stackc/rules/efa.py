@@ -62,26 +62,24 @@ def installer_system(case: Case) -> Iterator[Diagnostic]:
         yield report("efa-os", message, *at, help=fix)
 
 
-def installer_parts(case: Case) -> Iterator[Diagnostic]:
-    image = case.image
-    efa, verbs, libfabric = image.find("efa"), image.find("rdma_core"), image.find("libfabric")
+def installer_verbs(case: Case) -> Iterator[Diagnostic]:
+    efa, verbs = case.image.find("efa"), case.image.find("rdma_core")
     own = (case.catalog.release("efa", efa.version or "") or {}).get("rdma_core") if efa else None
-    if (
-        efa
-        and own
-        and verbs
-        and verbs.version
-        and versions.key(verbs.version) < versions.key(own)[:1]
-    ):
+    has = verbs.version if verbs else None
+    if efa and own and verbs and has and versions.key(has) < versions.key(own)[:1]:
         message = (
             f"the libfabric of {named(efa)} was built against rdma-core {own}, and may not load "
             f"with {held(verbs)}"
         )
         fix = "run the installer in the final image: its rdma-core is not under /opt/amazon"
         # Its libfabric is known to need a symbol version that release 50 lacks.
-        is_sure = versions.at_least(own, "61") and not versions.at_least(verbs.version, "51")
+        is_sure = versions.at_least(own, "61") and not versions.at_least(has, "51")
         report = error if is_sure else warning
         yield report("efa-rdma-core", message, verbs.location, efa.location, help=fix)
+
+
+def second_libfabric(case: Case) -> Iterator[Diagnostic]:
+    image, libfabric = case.image, case.image.find("libfabric")
     packages = packages_of(image, "libfabric")
     if image.base.os.uses_apt:  # Debian's Open MPI depends on libfabric1.
         packages += packages_of(image, "openmpi")
@@ -163,15 +161,14 @@ def host_installer(case: Case) -> Iterator[Diagnostic]:
     """The kernel module comes only from the installer that ran on the host."""
     row, stated, item = instance(case), case.host_version("efa"), case.image.find("efa")
     floor = row.get("needs", {}).get("efa")
-    if (
-        item
-        and stated
-        and floor
-        and stated != item.version
-        and not versions.at_least(stated, floor)
-    ):
+    if not item or not stated or stated == item.version:  # Then `minimums` reports it.
+        return
+    if floor and not versions.at_least(stated, floor):
         message = f"{row['version']} needs EFA installer {floor}, but {case.the_host} has {stated}"
         yield warning("instance-minimum", message, case.at("efa"), help="update the host")
 
 
-RULES = [host_installer, missing, installer_system, installer_parts, known_bad_plugin, minimums]
+RULES = [
+    host_installer, missing, installer_system, installer_verbs, second_libfabric, known_bad_plugin,
+    minimums,
+]  # fmt: skip

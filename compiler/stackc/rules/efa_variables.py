@@ -50,6 +50,8 @@ def harmful(case: Case) -> Iterator[Diagnostic]:
     plugin = case.image.find("aws_ofi_nccl")
     if not (case.has_efa if case.host else case.image.find("efa")):
         return
+    lacks_rdma = instance(case).get("rdma") is False
+    on_enroot = case.host and case.host.runtime == "enroot"
     for name in dict.fromkeys(setting.name for setting in case.image.env):
         setting = case.setting(name)
         value = setting.literal.strip() if setting and not setting.references else ""
@@ -60,12 +62,10 @@ def harmful(case: Case) -> Iterator[Diagnostic]:
             effect = "can break EFA on newer kernels"
         elif name == "FI_PROVIDER" and ("efa" in value.lower()) == value.startswith("^"):
             effect = "keeps libfabric off EFA"
-        elif name == "FI_EFA_USE_DEVICE_RDMA" and value == "1":
-            effect = "asks for RDMA, which this instance lacks" * (
-                instance(case).get("rdma") is False
-            )
-        elif name == "MELLANOX_VISIBLE_DEVICES" and case.host and case.host.runtime == "enroot":
-            effect = "makes enroot hide the EFA devices" * (value not in ("none", "void"))
+        elif name == "FI_EFA_USE_DEVICE_RDMA" and value == "1" and lacks_rdma:
+            effect = "asks for RDMA, which this instance lacks"
+        elif name == "MELLANOX_VISIBLE_DEVICES" and on_enroot and value not in ("none", "void"):
+            effect = "makes enroot hide the EFA devices"
         elif not plugin or not plugin.version:
             continue
         elif name in ("NCCL_PROTO", "NCCL_ALGO") and versions.at_least(plugin.version, "1.17"):

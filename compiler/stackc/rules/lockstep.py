@@ -6,22 +6,24 @@ from dataclasses import replace
 from stackc import versions
 from stackc.catalog.ofed import ofed_series_of
 from stackc.diagnostics import Diagnostic, error, note, warning
-from stackc.model.host import INBOX, Host
+from stackc.model.host import INBOX
 from stackc.model.inventory import VERBS_COMPONENTS, Item
 from stackc.rules._case import Case, Finding, about, held
 
 SUBJECT = "verbs"
 
+# Those that must equal the host's under `exact`, beside OFED, which has a rule of its own.
+LOCKSTEP_FACTS = ("efa", "nccl", "aws_ofi_nccl", "gdrcopy")
 _POLICY = "; the mix is expected to work, so this is policy"
 
 
 def _out_of_step(fact: str, item: Item, case: Case, runs: str, *, works: bool) -> Diagnostic:
     message = f"the image has {held(item)}, but {case.the_host} runs {runs}"
-    wanted = "fabric: host" if fact == "ofed" and item.name == "rdma_core" else f"{item.name}: host"
+    wanted = "`fabric: host`" if item.name == "rdma_core" else f"`{item.name}: host`"
     if fact == "ofed" and item.route == "bundled":
-        wanted = "fabric: host` in place of `efa"
+        wanted += " in place of `efa`"
     fix = case.fix(
-        f"write `{wanted}`, or allow the difference with `lockstep: compatible`",
+        f"write {wanted}, or allow the difference with `lockstep: compatible`",
         f"install {runs}, or allow the difference with `--set lockstep=compatible`",
     )
     found = error(
@@ -31,11 +33,7 @@ def _out_of_step(fact: str, item: Item, case: Case, runs: str, *, works: bool) -
         case.at(fact),
         help=fix,
     )
-    return about(_subject(fact), found)
-
-
-def _subject(fact: str) -> str:
-    return SUBJECT if fact == "ofed" else fact
+    return about(SUBJECT if fact == "ofed" else fact, found)
 
 
 def _version_unknown(item: Item, case: Case) -> Diagnostic:
@@ -59,22 +57,22 @@ def ofed(case: Case) -> Iterator[Diagnostic]:
     elif "ofed" not in host.versions:
         yield case.unstated(held(item), "ofed", item.location)
     elif stated:
-        yield from _against_vendor_ofed(item, stated, host, case)
+        yield from _against_vendor_ofed(item, stated, case)
 
 
-def _against_vendor_ofed(item: Item, stated: str, host: Host, case: Case) -> Iterator[Diagnostic]:
+def _against_vendor_ofed(item: Item, stated: str, case: Case) -> Iterator[Diagnostic]:
     series = item.version if item.name == "mlnx_ofed" else None
     if item.name == "doca_ofed" and item.version:
         series = ofed_series_of(item.version, case.catalog)
     if series and versions.same(series, stated):
         return
     if item.route == "base":
-        message = f"the image keeps {held(item)}, while host `{host.name}` runs OFED {stated}"
+        message = f"the image keeps {held(item)}, while {case.the_host} runs OFED {stated}"
         fix = case.fix(
             "write `fabric: host` to match it, or accept this with `lockstep: compatible`",
             f"install OFED {stated}, or accept this with `--set lockstep=compatible`",
         )
-        yield warning("ofed-lockstep", message, item.location, host.location("ofed"), help=fix)
+        yield warning("ofed-lockstep", message, item.location, case.at("ofed"), help=fix)
     elif item.name != "rdma_core" and not series:
         yield _version_unknown(item, case)
     else:
@@ -85,7 +83,7 @@ def _against_vendor_ofed(item: Item, stated: str, host: Host, case: Case) -> Ite
 
 def same_versions(case: Case) -> Iterator[Diagnostic]:
     host = case.host
-    for fact in ("efa", "nccl", "aws_ofi_nccl", "gdrcopy"):
+    for fact in LOCKSTEP_FACTS:
         item = case.image.find(fact)
         if not host or not item or not case.is_exact(fact):
             continue

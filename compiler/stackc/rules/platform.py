@@ -78,14 +78,9 @@ def glibc(case: Case) -> Iterator[Diagnostic]:
     if not host or host.runtime != "apptainer" or case.lacks_nvidia:
         return
     ours, theirs = (system_of(os, case.catalog).get("glibc") for os in (base.os, host.os))
-    if (
-        ours
-        and theirs
-        and any(
-            versions.at_least(theirs, step) and not versions.at_least(ours, step)
-            for step in _GLIBC_STEPS
-        )
-    ):
+    if not ours or not theirs:
+        return
+    if any(versions.at_least(theirs, v) and not versions.at_least(ours, v) for v in _GLIBC_STEPS):
         message = (
             f"{base.os} has glibc {ours} and {case.the_host} {theirs}: the OpenGL libraries that "
             "`apptainer --nv` binds may not load, nor `--fakeroot` work in a build there"

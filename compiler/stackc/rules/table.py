@@ -8,6 +8,7 @@ from stackc.catalog.cuda import cuda_of_driver
 from stackc.diagnostics import Diagnostic
 from stackc.model.inventory import UNKNOWN_OS, VERBS_COMPONENTS, Item
 from stackc.rules._case import Case, Finding, named, title
+from stackc.rules._machine import the_host
 from stackc.rules.waivers import WAIVED
 
 HEADINGS = ("component", "host", "image", "verdict")
@@ -77,7 +78,9 @@ def as_text(name: str, case: Case, diagnostics: Sequence[Diagnostic]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     table = "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
-    where = f"on {case.host.name}" if case.host else "without a host"
+    where = "without a host"
+    if case.host:
+        where = "on " + the_host(case.host, quote="").removeprefix("host ")
     counts: Counter[str] = Counter(found.severity for found in diagnostics)
     tally = [f"{n} {kind}{'s' * (n > 1)}" for kind in ("error", "warning") if (n := counts[kind])]
     outcome = ", ".join(["refused" if counts["error"] else "accepted", *tally])

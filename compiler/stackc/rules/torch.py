@@ -5,12 +5,17 @@ from dataclasses import replace
 
 from stackc import versions
 from stackc.catalog.cuda import driver_runs
-from stackc.catalog.torch import cuda_of_variant, series_row, wheel_runs_on
-from stackc.diagnostics import Diagnostic, Location, error, note, warning
+from stackc.catalog.torch import COMPANIONS, cuda_of_variant, python_span, series_row, wheel_runs_on
+from stackc.diagnostics import Diagnostic, Location, error, has_error, note, warning
 from stackc.model.inventory import Item
 from stackc.rules._case import Case, held
 from stackc.rules._compat import may_stand_in
-from stackc.rules._implied import pip_requirements
+from stackc.rules._pip import (
+    admitted_torches,
+    default_variant,
+    pip_requirements,
+    torch_requirements,
+)
 from stackc.rules.driver import has_driver, needed_driver
 from stackc.rules.gpu import the_gpu
 
@@ -60,34 +65,90 @@ def wheel(case: Case) -> Iterator[Diagnostic]:
     item = case.image.find("torch")
     if not item or item.route == "base":
         return
-    cuda, variant = cuda_of_variant(item.details.get("variant")), item.details.get("variant")
-    problems = list(_python(case, item))
-    if cuda:
-        problems += [*_host(case, item, cuda), *_toolkit(case, item, cuda)]
+    problems = list(_problems(case, item))
+    if not item.details.get("floating") or not item.version:
+        yield from problems
+        return
+    # What pip takes depends on the other requirements too, so one release is no proof.
+    is_hopeless = has_error(problems) and _no_release_works(case, item)
+    start = f"torch is not pinned, and pip may take {item.version}"
+    fix = case.fix("add `torch: auto` under `components`", "pin a release that fits")
+    for found in problems:
+        if is_hopeless and found.severity == "error":
+            message = f"no torch that the requirements admit can work: {found.message}"
+            instead = case.fix("write `torch: auto` under `components` in its place", fix)
+            yield replace(found, message=message, help=instead)
+        else:
+            severity = "warning" if found.severity == "error" else found.severity
+            yield replace(found, severity=severity, message=f"{start}: {found.message}", help=fix)
+
+
+def _no_release_works(case: Case, item: Item) -> bool:
+    """Of the named index's build and of pip's own, since either may be the one that is taken."""
+    python, newest = case.image.find("python"), case.catalog.releases("torch")[0]
+    last_python = python_span(newest).partition(":")[2]
+    awaits_release = python and versions.compare(python.version or "", last_python) > 0
+    if awaits_release or not case.base_is_known:  # An unknown base may hold a torch that serves.
+        return False
+    named = item.details.get("variant")
+    from_index = named != default_variant(item.version or "", case.image, case.catalog)
+    for row in admitted_torches(case.image, case.catalog):
+        default = default_variant(row["version"], case.image, case.catalog)
+        for variant in {default, named if from_index else default}:
+            tried = replace(item, version=row["version"], details={"variant": variant or ""})
+            if not has_error(_problems(case, tried)):
+                return False
+    return True
+
+
+def _problems(case: Case, item: Item) -> Iterator[Diagnostic]:
+    variant = item.details.get("variant")
+    yield from _python(case, item)
+    if cuda := cuda_of_variant(variant):
+        yield from _host(case, item, cuda)
+        yield from _toolkit(case, item, cuda)
     elif variant in ("cpu", "xpu") and case.gpus:
         message = f"{_wheel(item)} cannot use {the_gpu(case, case.gpus[0])}"
         fix = "take a CUDA build, such as `cu128`"
-        problems.append(warning("gpu-vendor", message, item.location, case.at("gpus"), help=fix))
+        yield warning("gpu-vendor", message, item.location, case.at("gpus"), help=fix)
     elif not variant and not case.lacks_nvidia:
         message = f"{_wheel(item)} was not checked: the CUDA that it is built for is not known"
         fix = "name the build, as in `torch==2.5.1+cu124`"
-        problems.append(note("fact-unknown", message, item.location, help=fix))
-    if not item.details.get("floating"):
-        yield from problems
+        yield note("fact-unknown", message, item.location, help=fix)
+
+
+def pip_pins(case: Case) -> Iterator[Diagnostic]:
+    """What the resolver checks for the component, for a torch that a requirement pins."""
+    item, base, asked = case.image.find("torch"), case.image.base, torch_requirements(case.image)
+    is_pinned = item and any(w.pin and w.requirement.location == item.location for w in asked)
+    if not item or not item.version or not is_pinned:
         return
-    # What pip takes depends on the other requirements too, so nothing is sure.
-    for found in problems:
-        severity = "warning" if found.severity == "error" else found.severity
-        message = f"torch is not pinned, and pip may take {item.version}: {found.message}"
-        fix = case.fix("add `torch: auto` under `components`", "pin a release that fits")
-        yield replace(found, severity=severity, message=message, help=fix)
+    if base.provides.get("torch", item.version) != item.version:
+        message = f"this replaces the torch of {base.image}, which its extensions were built for"
+        fix = "remove the pin, or start from an nvidia/cuda image"
+        yield warning("torch-replaced", message, item.location, base.location, help=fix)
+    row = case.catalog.release("torch", item.version) or {}
+    variant, builds = item.details.get("variant", ""), row.get("variants", ())
+    # The catalog may lack a build, so only one beyond all that it has counts.
+    if builds and cuda_of_variant(variant) and not row.get("avoid"):
+        numbers = [versions.key(build) for build in builds]
+        if not min(numbers) <= versions.key(variant) <= max(numbers):
+            message = f"torch {item.version} is not known to have a {variant} build"
+            fix = f"it has {', '.join(builds)}"
+            yield warning("torch-variant", message, item.location, help=fix)
+    for wanted in asked:
+        own = row.get(COMPANIONS.get(wanted.project, ""))
+        if own and wanted.release and not versions.same(wanted.release, own):
+            message = f"`{wanted.requirement.text}` is made for another torch than {item.version}"
+            at, fix = wanted.requirement.location, f"write {wanted.project}=={own}"
+            yield warning("torch-variant", message, at, item.location, help=fix)
 
 
 def _python(case: Case, item: Item) -> Iterator[Diagnostic]:
     python = case.image.find("python")
     if not python or not python.version or not item.version or item.route != "system":
         return
-    span = ":".join(series_row(item.version, case.catalog).get("python", ("", "")))
+    span = python_span(series_row(item.version, case.catalog))
     if not versions.within(python.version, span):
         wanted = f"Python {versions.in_words(span)}"
         message = f"torch {item.version} has wheels for {wanted}, but the image has {held(python)}"
@@ -171,4 +232,4 @@ def _too_old_for_torch(case: Case, item: Item, own: Item) -> Iterator[Diagnostic
         yield warning("torch-nccl", message, own.location, item.location, help=fix)
 
 
-RULES = [wheel, second_nccl]
+RULES = [wheel, pip_pins, second_nccl]

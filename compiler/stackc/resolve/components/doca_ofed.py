@@ -4,7 +4,7 @@ from stackc import catalog, versions
 from stackc.catalog.ofed import doca_for
 from stackc.model.spec import Request
 from stackc.model.stack import Component
-from stackc.resolve.choice import Choice, choose, host_version
+from stackc.resolve.choice import Choice, as_on_host, asks_for_host, choose, host_version
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.oslabel import oslabel
 from stackc.resolve.sources import from_repository
@@ -24,13 +24,10 @@ def resolve(request: Request, context: Context) -> Component:
 
 def _choose(request: Request, context: Context) -> Choice:
     version = request.version
-    if version == "host" or (version == "auto" and context.host_version("ofed")):
+    if asks_for_host(request, context):
         ofed = host_version(request, "ofed", context)
         assert context.host
-        reason, at = (
-            f"for OFED {ofed}, as on host {context.host.name}",
-            context.host.location("ofed"),
-        )
+        reason, at = f"for OFED {ofed}, {as_on_host(context)}", context.host.location("ofed")
     elif version != "auto" and versions.key(version)[0] >= 23:  # An OFED series, not a DOCA one.
         ofed, reason, at = version, f"for OFED {version}, as the spec asks", request.location
     else:

@@ -1,10 +1,20 @@
 from dataclasses import replace
 
 from stackc import catalog, versions
+from stackc.diagnostics import Location
 from stackc.model.spec import Request
 from stackc.model.stack import Component
 from stackc.resolve import sources
-from stackc.resolve.choice import Choice, host_version, newest, report_unknown
+from stackc.resolve.choice import (
+    Choice,
+    as_asked,
+    as_on_host,
+    asks_for_host,
+    host_version,
+    names_series_of_host,
+    newest,
+    report_unknown,
+)
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.oslabel import oslabel
 
@@ -25,11 +35,11 @@ def resolve(request: Request, context: Context) -> Component:
 
 
 def _choose(request: Request, context: Context) -> Choice:
-    version, reason, at = request.version, "as the spec asks", request.location
-    if version == "host" or (version == "auto" and context.host_version("ofed")):
+    version, reason, at = request.version, None, request.location
+    if asks_for_host(request, context) or names_series_of_host(request, "ofed", context):
         version = host_version(request, "ofed", context)
         assert context.host
-        reason, at = f"as on host {context.host.name}", context.host.location("ofed")
+        reason, at = as_on_host(context), context.host.location("ofed")
     elif version == "auto":
         return newest(request, context)
     last = catalog.component("mlnx_ofed")["last_series"]
@@ -38,7 +48,14 @@ def _choose(request: Request, context: Context) -> Choice:
         fix = "later releases are DOCA-OFED; write `doca_ofed: host`, or `doca_ofed` and a version"
         raise refuse("ofed-release", message, request.location, at, help=fix)
     if row := context.catalog.newest("mlnx_ofed", version):
-        return Choice(row["version"], reason)
+        version = row["version"]
+    else:
+        version = _in_full(request, version, at, context)
+    return Choice(version, reason) if reason else as_asked(request, version, context)
+
+
+def _in_full(request: Request, version: str, at: Location, context: Context) -> str:
+    """A release that the catalog lacks, as its download is named."""
     fields = len(versions.key(version))
     if fields < 5:
         message = f"`{version}` names no single MLNX_OFED release that the catalog knows"
@@ -46,4 +63,4 @@ def _choose(request: Request, context: Context) -> Choice:
     # `OFED-internal-...` leaves out the last of the six fields.
     version += ".0" * (6 - fields)
     report_unknown(request, version, context)
-    return Choice(version, reason)
+    return version

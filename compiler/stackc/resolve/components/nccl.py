@@ -4,7 +4,7 @@ from stackc import catalog, versions
 from stackc.model.spec import Request
 from stackc.model.stack import Component
 from stackc.resolve import sources
-from stackc.resolve.choice import Choice, choose
+from stackc.resolve.choice import Choice, choose, follows_host
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.provided import from_base
 
@@ -14,9 +14,8 @@ _UBUNTU_RELEASES = ("20.04", "22.04", "24.04", "26.04")
 def resolve(request: Request, context: Context) -> Component:
     base, options = context.base, request.options
     is_plain = not options.entries.keys() - {"version"}
-    follows_host = context.host_version("nccl") and context.is_exact("nccl")
     in_base = base.provides.get("nccl")
-    if request.version == "auto" and is_plain and in_base and not follows_host:
+    if request.version == "auto" and is_plain and in_base and not follows_host("nccl", context):
         return from_base(request, context, "the base's, which was built for its CUDA")
     choice = choose(request, context)
     if is_plain and in_base == choice.version:

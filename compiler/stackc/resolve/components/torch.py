@@ -1,4 +1,5 @@
 from stackc import catalog, versions
+from stackc.catalog.torch import COMPANIONS
 from stackc.diagnostics import note, warning
 from stackc.model.spec import Request
 from stackc.model.stack import Component
@@ -8,8 +9,6 @@ from stackc.resolve.conda_packages import CondaPackage, conda_package
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.provided import from_base
 from stackc.resolve.wheels import Wheel, choose_wheel, needs_newer_glibc
-
-_COMPANIONS = {"vision": "torchvision", "audio": "torchaudio"}
 
 
 def resolve(request: Request, context: Context) -> Component:
@@ -56,7 +55,7 @@ def _from_conda(request: Request, package: CondaPackage, context: Context) -> Co
         message = "conda's `pytorch` and the `torch` component would both install torch"
         fix = "keep one of them"
         raise refuse("torch-replaced", message, package.location, request.location, help=fix)
-    keys = ("index", "nccl", *_COMPANIONS)
+    keys = ("index", "nccl", *COMPANIONS.values())
     sources.refuse_options(request, keys, "torch is among conda's packages")
     toolkit = conda_package(
         context.requests["conda"], "cudatoolkit", "pytorch-cuda", "cuda-version"
@@ -99,7 +98,7 @@ def _reason(wheel: Wheel, context: Context) -> str:
 
 def _companions(request: Request, wheel: Wheel) -> dict[str, str]:
     found = {}
-    for option, name in _COMPANIONS.items():
+    for name, option in COMPANIONS.items():
         if not request.options[option].flag:
             continue
         if option not in wheel.row:
