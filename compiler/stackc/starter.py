@@ -14,7 +14,7 @@ from stackc.catalog.gpus import best_target, other_vendor
 from stackc.diagnostics import Diagnostic, RefusedError, error, note
 from stackc.load.host import load_host
 from stackc.load.targets import Inputs, load_target
-from stackc.model.host import INBOX
+from stackc.model.host import ABSENT, INBOX
 from stackc.rules import Machine
 
 _SYSTEMS = ("ubuntu24.04", "ubuntu22.04", "ubuntu20.04", "rockylinux9", "ubuntu18.04", "centos7")
@@ -141,6 +141,8 @@ def _components(machine: Machine) -> tuple[bool, dict[str, str]]:
         components["ucx"] = "auto"
     if "Intel" in map(other_vendor, machine.gpu_names):
         components |= {"intel_gpu": "auto", "mpich": "auto"}
+    elif machine.stated("pmix") == ABSENT and not on_efa:  # srun starts MPICH without PMIx.
+        components["mpich"] = "auto"
     else:
         components["openmpi"] = "auto"
     if has_cuda:

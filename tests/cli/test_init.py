@@ -119,3 +119,10 @@ def test_the_file_finds_its_host_and_is_never_overwritten(stackc, write, tmp_pat
 def test_without_a_host(stackc, write):
     write("spec.yaml", stackc("init").out)
     assert stackc("check", "--strict", "spec.yaml").status == 0
+
+
+def test_a_slurm_without_pmix_can_start_the_first_spec(stackc, write):
+    write("host.yaml", "{stackc_host: 1, gpus: [A100], ofed: inbox, pmix: none, runtime: enroot}")
+    assert stackc("init", "--host", "host.yaml", "-o", "spec.yaml").status == 0
+    done = stackc("job", "spec.yaml", "--smoke")
+    assert (done.status, "--mpi=pmi2" in done.out) == (0, True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from stackc import versions
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.rules._case import Case, held, named
-from stackc.rules.efa import instance
-from stackc.rules.torch import wheel_nccl
+from stackc.rules.efa_instances import instance
+from stackc.rules.torch_nccl import wheel_nccl
 
 SUBJECT = "efa"
 

@@ -8,7 +8,7 @@ from stackc.catalog.systems import system_of
 from stackc.diagnostics import Diagnostic, Location, error, warning
 from stackc.model.inventory import Item
 from stackc.rules._case import Case, about, held, named, title
-from stackc.rules.torch import nccls_in_use
+from stackc.rules.torch_nccl import nccls_in_use
 
 
 def _other(case: Case, name: str) -> tuple[str | None, str, Location]:
