@@ -231,6 +231,12 @@ def test_smoke_uses_what_the_image_has(stackc, write, keys, program):
     assert "#SBATCH --nodes=2\n" in done.out
 
 
+def test_smoke_does_not_trust_nccl_tests_that_were_built_without_mpi(stackc, write):
+    path = spec(write, components={"nccl_tests": "auto"}, packages=["openmpi-bin"])
+    done = stackc("job", path, *SLURM, "--smoke")
+    assert ("all_reduce_perf" in done.out, "warning[job-smoke]" in done.err) == (False, True)
+
+
 def test_smoke_never_allows_tcp(stackc, write):
     done = stackc("job", spec(write, job={"allow_tcp": True}), *SLURM, "--smoke")
     assert "NCCL_NET=IB" in done.out

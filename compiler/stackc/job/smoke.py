@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from stackc.diagnostics import Diagnostic, warning
 from stackc.job.model import Job
+from stackc.model.stack import Stack
 from stackc.model.value import Setting
 
 _TORCH = """\
@@ -69,7 +70,10 @@ def as_smoke_test(job: Job) -> tuple[Job, list[Diagnostic]]:
 
 
 def _all_reduce(job: Job, least: str) -> tuple[str, ...] | None:
-    if job.gpu_vendor == "nvidia" and job.holds("nccl_tests") and job.mpi:
+    # An MPI from `packages` comes after nccl-tests were built, and may lack its compiler.
+    mpi = job.image.find(job.mpi or "")
+    has_own_mpi = mpi is not None and mpi.route != "system"
+    if job.gpu_vendor == "nvidia" and job.holds("nccl_tests") and has_own_mpi:
         return ("all_reduce_perf", "-b", "8", "-e", "1G", "-f", "2", "-g", "1", "-c", "1")
     torch = job.image.find("torch")
     if torch and torch.details.get("variant") != "cpu" and job.gpu_vendor in _TORCH_BACKENDS:
@@ -77,13 +81,11 @@ def _all_reduce(job: Job, least: str) -> tuple[str, ...] | None:
         return ("python3", "-c", _TORCH.format(device=device, backend=backend))
     if job.mpi and any(wanted.project == "mpi4py" for wanted in job.image.pip):
         return ("python3", "-c", _MPI4PY.replace("LEAST", least))
-    if _has_mpicc(job):
+    if has_own_mpi and _has_compiler(job.stack):
         return ("/bin/sh", "-c", f'{_C.replace("LEAST", least)}{_COMPILE} && "$folder/sum"\n')
     return None
 
 
-def _has_mpicc(job: Job) -> bool:
-    """A second stage has no compiler, and the distribution's MPI may come without one."""
-    stack, mpi = job.stack, job.image.find(job.mpi or "")
-    keeps_toolkit = stack.base.nvcc and stack.base.runtime_image == stack.base.image
-    return bool(mpi and mpi.route != "system") and (stack.stages == 1 or keeps_toolkit)
+def _has_compiler(stack: Stack) -> bool:
+    """A second stage has none, unless it starts from the same toolkit."""
+    return stack.stages == 1 or (stack.base.nvcc and stack.base.runtime_image == stack.base.image)

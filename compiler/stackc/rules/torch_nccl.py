@@ -71,7 +71,10 @@ def second_nccl(case: Case) -> Iterator[Diagnostic]:
 def _too_old_for_torch(case: Case, item: Item, own: Item) -> Iterator[Diagnostic]:
     linked = series_row(item.version or "", case.catalog).get("nccl")
     if linked and not versions.at_least(own.version or "", versions.series(linked)):
-        message = f"{the_wheel(item)} was linked against NCCL {linked}, and may miss symbols in {held(own)}"
+        message = (
+            f"{the_wheel(item)} was linked against NCCL {linked}, "
+            f"and may miss symbols in {held(own)}"
+        )
         fix = f"use NCCL {linked} or later"
         yield warning("torch-nccl", message, own.location, item.location, help=fix)
 
