@@ -1,36 +1,114 @@
-import re
+"""The manual's tables, links and examples."""
 
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import click
 import pytest
 
-from stackc import compile_spec
+from stackc.cli import main
+from stackc.load.schema import document_schema
+from stackc.load.validate import validate
+from stackc.load.yaml_nodes import parse_yaml
 from tests.support.doc_tables import refreshed
+from tests.support.engines import run
+from tests.support.gitops import CUDA, HOST, commit_all, save, save_spec
 from tests.support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.M)
+    return [text for marked, text in blocks if marked == language]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
 def test_tables_are_current_and_links_lead_somewhere(page):
     text = page.read_text()
     assert text == refreshed(text), "run: python -m tests.support.doc_tables"
     for link in re.findall(r"\]\((?!http|#)([^)#]+)", text):
         assert (page.parent / link).exists(), link
+    assert page.name == "README.md" or f"(docs/{page.name})" in (ROOT / "README.md").read_text()
 
 
-@pytest.mark.parametrize(
-    "example", examples("README.md", "yaml") + examples("docs/spec.md", "yaml")
-)
-def test_the_example_specs_compile(write, example):
-    write("requirements.txt", "numpy\n")
-    head = "" if "stackc: 1" in example else "stackc: 1\nname: t\nbase: ubuntu:24.04\n"
-    assert "\nFROM " in compile_spec(write("spec.yaml", head + example)).text
+@pytest.mark.parametrize("example", [text for page in PAGES for text in examples(page, "yaml")])
+def test_each_yaml_example_is_valid(stackc, write, example):
+    if kind := re.match(r"stackc_(host|site|lock):", example):
+        problems = []
+        validate(parse_yaml(example, "example"), document_schema(kind[1]), problems)
+        assert problems == []
+        return
+    write("specs/requirements.txt", "numpy\n")
+    save("specs/common.yaml", {"stackc": 1, "base": CUDA})
+    for name in ("north", "south"):
+        save(f"hosts/{name}.yaml", HOST)
+    head = "" if "stackc: 1" in example else "stackc: 1\nname: t\nextends: common.yaml\n"
+    done = stackc("compile", write("specs/spec.yaml", head + example), "-o", "out")
+    assert done.status == 0, done.err
+
+
+def stackc_calls(page):
+    text = "".join(examples(page, "sh") + examples(page, "console"))
+    for line in re.findall(r"^(?!#).*?(?:^|[ /])stackc (.*)", text, re.MULTILINE):
+        yield from re.split(r"\|\s*stackc ", line)
+
+
+@pytest.mark.parametrize("call", sorted({call for page in PAGES for call in stackc_calls(page)}))
+def test_each_command_line_is_one_that_stackc_takes(write, call):
+    for name in ("node.txt", "smoke.log"):
+        write(name, "")
+    words = shlex.split(re.split(r" +(?:[|>#]|&&)", call)[0])
+    command, context = main, click.Context(main)
+    while isinstance(command, click.Group):
+        command = command.get_command(context, words.pop(0))
+    assert command.make_context("stackc", words, context).args == []
+
+
+def play(transcript):
+    """Run each `$ command`. The lines below it must appear in its output, in their order."""
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    steps = re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]
+    assert steps
+    for step in steps:
+        command, shown = re.match(r"(.*<<'END'\n(?:.*\n)*?END\n|.*\n)((?:.*\n)*)", step).groups()
+        done = run("sh", "-c", command, env=env, check=False)
+        assert bool(done.returncode) == ("error[" in shown), done.stdout
+        printed = iter(done.stdout.splitlines())
+        for line in shown.splitlines():
+            assert line == "..." or any(p.startswith(line) for p in printed), done.stdout
+
+
+def test_getting_started(write):
+    play("".join(examples("docs/getting-started.md", "console")))
+
+
+@pytest.mark.parametrize("page", ["jobs.md", "lockstep.md"])
+def test_the_transcripts_that_use_the_examples(write, page):
+    Path("specs").symlink_to(ROOT / "specs")
+    play("".join(examples(f"docs/{page}", "console")))
+
+
+def test_the_host_upgrade(stackc, write):
+    save("hosts/north.yaml", HOST | {"ofed": "5.8-3.0.7.0"})
+    save_spec("specs/trainer.yaml", host="../hosts/north.yaml", components={"mlnx_ofed": "host"})
+    save_spec("specs/tools.yaml", host="../hosts/north.yaml", components={"rdma_core": "none"})
+    stackc("lock", "specs")
+    commit_all()
+    play(examples("docs/gitops.md", "console")[0])
 
 
 def test_the_api_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(examples("docs/python-api.md", "python")[0])
     assert "export NCCL_DEBUG=INFO" in capsys.readouterr().out
+
+
+def test_the_plain_hpccm_recipe_runs(write):
+    recipe = write("recipe.py", examples("docs/components.md", "python")[0])
+    done = run(Path(sys.executable).with_name("hpccm"), "--recipe", recipe)
+    assert "aws-efa-installer-1.43.3" in done.stdout

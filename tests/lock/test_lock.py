@@ -318,3 +318,30 @@ def test_a_lock_that_a_renamed_spec_left_behind_is_named(stackc, write):
     ]
     Path("app.lock").replace("new.lock")
     assert not messages(stackc("lock", ".", "--json"), "lock-orphan")
+
+
+def test_a_host_name_picks_the_specs_of_a_folder_that_have_it(stackc, write):
+    save_spec("specs/a.yaml", host=[{"name": "north"}, {"name": "south"}])
+    save_spec("specs/b.yaml", host=[{"name": "south"}])
+    save_spec("specs/c.yaml")
+    assert stackc("lock", "specs", "--host", "north").out == "wrote specs/a.lock\n"
+    assert stackc("check", "specs", "--host", "nort", "--json").codes()[0] == "unknown-host"
+    assert stackc("check", "specs/a.yaml", "specs/b.yaml", "--host", "north").status == 2
+
+
+@pytest.mark.parametrize("call", [["check"], ["compile", "-o", "out"]])
+def test_locked_notices_a_host_that_is_gone(stackc, write, call):
+    save_spec(host=[{"name": "north"}, {"name": "south"}])
+    stackc("lock", "app.yaml")
+    assert stackc(*call, "app.yaml", "--locked").status == 0
+    save_spec(host=[{"name": "north"}])
+    assert stackc(*call, "app.yaml", "--locked", "--json").codes("error") == ["lock-stale"]
+
+
+def test_an_image_without_cuda_keeps_its_bytes_when_the_gpus_change(stackc, write):
+    recipes = set()
+    for gpu in ("A100", "H100"):
+        save_spec(base="ubuntu:24.04", host={"gpus": [gpu]}, components={"ucx": "auto"})
+        recipes.add(stackc("compile", "app.yaml").out)
+    (recipe,) = recipes
+    assert "UCX" in recipe

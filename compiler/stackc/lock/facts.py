@@ -6,10 +6,10 @@ from typing import Any
 
 from stackc.model.host import VERSION_FACTS, Host
 from stackc.model.spec import Request
+from stackc.resolve.choice import follows_host
 from stackc.resolve.context import Context
 
 _OTHER_FACTS = ("os", "gpus", "nics", "instance_type", "runtime")
-_FOLLOWED_WHEN_EXACT = ("efa", "nccl", "aws_ofi_nccl", "gdrcopy")
 
 
 def fact_text(host: Host | None, fact: str) -> str | None:
@@ -28,8 +28,7 @@ def followed_fact(request: Request, context: Context) -> str | None:
         stands_in = is_auto and name not in context.spec.components
         return "ofed" if stands_in and fact_text(context.host, "ofed") == "inbox" else None
     fact = "ofed" if name.endswith("_ofed") else name
-    in_step = fact == "ofed" or (fact in _FOLLOWED_WHEN_EXACT and context.is_exact(fact))
-    follows = request.version == "host" or (is_auto and in_step)
+    follows = request.version == "host" or (is_auto and follows_host(name, context))
     return fact if follows and context.host_version(fact) else None
 
 
