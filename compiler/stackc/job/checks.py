@@ -7,8 +7,8 @@ from stackc.job.fabric import check_tcp_settings
 from stackc.job.model import Job
 from stackc.job.settings import read_job
 from stackc.load.targets import Target
+from stackc.model.host import the_host
 from stackc.model.stack import Stack
-from stackc.rules import the_host
 
 
 def check_job(stack: Stack, target: Target) -> list[Diagnostic]:

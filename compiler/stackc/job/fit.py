@@ -9,10 +9,9 @@ from stackc.job import container, pbs, slurm
 from stackc.job.fabric import check_fabric_support, is_guarded
 from stackc.job.kubernetes import EFA_RESOURCE
 from stackc.job.model import Job
-from stackc.model.host import ABSENT
+from stackc.model.host import ABSENT, the_host
 from stackc.model.steps import Script
 from stackc.model.value import Reference, parse_value
-from stackc.rules import the_host
 
 _CODE = "job-launcher"
 _USE_MPI = "write `launcher: mpi`, under which torch and DeepSpeed find their ranks too"

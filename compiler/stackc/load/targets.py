@@ -15,7 +15,7 @@ from stackc.load.merge import path_from
 from stackc.load.site import load_site
 from stackc.load.spec import read_spec
 from stackc.load.values import Problems
-from stackc.model.host import Host
+from stackc.model.host import Host, the_host
 from stackc.model.lock import NO_HOST, Lock
 from stackc.model.site import Site
 from stackc.model.spec import Spec
@@ -47,7 +47,7 @@ class Target:
 
     @property
     def title(self) -> str:
-        return f"`{self.spec.name}`" + (f" on host `{self.host.name}`" if self.host else "")
+        return f"`{self.spec.name}`" + (f" on {the_host(self.host)}" if self.host else "")
 
     def as_locked(self) -> "Target":
         """To ask whether the locked image still runs on the host, not whether it is in step."""

@@ -36,3 +36,8 @@ class Host:
 
     def location(self, fact: str) -> Location:
         return self.document[fact].location
+
+
+def the_host(host: Host | None, quote: str = "`") -> str:
+    """`host` is the name of a profile that has none, and of `host.yaml`."""
+    return f"host {quote}{host.name}{quote}" if host and host.name != "host" else "the host"

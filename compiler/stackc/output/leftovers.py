@@ -13,7 +13,9 @@ from stackc.load.discover import is_spec
 from stackc.load.targets import Target
 from stackc.output.tree import folder_of
 
-_HEADER = re.compile(rf"^# (\S+): {MARK} from (.+?)(?:, for host (\S+))?\. Edit", re.MULTILINE)
+_HEADER = re.compile(
+    rf"^# (\S+): {MARK} from (.+?)(?:, for (?:host|the) (\S+))?\. Edit", re.MULTILINE
+)
 _CONTEXT = re.compile(r'^context=\$\(dirname -- "\$0"\)/(.+)$', re.MULTILINE)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from stackc import shell
 from stackc.formats import MARK
+from stackc.model.host import the_host
 from stackc.model.plan import Shell
 from stackc.model.stack import Stack
 from stackc.model.value import Reference, Setting
@@ -13,7 +14,7 @@ PLATFORMS = {"x86_64": "linux/amd64", "aarch64": "linux/arm64"}
 
 def header(stack: Stack, usage: Iterable[str]) -> list[str]:
     """Comment lines that say what a recipe came from and how to use it."""
-    host = f", for host {stack.host.name}" if stack.host else ""
+    host = ", for " + the_host(stack.host, quote="") if stack.host else ""
     lines = [f"{stack.name}: {MARK} from {stack.spec_file}{host}. Edit the spec, not this file."]
     lines += ["", *usage]
     if stack.waived:

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from stackc import catalog, versions
 from stackc.diagnostics import note
-from stackc.model.host import VERSION_FACTS
+from stackc.model.host import VERSION_FACTS, the_host
 from stackc.model.spec import Request
 from stackc.resolve.context import Context, refuse
-from stackc.rules import the_host
 from stackc.rules.lockstep import LOCKSTEP_FACTS
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stackc import catalog, versions
 from stackc.diagnostics import Location, note
-from stackc.model.host import ABSENT, INBOX
+from stackc.model.host import ABSENT, INBOX, the_host
 from stackc.model.inventory import VERBS_COMPONENTS
 from stackc.model.node import Node
 from stackc.model.spec import Request
@@ -12,7 +12,7 @@ from stackc.model.steps import Pip
 from stackc.resolve.conda_packages import conda_package
 from stackc.resolve.context import Context, refuse
 from stackc.resolve.pip_requirements import requirements_of
-from stackc.rules import Machine, the_host
+from stackc.rules import Machine
 
 _IN_PYTHON = ("torch", "deepspeed")
 

@@ -16,7 +16,11 @@ _NOT_ABOUT_VERSIONS = frozenset({
     "verbs-missing", "verbs-provider",
 })  # fmt: skip
 # The installer and the plugin share one place under `fabric: host`.
-_ONLY_ABOUT = {"efa-os": "efa", "efa-lockstep": "efa"}
+_ONLY_ABOUT = {
+    "efa-os": {"efa"},
+    "efa-lockstep": {"efa"},
+    "mpi-libfabric": {"efa", "libfabric", "openmpi"},
+}
 _MAX_CAUSES = 4
 
 Picks = Mapping[str, str]
@@ -42,7 +46,7 @@ class Attempt:
             for found in self.problems
             if request.location in found.locations
             and found.code not in _NOT_ABOUT_VERSIONS
-            and _ONLY_ABOUT.get(found.code, request.name) == request.name
+            and request.name in _ONLY_ABOUT.get(found.code, {request.name})
         ]
         return sorted(own, key=lambda found: found.severity)
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from stackc.diagnostics import Diagnostic, note, warning
+from stackc.model.host import the_host
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
-from stackc.rules import the_host
 
 _CUDA_AWARE = ("ucx", "openmpi", "libfabric")
 

@@ -12,7 +12,7 @@ from stackc.model.host import Host
 from stackc.model.inventory import Inventory
 from stackc.rules._case import Case, Finding, about
 from stackc.rules._implied import with_implied
-from stackc.rules._machine import Machine, the_host
+from stackc.rules._machine import Machine
 from stackc.rules.lockstep import without_false_comfort
 
 Rule = Callable[[Case], Iterable[Diagnostic]]
@@ -45,4 +45,4 @@ def apply_rules(case: Case) -> list[Diagnostic]:
     return list(without_false_comfort(findings))
 
 
-__all__ = ["Case", "Machine", "apply_rules", "make_case", "the_host"]
+__all__ = ["Case", "Machine", "apply_rules", "make_case"]

@@ -9,12 +9,7 @@ from stackc.catalog.adapters import adapter_kind
 from stackc.catalog.gpus import Gpu, identify_gpu, other_vendor
 from stackc.catalog.instances import efa_count, instance_of, with_instance_facts
 from stackc.diagnostics import Location
-from stackc.model.host import ABSENT, INBOX, Host
-
-
-def the_host(host: Host | None, quote: str = "`") -> str:
-    """`host` is the name of a profile that has none, and of `host.yaml`."""
-    return f"host {quote}{host.name}{quote}" if host and host.name != "host" else "the host"
+from stackc.model.host import ABSENT, INBOX, Host, the_host
 
 
 class HostFacts:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from stackc.catalog.cuda import cuda_of_driver
 from stackc.diagnostics import Diagnostic
+from stackc.model.host import the_host
 from stackc.model.inventory import UNKNOWN_OS, VERBS_COMPONENTS, Item
 from stackc.rules._case import Case, Finding, named, title
-from stackc.rules._machine import the_host
 from stackc.rules.waivers import WAIVED
 
 HEADINGS = ("component", "host", "image", "verdict")
