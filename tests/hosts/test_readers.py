@@ -49,6 +49,10 @@ CASES = {
     "csv from a spreadsheet": (
         '"Index";" Name";"A b"\n"0";"Tesla T4";""\n', {"gpus": ["Tesla T4"], "gpus_per_node": 1},
     ),
+    "csv, padded and retitled": (
+        "name , Driver Version \nTesla T4 , 470.10\n,\n",
+        {"driver": "470.10", "gpus": ["Tesla T4"], "gpus_per_node": 1},
+    ),
     "csv twice": (2 * "name, pstate\nTesla T4, P0\n", {"gpus": ["Tesla T4"], "gpus_per_node": 1}),
     "csv with a failed GPU": (
         "name, pstate\nTesla T4, P0\n[Unknown Error], [Unknown Error]\n", {"gpus": ["Tesla T4"]},

@@ -1,4 +1,4 @@
-"""How much output is read at once. A probe of 10,000 nodes prints about 46 MB."""
+"""How much output is read at once. A probe of 10,000 nodes prints about 45 MB."""
 
 from stackc.diagnostics import InputError, error
 

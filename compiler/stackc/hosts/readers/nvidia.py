@@ -32,11 +32,11 @@ _MODEL = line(r"Model:[ \t]+(.{1,80})\nIRQ:")
 _MIG = re.compile(r"\nMIG \d+[cg]\.|\| MIG devices:")
 
 _MOST_ROWS = 1000
-_ALIASES = {"gpu_name": "name"}
+_ALIASES = {"gpu_name": "name", "driver version": "driver_version"}
 _QUERY = re.compile(r"--query-gpu[= ]['\"]?([\w.,]+).*")
 _COLUMNS = r'(?:[" ]*[a-z][\w. \[\]%]{0,50}"?[,;\t]){0,200}'
-_HEADER = line(rf'(?i:({_COLUMNS}[" ]*(?:name|gpu_name|driver_version)"?(?:[,;\t].*)?))$')
-_NAME_COLUMN = re.compile(r'name"?[,;\t\n]')
+_HEADER = line(rf'(?i:({_COLUMNS}[" ]*(?:name|gpu_name|driver_version)[" ]*(?:[,;\t].*)?))$')
+_NAME_COLUMN = re.compile(r'name[" ]*[,;\t\n]')
 _CELLS = {
     "name": re.compile(rf"{_BRAND}|[A-Z]{{1,2}}\d{{1,3}}[\w -]*|Graphics Device"),
     "driver_version": re.compile(RELEASE),
@@ -141,7 +141,7 @@ def _table(columns: list[str], following: list[str]) -> Iterator[Finding]:
         return all(_CELLS[key].fullmatch(cell) for key, cell in row.items() if key in _CELLS)
 
     split = takewhile(lambda cells: len(cells) == len(columns), map(_cells, following))
-    listed = [dict(zip(columns, cells, strict=True)) for cells in split]
+    listed = [dict(zip(columns, cells, strict=True)) for cells in split if any(cells)]
     if len(columns) == 1:  # Any line would pass for a row.
         listed = list(takewhile(fits, listed))
     rows = [{"index": str(number), **row} for number, row in enumerate(listed) if fits(row)]
