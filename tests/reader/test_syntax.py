@@ -93,6 +93,11 @@ def test_a_word_with_several_variables_stays_one(run):
     assert run(script).versions == {"ucx": "1.16.0"}
 
 
+def test_a_json_escape_that_is_no_character_can_be_drafted(stackc, write):
+    outcome = stackc("init", "--from", write("Dockerfile", 'FROM a:1\nCOPY ["\\ud800*", "/b"]\n'))
+    assert (outcome.status, "`\ufffd*`" in outcome.out) == (0, True)
+
+
 _WORDS = r"""
     ~ ~ ~RUN ~ENV ~ARG ~COPY ~ADD ~FROM ~LABEL ~WORKDIR ~%post~ ~%files~ ~%labels~ ~%environment~
     \~ <<E ~E~ ' " ` $ ${A ${A:- $( ) ( { } [ ] && || | ; ;; > = A=1 $A --from=0 if then fi for in

@@ -15,6 +15,7 @@ from stackc.reader.text import SourceFile, Text
 _DIRECTIVE = re.compile(r"#\s*(syntax|escape|check)\s*=\s*(\S.*)", re.I)
 _FLAG = re.compile(r"""--([a-z-]+)=?((?:"[^"]*"|'[^']*'|\S)*)\s*""")
 _WORD = r"""(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\S)+"""
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # which only JSON's escapes can write
 _HEREDOC = re.compile(r"""\d*<<(-?)(["']?)([^<\s"']+)\2""")
 
 
@@ -97,6 +98,6 @@ def json_words(body: Text) -> list[Text] | None:
         return None
     written = [word[1:-1] for word in body.split(r'"(?:\\.|[^"\\])*"')]
     return [
-        word if word.value == value else Text.at(value, word.start)
+        word if word.value == value else Text.at(_NOT_TEXT.sub("\ufffd", value), word.start)
         for word, value in zip(written, values, strict=True)
     ]
