@@ -11,6 +11,7 @@ from pathlib import Path
 from stackc.diagnostics import InputError, error
 
 _SECONDS_TO_CLEAN_UP = 20
+_LONGEST_LINE = 2**20  # A progress bar may never end its line.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -54,7 +55,7 @@ def stream(
         raise InputError([error("engine-missing", message, help="install it again")]) from None
     with process, _signals_interrupt():
         try:
-            for line in process.stdout or ():
+            while process.stdout and (line := process.stdout.readline(_LONGEST_LINE)):
                 on_line(_COLOUR.sub("", line.decode(errors="replace").rstrip("\r\n")))
             return process.wait()
         except BaseException:
