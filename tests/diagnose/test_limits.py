@@ -1,11 +1,11 @@
 import gzip
 
 from stackc.hosts.limits import MAX_NODES
-from tests.support.capped import run_capped
+from tests.support.capped import capped_diagnostics
 
 
 def diagnose(path):
-    status, found = run_capped("diagnose", path, megabytes=150, cpu_seconds=60)
+    status, found = capped_diagnostics("diagnose", path, megabytes=150)
     return status, [each["code"] for each in found]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from stackc.hosts.limits import MAX_LINE_LENGTH, MAX_LINES, MAX_NODES
-from tests.support.capped import run_capped
+from tests.support.capped import capped_diagnostics
 
 FACT = "Open MPI: 4.1.6\n"
 REFUSED = {
@@ -25,7 +25,7 @@ READ = {
 
 
 def detect(path):
-    status, found = run_capped("host", "detect", "--from", path)
+    status, found = capped_diagnostics("host", "detect", "--from", path)
     return status, [each["code"] for each in found if each["severity"] == "error"]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from stackc.reader.limits import MAX_CHARACTERS
-from tests.support.capped import run_capped
+from tests.support.capped import capped_diagnostics
 
 RUN = "FROM a:1\nRUN "
 DEF = "Bootstrap: docker\nFrom: a:1\n"
@@ -32,13 +32,13 @@ READ = {
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_file_past_the_limits_is_refused(write, name):
-    status, found = run_capped("check", write("Dockerfile", REFUSED[name]))
+    status, found = capped_diagnostics("check", write("Dockerfile", REFUSED[name]))
     assert (status, [each["code"] for each in found]) == (2, ["input-limit"])
 
 
 @pytest.mark.parametrize("name", READ)
 def test_an_extreme_file_within_them_is_read(write, name):
-    status, found = run_capped("check", write("Dockerfile", READ[name]))
+    status, found = capped_diagnostics("check", write("Dockerfile", READ[name]))
     assert (status, found[-1]["code"]) == (0, "recognised")
 
 
