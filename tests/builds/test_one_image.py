@@ -102,6 +102,15 @@ def test_environment(engines, built):
     assert docker["PATH"].startswith("/opt/app/bin:/usr/local/sbin:")
 
 
+def test_a_login_shell_keeps_the_path(engines, built):
+    """`enroot start` uses one."""
+    image, sif = built
+    login = ["-lc", "echo $PATH"]
+    docker = engines.docker_run(image, *login, options=["--entrypoint", "sh"])
+    for done in (docker, engines.apptainer_run(sif, "sh", *login, options=["--no-home"])):
+        assert done.stdout.startswith("/opt/app/bin:")
+
+
 def test_files(engines, built):
     image, sif = built
     as_root = ["--user", "0", "--entrypoint", "sh"]

@@ -1,9 +1,14 @@
-"""What components do once the spec's steps have run."""
+"""What is done once the spec's steps have run."""
 
 from stackc.model.plan import Section, Shell
 from stackc.model.stack import Stack
 from stackc_recipes._pip import check_torch_is_held
 from stackc_recipes.sshd import save_environment
+
+_KEEP_PATH = (
+    "mkdir -p /etc/profile.d",
+    "/bin/sh -c 'export -p' | grep '^export PATH=' > /etc/profile.d/00-stackc-path.sh",
+)
 
 
 def sections(stack: Stack) -> list[Section]:
@@ -14,4 +19,7 @@ def sections(stack: Stack) -> list[Section]:
     if sshd and sshd.installs and sshd.options["server"]:
         save = Shell(tuple(save_environment().commands))
         found.append(Section("Give ssh logins the image's variables.", (save,)))
+    if stack.base.os.name == "debian":
+        title = "Debian's /etc/profile resets PATH, and `enroot start` uses a login shell."
+        found.append(Section(title, (Shell(_KEEP_PATH),)))
     return found
