@@ -266,7 +266,8 @@ def test_any_log_gets_a_verdict_that_points_into_it_and_is_safe_to_print(stackc,
 
 def test_every_code_has_a_page():
     pages = Path(package.__file__).parent / "explain/pages"
-    assert {each.code for each in SIGNATURES} <= {page.stem for page in pages.iterdir()}
+    fixed = {each.code for each in SIGNATURES} - {"{0}"}  # which matches only codes with a page
+    assert fixed <= {page.stem for page in pages.iterdir()}
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -287,3 +288,18 @@ def test_the_real_loader(diagnose, write, tmp_path):
     assert diagnose(run()).codes() == ["glibc"]
     (tmp_path / "libf.so").unlink()
     assert diagnose(run()).codes() == ["library-missing"]
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("stackc-verify gpu2: error[cuda-stub]: /x/libcuda.so.1 is {empty}", "cuda-stub"),
+        ("3: gpu2: ibv_devinfo finds no device, so the job would run over TCP", "device-missing"),
+    ],
+)
+def test_a_job_that_stackc_itself_stopped(stackc, line, code):
+    drift = "stackc-verify gpu1: warning[driver-drift]: a newer driver\n"
+    assert stackc("diagnose", "-", "--strict", input=drift).status == 0
+    done = stackc("diagnose", "-", "--json", input=f"{drift}{line}\n")
+    assert (done.status, done.codes("error")) == (1, [code])
+    assert done.diagnostics[0]["message"].endswith("(on gpu2)")

@@ -12,7 +12,10 @@ MARKERS = (
 )  # fmt: skip
 UNNAMED = "(unnamed)"
 
-_NODE = re.compile(r"([A-Za-z0-9][\w.-]{0,80}):\d+:\d+ \[|\[([A-Za-z][\w.-]{0,80}):\d{3,}\]")
+_NODE = re.compile(
+    r"([A-Za-z0-9][\w.-]{0,80})(?::\d+:\d+ \[|: (?:error\[|(?:ibv_devinfo|fi_info -p efa) finds))"
+    r"|\[([A-Za-z][\w.-]{0,80}):\d{3,}\]"
+)
 _CHOSEN = re.compile(
     r"NCCL INFO (?:Using (?:internal N|n)etwork|Assigned NET plugin) (AWS Libfabric|[\w-]{1,40})"
 )

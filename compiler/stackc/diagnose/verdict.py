@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
 from stackc.diagnose import transports
@@ -46,6 +46,8 @@ class Diagnosis:
         for signature in SIGNATURES:
             marker = next((marker for marker in signature.markers if marker in line), None)
             if marker and (match := signature.pattern.search(line)):
+                if "{" in signature.code:
+                    signature = replace(signature, code=signature.code.format(*match.groups()))
                 if signature not in self._sightings:
                     span = match.span(1 if match.groups() else 0)
                     cause = signature.cause.format(*match.groups())

@@ -5,6 +5,12 @@ DeepSpeed in their sources, and of libcudart and glibc's loader in their binarie
 NVML, cuDNN and nvidia-container-cli is as public reports quote it.
 """
 
-from stackc.diagnose.signatures import fabric, gpu, launch, program
+from stackc.diagnose.signatures import fabric, gpu, launch, own, program
 
-SIGNATURES = (*fabric.SIGNATURES, *gpu.SIGNATURES, *launch.SIGNATURES, *program.SIGNATURES)
+SIGNATURES = (
+    *own.SIGNATURES,
+    *fabric.SIGNATURES,
+    *gpu.SIGNATURES,
+    *launch.SIGNATURES,
+    *program.SIGNATURES,
+)

@@ -21,7 +21,7 @@ class Weight(Enum):
 
 @dataclass(frozen=True)
 class Signature:
-    code: str
+    code: str  # or `{0}`, where the line names its own code
     weight: Weight
     markers: tuple[str, ...]  # plain text, one of which is in every such line
     pattern: re.Pattern[str]
