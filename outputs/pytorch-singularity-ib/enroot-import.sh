@@ -40,6 +40,7 @@ build() {
     case $engine in
         docker) scheme=dockerd ;;
         podman) scheme=podman
+            export BUILDAH_FORMAT=docker  # as `stackc build` does, so that they share layers
             # enroot cleans up with `docker rm` whatever the engine, and fails if that does.
             ln -s "$(command -v podman)" "$work/docker"
             PATH=$(cd "$work" && pwd):$PATH ;;
