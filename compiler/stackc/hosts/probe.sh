@@ -89,7 +89,8 @@ clean_up() {
         [ -e "${file%.pid}.done" ] || ! read -r pid <"$file" ||
             kill -s KILL -- "-$pid" || kill -s KILL "$pid"
     done 2>/dev/null
-    rm -rf "$scratch" 2>/dev/null
+    # A tool that was just killed may still be writing its `.done`.
+    rm -rf "$scratch" 2>/dev/null || rm -rf "$scratch" 2>/dev/null
 }
 
 main() {
