@@ -19,22 +19,38 @@ def _remember(ctx: click.Context, parameter: click.Parameter, value: Any) -> Non
     ctx.meta[f"stackc.{parameter.name}"] = value
 
 
+def once(ctx: click.Context, parameter: click.Parameter, values: tuple[Any, ...]) -> Any:
+    """For an option with `multiple`. Left alone, click would take the last value in silence."""
+    if len(values) > 1:
+        raise click.UsageError(f"{parameter.opts[0]} can be given only once", ctx)
+    return values[0] if values else None
+
+
+def _remember_one(ctx: click.Context, parameter: click.Parameter, values: tuple[Any, ...]) -> None:
+    _remember(ctx, parameter, once(ctx, parameter, values))
+
+
 def shared(name: str) -> Any:
     """The value of one of the options below, or None if the command lacks it."""
     return click.get_current_context().meta.get(f"stackc.{name}")
 
 
 def _option(*names: str, **settings: Any) -> Callable[[_Command], _Command]:
-    return click.option(*names, expose_value=False, callback=_remember, **settings)
+    settings.setdefault("callback", _remember)
+    return click.option(*names, expose_value=False, **settings)
+
+
+def _single(*names: str, **settings: Any) -> Callable[[_Command], _Command]:
+    return _option(*names, multiple=True, callback=_remember_one, **settings)
 
 
 def spec_options(command: _Command) -> _Command:
     """For every command that reads a spec. `inputs()` gives their values."""
     for option in (
         _option("--locked", is_flag=True, help="Fail if the lock is missing or stale."),
-        _option("--site", type=PATH, metavar="FILE", help="The site file."),
+        _single("--site", type=PATH, metavar="FILE", help="The site file."),
         _option("--set", multiple=True, metavar="KEY=VALUE", help="Replace a value of the spec."),
-        _option("--host", metavar="FILE|NAME", help="A host profile, or one of the spec's hosts."),
+        _single("--host", metavar="FILE|NAME", help="A host profile, or one of the spec's hosts."),
     ):
         command = option(command)
     return command

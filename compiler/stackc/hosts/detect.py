@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
 
 from stackc.diagnostics import Diagnostic, InputError, error, note, warning
 from stackc.hosts.findings import shown
 from stackc.hosts.nodesets import named
-from stackc.hosts.paste import read_paste
 from stackc.hosts.readers.nvidia import CUT_TABLE
 from stackc.hosts.survey import Survey, differences, survey
 
@@ -15,8 +13,7 @@ _NO_DRIVER = "couldn't communicate with the NVIDIA driver"
 _LOGIN_NAME = re.compile(r"login|head-?node|submit|frontend|bastion|^(?:uan|ln|head)-?\d*(?:\.|$)")
 
 
-def detect(stream: BinaryIO, source: str) -> tuple[Survey, list[Diagnostic]]:
-    text = read_paste(stream, source)
+def detect(text: str, source: str) -> tuple[Survey, list[Diagnostic]]:
     found = survey(text)
     remarks = [*_about_cluster(found), *_about_node(found)]
     if not found.usual.reading.values:

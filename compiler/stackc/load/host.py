@@ -7,6 +7,7 @@ from pathlib import Path
 from stackc.diagnostics import InputError, Location, error
 from stackc.load import values
 from stackc.load.schema import document_schema
+from stackc.load.text import read_text
 from stackc.load.validate import validate
 from stackc.load.yaml_nodes import read_yaml
 from stackc.model.distro import parse_distro
@@ -15,7 +16,7 @@ from stackc.model.node import Node
 
 
 def load_host(path: Path, named_at: Location | None = None) -> Host:
-    document = read_yaml(path, named_at)
+    document = _read_profile(path, named_at)
     if document["stackc"]:
         message, fix = f"{path} is a spec, not a host profile", "name a file with `stackc_host: 1`"
         raise InputError([error("wrong-file", message, named_at or document.location, help=fix)])
@@ -29,6 +30,17 @@ def load_host(path: Path, named_at: Location | None = None) -> Host:
     if problems:
         raise InputError(problems)
     return host
+
+
+def _read_profile(path: Path, named_at: Location | None) -> Node:
+    try:
+        return read_yaml(path, named_at)
+    except InputError as problem:
+        first = problem.diagnostics[0]
+        if first.code == "yaml-syntax" and "stackc_host" not in read_text(path):
+            fix = f"if it is a tool's output, make a profile: stackc host detect --from {path}"
+            raise InputError([replace(first, help=fix)]) from None
+        raise
 
 
 def read_host(document: Node, default_name: str, problems: values.Problems) -> Host:

@@ -92,6 +92,7 @@ def _unknown_key(node: Node, key: str, path: Sequence[str | int], known: Schema)
     guess = closest(key, known)
     fix = f"did you mean `{guess}`?" if guess else f"the keys here are {', '.join(known)}"
     if path == ("components",):
+        fix = "CUDA comes from `base`, such as an nvidia/cuda image" if key == "cuda" else fix
         message = f"there is no component `{key}`"
     else:
         message = f"unknown key `{key}`" + (f" in {_name(path)}" if path else "")
@@ -110,7 +111,8 @@ def _missing_keys(node: Node, path: Sequence[str | int], failure: Any) -> Iterat
 def _invalid_value(node: Node, path: Sequence[str | int], failure: Any) -> Diagnostic:
     fix, rule = _help(failure), failure.validator_value
     shown = f"`{node.text[:80]}`" if node.text else "this value"
-    if failure.validator == "type":
+    pattern = failure.schema.get("pattern") if node.text else None
+    if failure.validator == "type" and (not pattern or matches(pattern, node.text)):
         kinds = [rule] if isinstance(rule, str) else rule
         # Numbers and booleans are allowed beside text only so that they need no quotes.
         named = [k for k in kinds if "string" not in kinds or k not in ("number", "boolean")]

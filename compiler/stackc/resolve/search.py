@@ -60,7 +60,7 @@ def search(attempt: Callable[[Picks], Attempt], catalog: Catalog) -> tuple[Stack
     while pending := [n for n, r in best.free.items() if n not in trials and best.against(r)]:
         name = pending[0]
         request = best.free[name]
-        trials[name] = list(_alternatives(request, attempt, picks, best, catalog))
+        trials[name] = _alternatives(request, attempt, picks, best, catalog)
         version, better = min(trials[name], key=lambda t: t[1].cost, default=("", best))
         if better.cost < best.cost:
             was, cause = best.stack.components[name].version, best.against(request)[0].code
@@ -79,7 +79,8 @@ def _alternatives(
     picks: Picks,
     best: Attempt,
     catalog: Catalog,
-) -> Iterator[tuple[str, Attempt]]:
+) -> list[tuple[str, Attempt]]:
+    found = []
     for row in catalog.releases(request.name):
         if row.get("avoid"):
             continue
@@ -88,11 +89,12 @@ def _alternatives(
         except RefusedError:
             continue
         if tried.stack.components[request.name].version != row["version"]:
-            return  # A lock holds it.
-        yield row["version"], tried
-        is_sound = not any(request.location in found.locations for found in tried.problems)
+            return []  # A lock holds it.
+        found.append((row["version"], tried))
+        is_sound = not any(request.location in problem.locations for problem in tried.problems)
         if is_sound and tried.cost < best.cost:
-            return
+            break
+    return found
 
 
 def _causes(best: Attempt, trials: Mapping[str, list[tuple[str, Attempt]]]) -> Iterator[Diagnostic]:

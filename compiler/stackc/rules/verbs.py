@@ -43,6 +43,20 @@ def missing(case: Case) -> Iterator[Diagnostic]:
         yield note("verbs-missing", message, *at, help=fix)
 
 
+def unknown_fabric(case: Case) -> Iterator[Diagnostic]:
+    host, image = case.host, case.image
+    user = image.find("ucx", "libfabric", "openmpi", "mpich", "nccl", "torch")
+    if not host or not user or image.find(*VERBS_COMPONENTS, "efa"):
+        return
+    if host.nics is None and not (host.instance_type or case.stated("ofed") or case.stated("efa")):
+        message = (
+            f"{case.the_host} states none of `ofed`, `efa` and `nics`, so nothing shows whether "
+            "jobs would miss its fabric and run over TCP"
+        )
+        fix = "add the output of `ofed_info -s` or `ibv_devinfo` to the profile, or `nics: none`"
+        yield note("fact-unknown", message, user.location, help=fix)
+
+
 def provider(case: Case) -> Iterator[Diagnostic]:
     item, image = case.image.find(*VERBS_COMPONENTS), case.image
     if not item:
@@ -182,6 +196,6 @@ def switched_off(case: Case) -> Iterator[Diagnostic]:
 
 
 RULES = [
-    missing, provider, generation, old_adapter, old_adapter_on_host, packages_for_system,
-    second_stack, switched_off,
+    missing, unknown_fabric, provider, generation, old_adapter, old_adapter_on_host,
+    packages_for_system, second_stack, switched_off,
 ]  # fmt: skip

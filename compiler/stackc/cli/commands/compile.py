@@ -28,6 +28,8 @@ def command(
 
     Given a folder, -o also removes the recipes of specs and hosts that are gone.
     """
+    if output and not os.path.isdir(output) and _names_a_recipe(output):
+        raise click.UsageError(f"-o takes a folder; for one recipe write `> {output}`")
     if output:
         _compile_tree(paths, formats, output, check)
     elif check or len(formats) > 1 or len(paths) > 1 or os.path.isdir(paths[0]):
@@ -37,6 +39,10 @@ def command(
         )
     else:
         _print_recipe(paths[0], formats[0] if formats else "docker")
+
+
+def _names_a_recipe(path: Path) -> bool:
+    return path.name in ("Dockerfile", "Containerfile") or path.suffix in (".def", ".sh")
 
 
 def _print_recipe(path: Path, format_name: str) -> None:

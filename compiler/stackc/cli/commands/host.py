@@ -16,10 +16,16 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--from", "source", metavar="FILE|-", help="Read saved output, not this machine.")
+@click.option(
+    "--from",
+    "sources",
+    metavar="FILE|-",
+    multiple=True,
+    help="Read saved output, not this machine. May be repeated.",
+)
 @click.option("--update", type=PATH, metavar="FILE", help="Refresh the facts in this profile.")
 @report_options
-def detect(source: str | None, update: Path | None) -> None:
+def detect(sources: tuple[str, ...], update: Path | None) -> None:
     """Print a host profile, of this machine or from saved output.
 
     The output may be the probe's, or that of nvidia-smi, ofed_info, ibv_devinfo and the like.
@@ -36,16 +42,20 @@ def detect(source: str | None, update: Path | None) -> None:
     from stackc.cli.report import fails, printable, report
     from stackc.hosts import detect as detection
     from stackc.hosts.findings import shown
+    from stackc.hosts.paste import read_paste
     from stackc.hosts.probe import run_probe
     from stackc.hosts.profile import profile_text
     from stackc.hosts.saved import open_saved
     from stackc.hosts.update import update_profile
 
-    if source is None:
-        found, remarks = detection.detect(BytesIO(run_probe()), "the probe's output")
-    else:
+    texts = {}
+    for source in dict.fromkeys(sources):
         with open_saved(source) as (stream, name):
-            found, remarks = detection.detect(stream, name)
+            texts[name] = read_paste(stream, name)
+    if not sources:
+        name = "the probe's output"
+        texts[name] = read_paste(BytesIO(run_probe()), name)
+    found, remarks = detection.detect("\n".join(texts.values()), " with ".join(texts))
     result = profile_text(found)
     if update and fails(remarks):
         result = f"{printable(str(update))} is left as it is, because of --strict\n"

@@ -2,11 +2,18 @@ from pathlib import Path
 
 import click
 
-from stackc.cli.options import PATH
+from stackc.cli.options import PATH, once
 
 
 @click.command("init")
-@click.option("--host", type=PATH, metavar="FILE", help="The profile of the host to fit.")
+@click.option(
+    "--host",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    callback=once,
+    help="The profile of the host to fit.",
+)
 @click.option("--site", type=PATH, metavar="FILE", help="The site file.")
 @click.option("--name", help="The stack's name. By default the output file's stem, or `stack`.")
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to this new file.")

@@ -2,10 +2,20 @@ from pathlib import Path
 
 import click
 
-from stackc.cli.options import PATH, inputs, spec_options
+from stackc.cli.options import PATH, inputs, report_options, spec_options
 
 
-@click.command("job")
+class _JobCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Before `--`, a flag of the program's such as --nodes would be taken for stackc's."""
+        after = len(args) - 1 - args.index("--") if "--" in args else 0
+        rest = super().parse_args(ctx, args)
+        if not ctx.resilient_parsing and len(ctx.params["words"]) > after:
+            ctx.fail(f"put `--` before the job's command: -- {ctx.params['words'][0]} ...")
+        return rest
+
+
+@click.command("job", cls=_JobCommand)
 @click.argument("path", metavar="SPEC", type=PATH)
 @click.argument("words", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
 @click.option(
@@ -26,11 +36,14 @@ from stackc.cli.options import PATH, inputs, spec_options
 @click.option("--ranks-per-node", metavar="N", help="By default one for each GPU.")
 @click.option("--time", metavar="LIMIT", help="Such as 01:30:00, 90m or 12h.")
 @click.option("--account", metavar="NAME", help="The account or project to charge.")
-@click.option("--queue", metavar="NAME", help="The partition or queue.")
+@click.option("--queue", "--partition", "queue", metavar="NAME", help="The partition or queue.")
 @click.option(
-    "--smoke", is_flag=True, help="In place of the command, test the fabric on two nodes."
+    "--smoke",
+    is_flag=True,
+    help="In place of the command, test the fabric; by default on two nodes.",
 )
 @spec_options
+@report_options
 def command(
     path: Path,
     words: tuple[str, ...],
@@ -46,7 +59,7 @@ def command(
       stackc job spec.yaml --scheduler slurm --nodes 4 -- python train.py > job.sh
       stackc job spec.yaml --scheduler kubernetes --smoke | kubectl create -f -
     """
-    from stackc.cli.report import print_result, report
+    from stackc.cli.report import fails, report
     from stackc.job.settings import with_flags
     from stackc.launch import write_job
     from stackc.load.targets import load_target
@@ -56,7 +69,6 @@ def command(
     target = with_flags(load_target(path, inputs()), flags, words, smoke=smoke)
     runtime = "apptainer" if runtime == "singularity" else runtime
     written = write_job(target, scheduler, runtime, smoke=smoke)
-    report(written.diagnostics)
-    if written.text is None:
-        raise SystemExit(1)
-    print_result(written.text)
+    text = None if fails(written.diagnostics) else written.text
+    report(written.diagnostics, text or "", job=text)
+    raise SystemExit(0 if text else 1)
