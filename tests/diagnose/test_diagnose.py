@@ -235,7 +235,7 @@ PACKED = gzip.compress(b"abc" * 99, mtime=0)
 
 
 @pytest.mark.parametrize(
-    "data", [b"", bytes(99), b"\x7fELF\2\1", PACKED[:-9], gzip.compress(PACKED)]
+    "data", [b"", bytes(99), b"\x7fELF\2\1", PACKED[:-9], gzip.compress(PACKED, mtime=0)]
 )
 def test_what_is_no_log_is_not_called_healthy(diagnose, data):
     outcome = diagnose(data)
