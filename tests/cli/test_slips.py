@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests.support.gitops import HOST, edit, save, save_spec
+from tests.support.processes import run_capped
 
 JOB = ["job", "app.yaml", "--scheduler", "slurm"]
 
@@ -34,6 +35,12 @@ def test_each_file_of_host_output_counts(stackc, write):
     write("ofed.txt", "MLNX_OFED_LINUX-5.8-3.0.7.0:")
     profile = yaml.safe_load(stackc("host", "detect", "--from=smi.txt", "--from=ofed.txt").out)
     assert (profile["driver"], profile["ofed"]) == ("550.54.15", "5.8-3.0.7.0")
+
+
+@pytest.mark.parametrize(("piped", "notes"), [("MLNX_OFED_LINUX-5.8-3.0.7.0:\n", 1), ("", 0)])
+def test_piped_output_is_not_passed_over_in_silence(piped, notes):
+    done = run_capped("host", "detect", input=piped)
+    assert (done.returncode, done.stderr.count("note[input-unread]")) == (0, notes)
 
 
 @pytest.mark.parametrize(("facts", "notes"), [({}, 1), ({"nics": "none"}, 0)])

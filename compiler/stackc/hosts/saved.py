@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
-from stackc.diagnostics import InputError, error
+from stackc.diagnostics import Diagnostic, InputError, error, note
 
 
 @contextmanager
@@ -21,3 +21,16 @@ def open_saved(argument: str) -> Iterator[tuple[BinaryIO, str]]:
         message = f"{name} cannot be read: {problem.strerror}"
         fix = "name a file, or `-` for standard input"
         raise InputError([error("unreadable-file", message, help=fix)]) from None
+
+
+def unread_input() -> list[Diagnostic]:
+    """Nothing is consumed or waited for: under ssh or srun, an idle pipe stays open."""
+    try:
+        import fcntl
+        import termios
+
+        waiting = not sys.stdin.isatty() and any(fcntl.ioctl(sys.stdin, termios.FIONREAD, bytes(4)))
+    except (ImportError, AttributeError, OSError):  # Windows, a closed input, or no pipe
+        return []
+    message = "standard input was not read, so this is the profile of the machine that stackc is on"
+    return [note("input-unread", message, help="to read it, add `--from -`")] if waiting else []

@@ -45,7 +45,7 @@ def detect(sources: tuple[str, ...], update: Path | None) -> None:
     from stackc.hosts.paste import read_paste
     from stackc.hosts.probe import run_probe
     from stackc.hosts.profile import profile_text
-    from stackc.hosts.saved import open_saved
+    from stackc.hosts.saved import open_saved, unread_input
     from stackc.hosts.update import update_profile
 
     texts = {}
@@ -56,6 +56,7 @@ def detect(sources: tuple[str, ...], update: Path | None) -> None:
         name = "the probe's output"
         texts[name] = read_paste(BytesIO(run_probe()), name)
     found, remarks = detection.detect("\n".join(texts.values()), " with ".join(texts))
+    remarks += [] if sources else unread_input()
     result = profile_text(found)
     if update and fails(remarks):
         result = f"{printable(str(update))} is left as it is, because of --strict\n"
