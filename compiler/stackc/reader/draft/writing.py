@@ -4,22 +4,12 @@ import re
 import textwrap
 from typing import Any
 
-import yaml
-
+from stackc import yaml_text
 from stackc.diagnostics import hide_credentials
 
 
-class _Dumper(yaml.SafeDumper):
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
 def dump(value: Any) -> str:
-    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=2**30, allow_unicode=True)
-    return text.removesuffix("...\n").removesuffix("\n")
+    return yaml_text.dump(value).removesuffix("...\n").removesuffix("\n")
 
 
 def indented(text: str) -> str:
