@@ -4,6 +4,8 @@ import re
 import shlex
 from collections.abc import Iterable
 
+_WIDTH = 88
+
 
 def single_quoted(text: str) -> str:
     """Always in quotes, so that no line can start with a def file's `%` or with `#`."""
@@ -27,6 +29,15 @@ def print_lines(text: str) -> str:
     """A command that prints the text, with one source line for each of its lines."""
     lines = text.removesuffix("\n").split("\n")
     return " \\\n    ".join(["printf '%s\\n'", *map(single_quoted, lines)])
+
+
+def print_short_lines(text: str) -> str:
+    """Like `print_lines`, with as many on a source line as fit."""
+    rows = [""]
+    for word in map(single_quoted, text.splitlines()):
+        rows += [""] * (len(rows[-1]) + len(word) > _WIDTH and bool(rows[-1]))
+        rows[-1] = f"{rows[-1]} {word}".lstrip()
+    return " \\\n    ".join(["printf '%s\\n'", *rows])
 
 
 def write_file(path: str, text: str, mode: str = "644") -> list[str]:

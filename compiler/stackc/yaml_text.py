@@ -1,9 +1,10 @@
 """Writing YAML for people to read. All that stackc writes goes through `dump` or `inline`."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -15,6 +16,12 @@ _MISREAD = re.compile(r"[yYnN]|[-+]?(0[box][0-9a-f_]+|[0-9_]*\.?[0-9_]+\.?(e[-+]
 # Text that no YAML reader takes for anything else. It spares PyYAML, which is ten times slower.
 _WORD = re.compile(r"(?!(?:yes|no|on|off|true|false|null)$)[a-z][\w.:/+-]*\w", re.A | re.I)
 _LONGEST_KEY = 1000
+
+
+class Flow(NamedTuple):
+    """A mapping of scalars and of such mappings, which `dump` writes on one line."""
+
+    entries: Mapping[str, Any]
 
 
 class _Dumper(yaml.SafeDumper):
@@ -63,7 +70,9 @@ def _lines(data: Mapping[Any, Any] | list[Any]) -> Iterator[str]:
             value.quoted or not value.text.isprintable() or not value.text
         ):
             value = value.value
-        if isinstance(value, Node):
+        if isinstance(value, Flow):
+            yield f"{head} {_flow(value.entries)}"
+        elif isinstance(value, Node):
             yield f"{head} {_by_pyyaml([value])[2:]}"
         elif not isinstance(value, dict | list):
             yield from f"{head} {_scalar(value)}".split("\n")
@@ -73,6 +82,22 @@ def _lines(data: Mapping[Any, Any] | list[Any]) -> Iterator[str]:
             lines = _lines(value)
             yield f"- {next(lines)}" if is_list else head
             yield from (line and f"  {line}" for line in lines)
+
+
+def _flow(entries: Mapping[str, Any]) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, dict):
+            return _flow(value)
+        return _in_flow(value) if isinstance(value, str) else _scalar(value)
+
+    return "{" + ", ".join(f"{_in_flow(k)}: {text(v)}" for k, v in entries.items()) + "}"
+
+
+def _in_flow(text: str) -> str:
+    """Here more characters have a meaning than in a block."""
+    return (
+        _scalar(text) if re.fullmatch(r"[\w.+-]+", text) else json.dumps(text, ensure_ascii=False)
+    )
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -9,33 +9,68 @@ USER root
 # Stop early on a builder of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # Intel GPU runtime 2523: the newest in the catalog
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        apt-transport-https ca-certificates gnupg wget && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/key https://repositories.intel.com/gpu/intel-graphics.key && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    mkdir -p /usr/share/keyrings && gpg --homedir /stackc-build --dearmor < /stackc-build/key > /usr/share/keyrings/intel_gpu.gpg && \
+RUN . /etc/stackc.sh && stackc_install apt-transport-https ca-certificates gnupg wget && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_trust /usr/share/keyrings/intel_gpu.gpg \
+        https://repositories.intel.com/gpu/intel-graphics.key && \
     echo 'deb [arch=amd64 signed-by=/usr/share/keyrings/intel_gpu.gpg] https://repositories.intel.com/gpu/ubuntu noble/lts/2523 unified' \
         > /etc/apt/sources.list.d/intel_gpu.list && \
     printf '%s\n' > /etc/apt/preferences.d/intel_gpu \
         'Package: *' 'Pin: origin "repositories.intel.com"' 'Pin-Priority: 600' && \
-    apt-get -o Acquire::Retries=5 update && \
+    stackc_apt update && \
     apt-get download --print-uris intel-opencl-icd | grep -F /gpu/ubuntu && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
+    stackc_apt install -y --no-install-recommends \
         intel-opencl-icd libze-intel-gpu1 libze1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+    stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
 # Python 3.12: the system's, in a virtual environment
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
+RUN . /etc/stackc.sh && stackc_install \
         bzip2 file g++ gcc gzip libc6-dev libgomp1 libstdc++6 make perl pkg-config python3-venv \
         python3.12 python3.12-dev python3.12-venv tar xz-utils && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+    stackc_drop_index
 RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
     /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
 ENV VIRTUAL_ENV="/opt/venv" \
@@ -104,7 +139,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -147,16 +182,9 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
-        '# The components.' \
-        'must_load=""' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    python) python3 -V ;;' \
-        '    torch) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch ;;' \
-        '    deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" deepspeed ;;' \
-        '  esac' \
-        '}' \
-        '' \
+        'version_of_python() { python3 -V; }' \
+        'version_of_torch() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch; }' \
+        'version_of_deepspeed() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" deepspeed; }' \
         'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
         'check_versions() {' \
         '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
@@ -167,7 +195,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         'check_version() {' \
         '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
+        '  have=$("version_of_$check" </dev/null | first_version)' \
         '  if [ ! -d "${prefix:-/}" ]; then' \
         '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
         '  elif [ -z "$have" ]; then' \
@@ -273,6 +301,10 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  fi' \
         '}' \
         '' \
+        '# What images that are built on this one have added.' \
+        '# shellcheck source=/dev/null' \
+        'for part in "${0%/*}"/selfcheck.d/*.sh; do [ ! -f "$part" ] || . "$part"; done' \
+        '' \
         'report=$(' \
         '  exec 2>/dev/null </dev/null' \
         '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
@@ -292,47 +324,24 @@ RUN mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/selfcheck.sh && \
     chmod 755 /usr/local/share/stackc/selfcheck.sh
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'component intel_gpu 2523' \
-        'component python 3.12' \
-        'component torch 2.10.0' \
+        'component intel_gpu 2523' 'component python 3.12' 'component torch 2.10.0' \
         'component deepspeed 0.18.5' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  aurora:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: ubuntu:24.04' \
-        '      os: ubuntu24.04' \
+        '    base: {image: "ubuntu:24.04", os: ubuntu24.04}' \
         '    components:' \
-        '      intel_gpu:' \
-        '        version: '"'"'2523'"'"'' \
-        '        route: repository' \
-        '        repository: https://repositories.intel.com/gpu/ubuntu' \
-        '        key: https://repositories.intel.com/gpu/intel-graphics.key' \
-        '      python:' \
-        '        version: '"'"'3.12'"'"'' \
-        '        route: system' \
-        '      torch:' \
-        '        version: 2.10.0' \
-        '        route: system' \
-        '        options:' \
-        '          variant: xpu' \
-        '        repository: https://download.pytorch.org/whl/xpu' \
-        '      deepspeed:' \
-        '        version: 0.18.5' \
-        '        route: system' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        '      intel_gpu: {version: '"'"'2523'"'"', route: repository, repository: "https://repositories.intel.com/gpu/ubuntu", key: "https://repositories.intel.com/gpu/intel-graphics.key"}' \
+        '      python: {version: '"'"'3.12'"'"', route: system}' \
+        '      torch: {version: 2.10.0, route: system, options: {variant: xpu}, repository: "https://download.pytorch.org/whl/xpu"}' \
+        '      deepspeed: {version: 0.18.5, route: system}' \
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="deepspeed-aurora" \
     org.opencontainers.image.description="Intel GPU runtime 2523, Python 3.12, PyTorch 2.10.0, DeepSpeed 0.18.5, on ubuntu24.04" \

@@ -12,90 +12,101 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 11.7.1: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # MLNX_OFED 5.7-1.0.2.0: as on host k8s-ib-a100
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        apt-transport-https ca-certificates gnupg wget && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
+RUN . /etc/stackc.sh && stackc_install apt-transport-https ca-certificates gnupg wget && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
-    mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/key https://www.mellanox.com/downloads/ofed/RPM-GPG-KEY-Mellanox && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    mkdir -p /usr/share/keyrings && gpg --homedir /stackc-build --dearmor < /stackc-build/key > /usr/share/keyrings/mlnx_ofed.gpg && \
-    mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/mellanox_mlnx_ofed.list https://linux.mellanox.com/public/repo/mlnx_ofed/5.7-1.0.2.0/ubuntu20.04/mellanox_mlnx_ofed.list && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_trust /usr/share/keyrings/mlnx_ofed.gpg \
+        https://www.mellanox.com/downloads/ofed/RPM-GPG-KEY-Mellanox && \
+    stackc_download /stackc-build/mellanox_mlnx_ofed.list \
+        https://linux.mellanox.com/public/repo/mlnx_ofed/5.7-1.0.2.0/ubuntu20.04/mellanox_mlnx_ofed.list && \
     sed \
         -e 's|https\?://[^ ]*/5.7-1.0.2.0/ubuntu20.04|https://linux.mellanox.com/public/repo/mlnx_ofed/5.7-1.0.2.0/ubuntu20.04|' \
         -e 's|^deb |deb [signed-by=/usr/share/keyrings/mlnx_ofed.gpg] |' \
         /stackc-build/mellanox_mlnx_ofed.list > /etc/apt/sources.list.d/mellanox_mlnx_ofed.list && \
-    printf '%s\n' > /etc/apt/preferences.d/mlnx_ofed \
-        'Package: ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 libibverbs-dev libibverbs1 librdmacm-dev librdmacm1' \
-        'Pin: origin "linux.mellanox.com"' 'Pin-Priority: 1001' && \
-    apt-get -o Acquire::Retries=5 update && \
-    apt-get download --print-uris libibverbs1 | grep -F /public/repo/mlnx_ofed/5.7-1.0.2.0/ubuntu20.04 && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends --allow-change-held-packages --allow-downgrades \
+    stackc_verbs mlnx_ofed linux.mellanox.com /public/repo/mlnx_ofed/5.7-1.0.2.0/ubuntu20.04 \
         ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 \
         libibverbs-dev libibverbs1 librdmacm-dev librdmacm1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+    stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
 # UCX 1.20.1: the newest with a known checksum
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
+RUN . /etc/stackc.sh && stackc_install \
         bzip2 file g++ gcc gzip libc6-dev libgomp1 libnuma-dev libnuma1 make perl pkg-config tar \
         xz-utils && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/ucx-1.20.1 && \
-    cd /stackc-build/ucx-1.20.1 && ./configure --prefix=/usr/local/ucx --disable-assertions --disable-debug --disable-doxygen-doc --disable-params-check --disable-static --enable-mt --with-cuda=/usr/local/cuda --with-rdmacm=/usr --with-verbs=/usr --without-bfd --without-gdrcopy --without-go --without-java && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/ucx-1.20.1 \
+        https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
+        545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
+    ./configure --prefix=/usr/local/ucx --disable-assertions --disable-debug --disable-dependency-tracking --disable-doxygen-doc --disable-params-check --disable-static --enable-mt --with-cuda=/usr/local/cuda --with-rdmacm=/usr --with-verbs=/usr --without-bfd --without-gdrcopy --without-go --without-java CFLAGS=-g0 && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/ucx/lib > /etc/ld.so.conf.d/000-stackc-ucx.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV UCX_HOME="/usr/local/ucx" \
-    PATH="/usr/local/ucx/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/ucx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/ucx/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/ucx/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/ucx/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    stackc_finish ucx /usr/local/ucx
+ENV UCX_HOME="/usr/local/ucx"
 
 # Open MPI 4.1.4: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-client python3 zlib1g-dev && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://www.open-mpi.org/software/ompi/v4.1/downloads/openmpi-4.1.4.tar.bz2 && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 92912e175fd1234368c8730c03f4996fe5942e7479bb1d10059405e7f2b3930d /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/openmpi-4.1.4 && \
-    cd /stackc-build/openmpi-4.1.4 && ./configure --prefix=/usr/local/openmpi --disable-getpwuid --disable-mpi-fortran --enable-orterun-prefix-by-default --with-cuda=/usr/local/cuda --with-hwloc=internal --with-libevent=internal --with-pmix=internal --with-slurm --with-ucx=/usr/local/ucx --without-ofi --without-verbs && \
+RUN . /etc/stackc.sh && stackc_install openssh-client python3 zlib1g-dev && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_use /usr/local/ucx && \
+    stackc_sources /stackc-build/openmpi-4.1.4 \
+        https://www.open-mpi.org/software/ompi/v4.1/downloads/openmpi-4.1.4.tar.bz2 \
+        92912e175fd1234368c8730c03f4996fe5942e7479bb1d10059405e7f2b3930d && \
+    ./configure --prefix=/usr/local/openmpi --disable-dependency-tracking --disable-getpwuid --disable-mpi-fortran --enable-orterun-prefix-by-default --with-cuda=/usr/local/cuda --with-hwloc=internal --with-libevent=internal --with-pmix=internal --with-slurm --with-ucx=/usr/local/ucx --without-ofi --without-verbs && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/openmpi/lib > /etc/ld.so.conf.d/000-stackc-openmpi.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
+    stackc_finish openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
-    PATH="/usr/local/openmpi/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/openmpi/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/openmpi/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/openmpi/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/openmpi/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}" \
     OPAL_PREFIX="/usr/local/openmpi"
+
+# Search paths
+ENV PATH="/usr/local/openmpi/bin:/usr/local/ucx/bin:${PATH}" \
+    LD_LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/openmpi/include:/usr/local/ucx/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/openmpi/lib/pkgconfig:/usr/local/ucx/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 
 # OpenSSH: a server on port 2222, for root
 RUN printf '%s\n' \
@@ -107,10 +118,8 @@ RUN printf '%s\n' \
         '  LogLevel ERROR' \
         | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new && \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-server passwd && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+RUN . /etc/stackc.sh && stackc_install openssh-server passwd && \
+    stackc_drop_index && \
     rm -f /etc/ssh/ssh_host_* && \
     usermod -p '*' root && \
     mkdir -p /run/sshd && \
@@ -135,10 +144,8 @@ RUN apt-get -o Acquire::Retries=5 update && \
     chmod 644 /etc/ssh/sshd_config && chmod 755 /etc/ssh/stackc-login
 
 # Python 3.8: the system's, in a virtual environment
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libstdc++6 python3-venv python3.8 python3.8-dev python3.8-venv && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-venv python3.8 python3.8-dev python3.8-venv && \
+    stackc_drop_index
 RUN /usr/bin/python3.8 -m venv --system-site-packages /opt/venv && \
     /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
 ENV VIRTUAL_ENV="/opt/venv" \
@@ -154,10 +161,8 @@ RUN unset PIP_CONSTRAINT && \
     echo 'numpy<2' >> /usr/local/share/stackc/torch-constraints.txt
 
 # DeepSpeed 0.7.7: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libaio-dev && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install libaio-dev && \
+    stackc_drop_index
 RUN python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
         ninja numpy packaging psutil py-cpuinfo setuptools wheel 'pydantic<2' 'setuptools<70' \
         triton==1.0.0 && \
@@ -180,10 +185,8 @@ RUN python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-const
         spatial_inference stochastic_transformer transformer transformer_inference utils
 
 # Packages
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        pdsh && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install pdsh && \
+    stackc_drop_index
 
 # Working directory
 WORKDIR /workspace
@@ -238,7 +241,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -281,20 +284,16 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
-        '# The components.' \
-        'must_load="libucp.so.0 libmpi.so.40 libnccl.so.2"' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    mlnx_ofed) ofed_info -s || ofed_of_packages ;;' \
-        '    ucx) ucx_info -v | grep -i "^#.* version" ;;' \
-        '    openmpi) mpirun --version ;;' \
-        '    python) python3 -V ;;' \
-        '    torch) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch ;;' \
-        '    deepspeed) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" deepspeed ;;' \
-        '    nccl) first_library libnccl.so.2 | sed "s/.*\.so//" ;;' \
-        '  esac' \
-        '}' \
-        '' \
+        'version_of_mlnx_ofed() { ofed_info -s || ofed_of_packages; }' \
+        'must_load="$must_load libucp.so.0"' \
+        'version_of_ucx() { ucx_info -v | grep -i "^#.* version"; }' \
+        'must_load="$must_load libmpi.so.40"' \
+        'version_of_openmpi() { mpirun --version; }' \
+        'version_of_python() { python3 -V; }' \
+        'version_of_torch() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch; }' \
+        'version_of_deepspeed() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" deepspeed; }' \
+        'must_load="$must_load libnccl.so.2"' \
+        'version_of_nccl() { first_library libnccl.so.2 | sed "s/.*\.so//"; }' \
         'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
         'check_versions() {' \
         '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
@@ -305,7 +304,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         'check_version() {' \
         '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
+        '  have=$("version_of_$check" </dev/null | first_version)' \
         '  if [ ! -d "${prefix:-/}" ]; then' \
         '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
         '  elif [ -z "$have" ]; then' \
@@ -614,6 +613,10 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  fi' \
         '}' \
         '' \
+        '# What images that are built on this one have added.' \
+        '# shellcheck source=/dev/null' \
+        'for part in "${0%/*}"/selfcheck.d/*.sh; do [ ! -f "$part" ] || . "$part"; done' \
+        '' \
         'report=$(' \
         '  exec 2>/dev/null </dev/null' \
         '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
@@ -633,77 +636,32 @@ RUN mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/selfcheck.sh && \
     chmod 755 /usr/local/share/stackc/selfcheck.sh
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'component mlnx_ofed 5.7-1.0.2.0' \
-        'component ucx 1.20.1 /usr/local/ucx' \
-        'built /usr/local/ucx' \
-        'component openmpi 4.1.4 /usr/local/openmpi' \
-        'built /usr/local/openmpi' \
-        'component python 3.8' \
-        'component torch 1.13.0' \
-        'component deepspeed 0.7.7' \
-        'cuda 11.7.1' \
-        'gpu-archs sm_80' \
-        'lenient gpu-arch' \
-        'gpus yes' \
-        'driver 515' \
-        'verbs yes' \
-        'provider mlx5' \
-        'ofed 5.7-1.0.2.0' \
+        'component mlnx_ofed 5.7-1.0.2.0' 'component ucx 1.20.1 /usr/local/ucx' \
+        'built /usr/local/ucx' 'component openmpi 4.1.4 /usr/local/openmpi' \
+        'built /usr/local/openmpi' 'component python 3.8' 'component torch 1.13.0' \
+        'component deepspeed 0.7.7' 'cuda 11.7.1' 'gpu-archs sm_80' 'lenient gpu-arch' 'gpus yes' \
+        'driver 515' 'verbs yes' 'provider mlx5' 'ofed 5.7-1.0.2.0' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  k8s-ib-a100:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: nvidia/cuda:11.7.1-devel-ubuntu20.04' \
-        '      os: ubuntu20.04' \
-        '      cuda: 11.7.1' \
+        '    base: {image: "nvidia/cuda:11.7.1-devel-ubuntu20.04", os: ubuntu20.04, cuda: 11.7.1}' \
         '    gpu_archs:' \
         '      - sm_80' \
         '    components:' \
-        '      mlnx_ofed:' \
-        '        version: 5.7-1.0.2.0' \
-        '        route: repository' \
-        '        options:' \
-        '          oslabel: ubuntu20.04' \
-        '        repository: https://linux.mellanox.com/public/repo/mlnx_ofed/5.7-1.0.2.0/ubuntu20.04' \
-        '        key: https://www.mellanox.com/downloads/ofed/RPM-GPG-KEY-Mellanox' \
-        '      ucx:' \
-        '        version: 1.20.1' \
-        '        route: source' \
-        '        url: https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz' \
-        '        sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3' \
-        '      openmpi:' \
-        '        version: 4.1.4' \
-        '        route: source' \
-        '        url: https://www.open-mpi.org/software/ompi/v4.1/downloads/openmpi-4.1.4.tar.bz2' \
-        '        sha256: 92912e175fd1234368c8730c03f4996fe5942e7479bb1d10059405e7f2b3930d' \
-        '      sshd:' \
-        '        route: system' \
-        '      python:' \
-        '        version: '"'"'3.8'"'"'' \
-        '        route: system' \
-        '      torch:' \
-        '        version: 1.13.0' \
-        '        route: system' \
-        '        options:' \
-        '          nccl: wheel' \
-        '          variant: cu117' \
-        '        repository: https://download.pytorch.org/whl/cu117' \
-        '      deepspeed:' \
-        '        version: 0.7.7' \
-        '        route: system' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        '      mlnx_ofed: {version: 5.7-1.0.2.0, route: repository, options: {oslabel: ubuntu20.04}, repository: "https://linux.mellanox.com/public/repo/mlnx_ofed/5.7-1.0.2.0/ubuntu20.04", key: "https://www.mellanox.com/downloads/ofed/RPM-GPG-KEY-Mellanox"}' \
+        '      ucx: {version: 1.20.1, route: source, url: "https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz", sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3}' \
+        '      openmpi: {version: 4.1.4, route: source, url: "https://www.open-mpi.org/software/ompi/v4.1/downloads/openmpi-4.1.4.tar.bz2", sha256: 92912e175fd1234368c8730c03f4996fe5942e7479bb1d10059405e7f2b3930d}' \
+        '      sshd: {route: system}' \
+        '      python: {version: '"'"'3.8'"'"', route: system}' \
+        '      torch: {version: 1.13.0, route: system, options: {nccl: wheel, variant: cu117}, repository: "https://download.pytorch.org/whl/cu117"}' \
+        '      deepspeed: {version: 0.7.7, route: system}' \
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="deepspeed-k8s" \
     org.opencontainers.image.description="MLNX_OFED 5.7-1.0.2.0, UCX 1.20.1, Open MPI 4.1.4, OpenSSH, Python 3.8, PyTorch 1.13.0, DeepSpeed 0.7.7, on ubuntu20.04" \

@@ -14,38 +14,66 @@ ENV CUDA_HOME="/usr/local/cuda"
 
 # rdma-core 63.0: from the EFA installer
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # EFA installer 1.49.0: as on host aws-p5en
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' cf2e9281a2328a243c76f911a490faed43ca0fecfe4733c25e34b2e92a32c309 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/aws-efa-installer && \
-    old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
-        efa-profile 'libfabric*-aws*' 'libnccl-ofi*' 'openmpi*-aws' 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
+RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-efa-installer \
+        https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz \
+        cf2e9281a2328a243c76f911a490faed43ca0fecfe4733c25e34b2e92a32c309 && \
+    stackc_remove efa-profile 'libfabric*-aws*' 'libnccl-ofi*' 'openmpi*-aws' && \
     rm -f /etc/ld.so.conf.d/aws-ofi-nccl.conf && \
-    old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
+    stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
-    apt-get -o Acquire::Retries=5 update && \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_apt update && \
     cd /stackc-build/aws-efa-installer && \
     DEBIAN_FRONTEND=noninteractive ./efa_installer.sh -y --skip-kmod --skip-limit-conf --no-verify --disable-ngc --mpi=openmpi4 && \
     test -e /opt/amazon/efa/lib/libfabric.so.1 && \
     test -x /opt/amazon/openmpi/bin/mpirun && \
     test -e /opt/amazon/ofi-nccl/lib/libnccl-net-ofi.so && \
-    printf '%s\n' /opt/amazon/efa/lib /opt/amazon/openmpi/lib /opt/amazon/ofi-nccl/lib > /etc/ld.so.conf.d/000-stackc-efa.conf && ldconfig && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+    stackc_register efa /opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib && \
+    stackc_drop_index && \
     cd / && rm -rf /stackc-build
 ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     MPI_HOME="/opt/amazon/openmpi" \
@@ -56,75 +84,54 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     LD_LIBRARY_PATH="/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
 # gdrcopy 2.5.2: as on host aws-p5en
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        file g++ gcc libc6-dev make perl pkg-config && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/gdrcopy-2.5.2 && \
-    cd /stackc-build/gdrcopy-2.5.2 && \
+RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev make perl pkg-config && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
     mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
     make prefix=/usr/local/gdrcopy lib lib_install && \
-    printf '%s\n' /usr/local/gdrcopy/lib > /etc/ld.so.conf.d/000-stackc-gdrcopy.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV GDRCOPY_HOME="/usr/local/gdrcopy" \
-    LD_LIBRARY_PATH="/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    stackc_finish gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # libfabric 2.4.0amzn5.0: from the EFA installer
 
 # Open MPI 4.1.7: from the EFA installer
 
 # NCCL 2.29.7: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libstdc++6 python3-pip && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
-        libnccl-dev libnccl2 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    else dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi
-RUN unset PIP_CONSTRAINT && \
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
         manylinux_2_18_x86_64 nvidia-nccl-cu13==2.29.7 && \
     cd /stackc-build && \
-    printf '%s  %s\n' edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d *.whl | sha256sum -c - && \
+    stackc_verify *.whl edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d && \
     python3 -m zipfile -e *.whl . && \
     mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
-    mv /usr/local/nccl/lib/libnccl.so.2 /usr/local/nccl/lib/libnccl.so.2.29.7 && \
-    ln -s libnccl.so.2.29.7 /usr/local/nccl/lib/libnccl.so.2 && ln -s libnccl.so.2 /usr/local/nccl/lib/libnccl.so && \
-    printf '%s\n' /usr/local/nccl/lib > /etc/ld.so.conf.d/000-stackc-nccl.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV NCCL_HOME="/usr/local/nccl" \
-    LD_LIBRARY_PATH="/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/nccl/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/nccl/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.29.7 && \
+    ln -s libnccl.so.2.29.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
+    stackc_finish nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
 
 # aws-ofi-nccl 1.20.0: from the EFA installer
 
 # nccl-tests 2.17.6: the newest with a known checksum
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/nccl-tests-2.17.6 && \
-    cd /stackc-build/nccl-tests-2.17.6 && \
+RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/nccl && \
+    stackc_sources /stackc-build/nccl-tests-2.17.6 \
+        https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz \
+        38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0 && \
     make -j$(nproc) CUDA_HOME=/usr/local/cuda NCCL_HOME=/usr/local/nccl NVCC_GENCODE='-gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90' MPI=1 MPI_HOME=/opt/amazon/openmpi && \
     install -D -t /usr/local/nccl-tests/bin build/*_perf && \
     cd / && rm -rf /stackc-build
-ENV NCCL_TESTS_HOME="/usr/local/nccl-tests" \
+ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
+
+# Search paths
+ENV LD_LIBRARY_PATH="/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nccl/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nccl/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}" \
     PATH="/usr/local/nccl-tests/bin:${PATH}"
 
 # Environment
@@ -157,7 +164,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -200,20 +207,16 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
-        '# The components.' \
-        'must_load="libfabric.so.1 libmpi.so.40 libnccl.so.2"' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    rdma_core) echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p" ;;' \
-        '    efa) sed -n "s/.*installer version//p" /opt/amazon/efa_installed_packages ;;' \
-        '    gdrcopy) first_library libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
-        '    libfabric) fi_info --version | grep ^libfabric: ;;' \
-        '    openmpi) mpirun --version ;;' \
-        '    nccl) first_library libnccl.so.2 | sed "s/.*\.so//" ;;' \
-        '    aws_ofi_nccl) libraries "libnccl-net*" "" | while read -r file; do grep -ahoE "aws-ofi-nccl [0-9.]+" "$file"; done ;;' \
-        '  esac' \
-        '}' \
-        '' \
+        'version_of_rdma_core() { echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p"; }' \
+        'version_of_efa() { sed -n "s/.*installer version//p" /opt/amazon/efa_installed_packages; }' \
+        'version_of_gdrcopy() { first_library libgdrapi.so.2 | sed "s/.*\.so//"; }' \
+        'must_load="$must_load libfabric.so.1"' \
+        'version_of_libfabric() { fi_info --version | grep ^libfabric:; }' \
+        'must_load="$must_load libmpi.so.40"' \
+        'version_of_openmpi() { mpirun --version; }' \
+        'must_load="$must_load libnccl.so.2"' \
+        'version_of_nccl() { first_library libnccl.so.2 | sed "s/.*\.so//"; }' \
+        'version_of_aws_ofi_nccl() { libraries "libnccl-net*" "" | while read -r file; do grep -ahoE "aws-ofi-nccl [0-9.]+" "$file"; done; }' \
         'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
         'check_versions() {' \
         '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
@@ -224,7 +227,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         'check_version() {' \
         '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
+        '  have=$("version_of_$check" </dev/null | first_version)' \
         '  if [ ! -d "${prefix:-/}" ]; then' \
         '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
         '  elif [ -z "$have" ]; then' \
@@ -529,6 +532,10 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  fi' \
         '}' \
         '' \
+        '# What images that are built on this one have added.' \
+        '# shellcheck source=/dev/null' \
+        'for part in "${0%/*}"/selfcheck.d/*.sh; do [ ! -f "$part" ] || . "$part"; done' \
+        '' \
         'report=$(' \
         '  exec 2>/dev/null </dev/null' \
         '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
@@ -548,86 +555,37 @@ RUN mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/selfcheck.sh && \
     chmod 755 /usr/local/share/stackc/selfcheck.sh
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'component rdma_core 63.0' \
-        'component efa 1.49.0' \
-        'component gdrcopy 2.5.2 /usr/local/gdrcopy' \
-        'built /usr/local/gdrcopy' \
-        'library libgdrapi.so.2' \
-        'component libfabric 2.4.0' \
-        'component openmpi 4.1.7' \
-        'component nccl 2.29.7 /usr/local/nccl' \
-        'built /usr/local/nccl' \
-        'library libnccl.so.2' \
-        'component aws_ofi_nccl 1.20.0' \
-        'component nccl_tests 2.17.6 /usr/local/nccl-tests' \
-        'built /usr/local/nccl-tests' \
-        'library libcudart.so' \
-        'library libgdrapi.so' \
-        'cuda 13.0.2' \
-        'gpu-archs sm_90 compute_90' \
-        'gpus yes' \
-        'driver 580' \
-        'verbs yes' \
-        'provider efa' \
-        'efa-driver 3.1.0' \
-        'gdrdrv 2.5' \
-        'nccl 2.29.7' \
-        'lenient torch-nccl' \
+        'component rdma_core 63.0' 'component efa 1.49.0' \
+        'component gdrcopy 2.5.2 /usr/local/gdrcopy' 'built /usr/local/gdrcopy' \
+        'library libgdrapi.so.2' 'component libfabric 2.4.0' 'component openmpi 4.1.7' \
+        'component nccl 2.29.7 /usr/local/nccl' 'built /usr/local/nccl' 'library libnccl.so.2' \
+        'component aws_ofi_nccl 1.20.0' 'component nccl_tests 2.17.6 /usr/local/nccl-tests' \
+        'built /usr/local/nccl-tests' 'library libcudart.so' 'library libgdrapi.so' 'cuda 13.0.2' \
+        'gpu-archs sm_90 compute_90' 'gpus yes' 'driver 580' 'verbs yes' 'provider efa' \
+        'efa-driver 3.1.0' 'gdrdrv 2.5' 'nccl 2.29.7' 'lenient torch-nccl' \
         'plugin /opt/amazon/ofi-nccl' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  aws-p5en:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: nvidia/cuda:13.0.2-devel-ubuntu24.04' \
-        '      os: ubuntu24.04' \
-        '      cuda: 13.0.2' \
+        '    base: {image: "nvidia/cuda:13.0.2-devel-ubuntu24.04", os: ubuntu24.04, cuda: 13.0.2}' \
         '    gpu_archs:' \
         '      - sm_90' \
         '    components:' \
-        '      rdma_core:' \
-        '        version: '"'"'63.0'"'"'' \
-        '        route: bundled' \
-        '      efa:' \
-        '        version: 1.49.0' \
-        '        route: installer' \
-        '        url: https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz' \
-        '        sha256: cf2e9281a2328a243c76f911a490faed43ca0fecfe4733c25e34b2e92a32c309' \
-        '      gdrcopy:' \
-        '        version: 2.5.2' \
-        '        route: source' \
-        '        url: https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz' \
-        '        sha256: 32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b' \
-        '      libfabric:' \
-        '        version: 2.4.0amzn5.0' \
-        '        route: bundled' \
-        '      openmpi:' \
-        '        version: 4.1.7' \
-        '        route: bundled' \
-        '      nccl:' \
-        '        version: 2.29.7' \
-        '        route: wheel' \
-        '        sha256: edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d' \
-        '      aws_ofi_nccl:' \
-        '        version: 1.20.0' \
-        '        route: bundled' \
-        '      nccl_tests:' \
-        '        version: 2.17.6' \
-        '        route: source' \
-        '        url: https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz' \
-        '        sha256: 38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        '      rdma_core: {version: '"'"'63.0'"'"', route: bundled}' \
+        '      efa: {version: 1.49.0, route: installer, url: "https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz", sha256: cf2e9281a2328a243c76f911a490faed43ca0fecfe4733c25e34b2e92a32c309}' \
+        '      gdrcopy: {version: 2.5.2, route: source, url: "https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz", sha256: 32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b}' \
+        '      libfabric: {version: 2.4.0amzn5.0, route: bundled}' \
+        '      openmpi: {version: 4.1.7, route: bundled}' \
+        '      nccl: {version: 2.29.7, route: wheel, sha256: edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d}' \
+        '      aws_ofi_nccl: {version: 1.20.0, route: bundled}' \
+        '      nccl_tests: {version: 2.17.6, route: source, url: "https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz", sha256: 38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0}' \
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="efa" \
     org.opencontainers.image.description="rdma-core 63.0, EFA installer 1.49.0, gdrcopy 2.5.2, libfabric 2.4.0amzn5.0, Open MPI 4.1.7, NCCL 2.29.7, aws-ofi-nccl 1.20.0, nccl-tests 2.17.6, on ubuntu24.04" \

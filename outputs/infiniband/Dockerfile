@@ -12,180 +12,137 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 13.0.2: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # DOCA-OFED 3.2.2: for OFED 25.10-2.4.1, as on host ib-h100
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        apt-transport-https ca-certificates gnupg wget && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
+RUN . /etc/stackc.sh && stackc_install apt-transport-https ca-certificates gnupg wget
+RUN . /etc/stackc.sh && stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
-    mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/key https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/new-key https://linux.mellanox.com/public/repo/doca/public_keys/nvidia-doca-debian-gpg-public-key.gpg && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    mkdir -p /usr/share/keyrings && gpg --homedir /stackc-build --dearmor < /stackc-build/key > /usr/share/keyrings/doca_ofed.gpg && \
-    gpg --homedir /stackc-build --dearmor < /stackc-build/new-key >> /usr/share/keyrings/doca_ofed.gpg && \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
+        https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub && \
+    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
+        https://linux.mellanox.com/public/repo/doca/public_keys/nvidia-doca-debian-gpg-public-key.gpg && \
     echo 'deb [signed-by=/usr/share/keyrings/doca_ofed.gpg] https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64/ ./' > /etc/apt/sources.list.d/doca_ofed.list && \
-    printf '%s\n' > /etc/apt/preferences.d/doca_ofed \
-        'Package: ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 libibverbs-dev libibverbs1 librdmacm-dev librdmacm1' \
-        'Pin: origin "linux.mellanox.com"' 'Pin-Priority: 1001' && \
-    apt-get -o Acquire::Retries=5 update && \
-    apt-get download --print-uris libibverbs1 | grep -F /public/repo/doca/3.2.2/ubuntu24.04/x86_64 && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends --allow-change-held-packages --allow-downgrades \
+    stackc_verbs doca_ofed linux.mellanox.com /public/repo/doca/3.2.2/ubuntu24.04/x86_64 \
         ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 \
         libibverbs-dev libibverbs1 librdmacm-dev librdmacm1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
     cd / && rm -rf /stackc-build
 
 # gdrcopy 2.5.2: as on host ib-h100
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        bzip2 file g++ gcc gzip libc6-dev make perl pkg-config tar xz-utils && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/gdrcopy-2.5.2 && \
-    cd /stackc-build/gdrcopy-2.5.2 && \
+RUN . /etc/stackc.sh && stackc_install bzip2 file g++ gcc gzip libc6-dev make perl pkg-config tar xz-utils
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
     mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
     make prefix=/usr/local/gdrcopy lib lib_install && \
-    printf '%s\n' /usr/local/gdrcopy/lib > /etc/ld.so.conf.d/000-stackc-gdrcopy.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV GDRCOPY_HOME="/usr/local/gdrcopy" \
-    LD_LIBRARY_PATH="/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    stackc_finish gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # UCX 1.20.1: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libgomp1 libnuma-dev libnuma1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/ucx-1.20.1 && \
-    cd /stackc-build/ucx-1.20.1 && ./configure --prefix=/usr/local/ucx --disable-assertions --disable-debug --disable-doxygen-doc --disable-params-check --disable-static --enable-mt --with-cuda=/usr/local/cuda --with-gdrcopy=/usr/local/gdrcopy --with-rdmacm=/usr --with-verbs=/usr --without-bfd --without-go --without-java && \
+RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1
+RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy && \
+    stackc_sources /stackc-build/ucx-1.20.1 \
+        https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
+        545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
+    ./configure --prefix=/usr/local/ucx --disable-assertions --disable-debug --disable-dependency-tracking --disable-doxygen-doc --disable-params-check --disable-static --enable-mt --with-cuda=/usr/local/cuda --with-gdrcopy=/usr/local/gdrcopy --with-rdmacm=/usr --with-verbs=/usr --without-bfd --without-go --without-java CFLAGS=-g0 && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/ucx/lib > /etc/ld.so.conf.d/000-stackc-ucx.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV UCX_HOME="/usr/local/ucx" \
-    PATH="/usr/local/ucx/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/ucx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/ucx/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/ucx/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/ucx/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    stackc_finish ucx /usr/local/ucx
+ENV UCX_HOME="/usr/local/ucx"
 
 # PMIx 5.0.10: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
+RUN . /etc/stackc.sh && stackc_install \
         '^libevent-(core-|pthreads-)?2[.]' '^libhwloc[0-9]+$' libevent-dev libhwloc-dev python3 \
-        zlib1g-dev && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/openpmix/openpmix/releases/download/v5.0.10/pmix-5.0.10.tar.bz2 && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 78663f6b932589d68e24feaf7f8a948d60be68d91965f3effbacb4cd88cf9a95 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/pmix-5.0.10 && \
-    cd /stackc-build/pmix-5.0.10 && ./configure --prefix=/usr/local/pmix && \
+        zlib1g-dev
+RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx && \
+    stackc_sources /stackc-build/pmix-5.0.10 \
+        https://github.com/openpmix/openpmix/releases/download/v5.0.10/pmix-5.0.10.tar.bz2 \
+        78663f6b932589d68e24feaf7f8a948d60be68d91965f3effbacb4cd88cf9a95 && \
+    ./configure --prefix=/usr/local/pmix --disable-dependency-tracking --without-tests-examples && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/pmix/lib > /etc/ld.so.conf.d/000-stackc-pmix.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV PMIX_HOME="/usr/local/pmix" \
-    PATH="/usr/local/pmix/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/pmix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/pmix/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/pmix/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/pmix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    stackc_finish pmix /usr/local/pmix
+ENV PMIX_HOME="/usr/local/pmix"
 
 # Open MPI 5.0.10: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-client && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2 && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/openmpi-5.0.10 && \
-    cd /stackc-build/openmpi-5.0.10 && ./configure --prefix=/usr/local/openmpi --disable-getpwuid --disable-mpi-fortran --enable-prte-prefix-by-default --with-cuda-libdir=/usr/local/cuda/lib64/stubs --with-cuda=/usr/local/cuda --with-hwloc=external --with-libevent=external --with-pmix=/usr/local/pmix --with-prrte=internal --with-slurm --with-ucx=/usr/local/ucx --without-ofi && \
+RUN . /etc/stackc.sh && stackc_install openssh-client
+RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix && \
+    stackc_sources /stackc-build/openmpi-5.0.10 \
+        https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2 \
+        0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6 && \
+    ./configure --prefix=/usr/local/openmpi --disable-dependency-tracking --disable-getpwuid --disable-mpi-fortran --enable-prte-prefix-by-default --with-cuda-libdir=/usr/local/cuda/lib64/stubs --with-cuda=/usr/local/cuda --with-hwloc=external --with-libevent=external --with-pmix=/usr/local/pmix --with-prrte=internal --with-slurm --with-ucx=/usr/local/ucx --without-ofi && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/openmpi/lib > /etc/ld.so.conf.d/000-stackc-openmpi.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
+    stackc_finish openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
-    PATH="/usr/local/openmpi/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/openmpi/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/openmpi/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/openmpi/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/openmpi/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}" \
     OPAL_PREFIX="/usr/local/openmpi"
 
 # NCCL 2.28.9: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libstdc++6 python3-pip && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
-        libnccl-dev libnccl2 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    else dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi
-RUN unset PIP_CONSTRAINT && \
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
         manylinux_2_18_x86_64 nvidia-nccl-cu13==2.28.9 && \
     cd /stackc-build && \
-    printf '%s  %s\n' e4553a30f34195f3fa1da02a6da3d6337d28f2003943aa0a3d247bbc25fefc42 *.whl | sha256sum -c - && \
+    stackc_verify *.whl e4553a30f34195f3fa1da02a6da3d6337d28f2003943aa0a3d247bbc25fefc42 && \
     python3 -m zipfile -e *.whl . && \
     mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
-    mv /usr/local/nccl/lib/libnccl.so.2 /usr/local/nccl/lib/libnccl.so.2.28.9 && \
-    ln -s libnccl.so.2.28.9 /usr/local/nccl/lib/libnccl.so.2 && ln -s libnccl.so.2 /usr/local/nccl/lib/libnccl.so && \
-    printf '%s\n' /usr/local/nccl/lib > /etc/ld.so.conf.d/000-stackc-nccl.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV NCCL_HOME="/usr/local/nccl" \
-    LD_LIBRARY_PATH="/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/nccl/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/nccl/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.28.9 && \
+    ln -s libnccl.so.2.28.9 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
+    stackc_finish nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
 
 # nccl-tests 2.17.6: the newest with a known checksum
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/nccl-tests-2.17.6 && \
-    cd /stackc-build/nccl-tests-2.17.6 && \
+RUN . /etc/stackc.sh && stackc_use \
+        /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix /usr/local/openmpi /usr/local/nccl && \
+    stackc_sources /stackc-build/nccl-tests-2.17.6 \
+        https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz \
+        38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0 && \
     make -j$(nproc) CUDA_HOME=/usr/local/cuda NCCL_HOME=/usr/local/nccl NVCC_GENCODE='-gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90' MPI=1 MPI_HOME=/usr/local/openmpi && \
     install -D -t /usr/local/nccl-tests/bin build/*_perf && \
     cd / && rm -rf /stackc-build
-ENV NCCL_TESTS_HOME="/usr/local/nccl-tests" \
-    PATH="/usr/local/nccl-tests/bin:${PATH}"
-
-# Environment
-ENV NCCL_DEBUG="WARN"
+ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 
 FROM nvidia/cuda:13.0.2-runtime-ubuntu24.04
 USER root
@@ -196,112 +153,67 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 13.0.2: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
-# DOCA-OFED 3.2.2: for OFED 25.10-2.4.1, as on host ib-h100
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        apt-transport-https ca-certificates gnupg wget && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
+# Shell functions for the steps below
+COPY --from=build /etc/stackc.sh /etc/stackc.sh
+
+# Packages that the components load
+RUN . /etc/stackc.sh && stackc_install \
+        '^libevent-(core-|pthreads-)?2[.]' '^libhwloc[0-9]+$' apt-transport-https \
+        ca-certificates gnupg libgomp1 libnuma1 libstdc++6 openssh-client wget && \
+    stackc_drop_index
+
+# DOCA-OFED 3.2.2
+RUN . /etc/stackc.sh && stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
-    mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/key https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/new-key https://linux.mellanox.com/public/repo/doca/public_keys/nvidia-doca-debian-gpg-public-key.gpg && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    mkdir -p /usr/share/keyrings && gpg --homedir /stackc-build --dearmor < /stackc-build/key > /usr/share/keyrings/doca_ofed.gpg && \
-    gpg --homedir /stackc-build --dearmor < /stackc-build/new-key >> /usr/share/keyrings/doca_ofed.gpg && \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
+        https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub && \
+    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
+        https://linux.mellanox.com/public/repo/doca/public_keys/nvidia-doca-debian-gpg-public-key.gpg && \
     echo 'deb [signed-by=/usr/share/keyrings/doca_ofed.gpg] https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64/ ./' > /etc/apt/sources.list.d/doca_ofed.list && \
-    printf '%s\n' > /etc/apt/preferences.d/doca_ofed \
-        'Package: ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 libibverbs-dev libibverbs1 librdmacm-dev librdmacm1' \
-        'Pin: origin "linux.mellanox.com"' 'Pin-Priority: 1001' && \
-    apt-get -o Acquire::Retries=5 update && \
-    apt-get download --print-uris libibverbs1 | grep -F /public/repo/doca/3.2.2/ubuntu24.04/x86_64 && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends --allow-change-held-packages --allow-downgrades \
+    stackc_verbs doca_ofed linux.mellanox.com /public/repo/doca/3.2.2/ubuntu24.04/x86_64 \
         ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 \
         libibverbs-dev libibverbs1 librdmacm-dev librdmacm1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+    stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# gdrcopy 2.5.2: as on host ib-h100
+# gdrcopy 2.5.2
 COPY --from=build /usr/local/gdrcopy /usr/local/gdrcopy
-RUN printf '%s\n' /usr/local/gdrcopy/lib > /etc/ld.so.conf.d/000-stackc-gdrcopy.conf && ldconfig
-ENV GDRCOPY_HOME="/usr/local/gdrcopy" \
-    LD_LIBRARY_PATH="/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# UCX 1.20.1: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libgomp1 libnuma1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+# UCX 1.20.1
 COPY --from=build /usr/local/ucx /usr/local/ucx
-RUN printf '%s\n' /usr/local/ucx/lib > /etc/ld.so.conf.d/000-stackc-ucx.conf && ldconfig
-ENV UCX_HOME="/usr/local/ucx" \
-    PATH="/usr/local/ucx/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/ucx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/ucx/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/ucx/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/ucx/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+ENV UCX_HOME="/usr/local/ucx"
 
-# PMIx 5.0.10: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        '^libevent-(core-|pthreads-)?2[.]' '^libhwloc[0-9]+$' && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+# PMIx 5.0.10
 COPY --from=build /usr/local/pmix /usr/local/pmix
-RUN printf '%s\n' /usr/local/pmix/lib > /etc/ld.so.conf.d/000-stackc-pmix.conf && ldconfig
-ENV PMIX_HOME="/usr/local/pmix" \
-    PATH="/usr/local/pmix/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/pmix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/pmix/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/pmix/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/pmix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+ENV PMIX_HOME="/usr/local/pmix"
 
-# Open MPI 5.0.10: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-client && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+# Open MPI 5.0.10
 COPY --from=build /usr/local/openmpi /usr/local/openmpi
-RUN printf '%s\n' /usr/local/openmpi/lib > /etc/ld.so.conf.d/000-stackc-openmpi.conf && ldconfig
 ENV MPI_HOME="/usr/local/openmpi" \
-    PATH="/usr/local/openmpi/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/openmpi/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/openmpi/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/openmpi/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/openmpi/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}" \
     OPAL_PREFIX="/usr/local/openmpi"
 
-# NCCL 2.28.9: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        libstdc++6 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
-        libnccl-dev libnccl2 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    else dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi
+# NCCL 2.28.9
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build /usr/local/nccl /usr/local/nccl
-RUN printf '%s\n' /usr/local/nccl/lib > /etc/ld.so.conf.d/000-stackc-nccl.conf && ldconfig
-ENV NCCL_HOME="/usr/local/nccl" \
-    LD_LIBRARY_PATH="/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/nccl/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/nccl/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+ENV NCCL_HOME="/usr/local/nccl"
 
-# nccl-tests 2.17.6: the newest with a known checksum
+# nccl-tests 2.17.6
 COPY --from=build /usr/local/nccl-tests /usr/local/nccl-tests
-ENV NCCL_TESTS_HOME="/usr/local/nccl-tests" \
-    PATH="/usr/local/nccl-tests/bin:${PATH}"
+ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
+
+# Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register ucx /usr/local/ucx/lib && \
+    stackc_register pmix /usr/local/pmix/lib && \
+    stackc_register openmpi /usr/local/openmpi/lib && \
+    stackc_register nccl /usr/local/nccl/lib
+ENV LD_LIBRARY_PATH="/usr/local/nccl/lib:/usr/local/openmpi/lib:/usr/local/pmix/lib:/usr/local/ucx/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nccl/lib:/usr/local/openmpi/lib:/usr/local/pmix/lib:/usr/local/ucx/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nccl/include:/usr/local/openmpi/include:/usr/local/pmix/include:/usr/local/ucx/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nccl/lib/pkgconfig:/usr/local/openmpi/lib/pkgconfig:/usr/local/pmix/lib/pkgconfig:/usr/local/ucx/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}" \
+    PATH="/usr/local/nccl-tests/bin:/usr/local/openmpi/bin:/usr/local/pmix/bin:/usr/local/ucx/bin:${PATH}"
 
 # Environment
 ENV NCCL_DEBUG="WARN"
@@ -340,7 +252,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -383,18 +295,14 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
-        '# The components.' \
-        'must_load="libucp.so.0 libmpi.so.40 libnccl.so.2"' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    gdrcopy) first_library libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
-        '    ucx) ucx_info -v | grep -i "^#.* version" ;;' \
-        '    pmix) grep -h ^Version "$prefix"/lib*/pkgconfig/pmix.pc ;;' \
-        '    openmpi) mpirun --version ;;' \
-        '    nccl) first_library libnccl.so.2 | sed "s/.*\.so//" ;;' \
-        '  esac' \
-        '}' \
-        '' \
+        'version_of_gdrcopy() { first_library libgdrapi.so.2 | sed "s/.*\.so//"; }' \
+        'must_load="$must_load libucp.so.0"' \
+        'version_of_ucx() { ucx_info -v | grep -i "^#.* version"; }' \
+        'version_of_pmix() { grep -h ^Version "$prefix"/lib*/pkgconfig/pmix.pc; }' \
+        'must_load="$must_load libmpi.so.40"' \
+        'version_of_openmpi() { mpirun --version; }' \
+        'must_load="$must_load libnccl.so.2"' \
+        'version_of_nccl() { first_library libnccl.so.2 | sed "s/.*\.so//"; }' \
         'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
         'check_versions() {' \
         '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
@@ -405,7 +313,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         'check_version() {' \
         '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
+        '  have=$("version_of_$check" </dev/null | first_version)' \
         '  if [ ! -d "${prefix:-/}" ]; then' \
         '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
         '  elif [ -z "$have" ]; then' \
@@ -702,6 +610,10 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  fi' \
         '}' \
         '' \
+        '# What images that are built on this one have added.' \
+        '# shellcheck source=/dev/null' \
+        'for part in "${0%/*}"/selfcheck.d/*.sh; do [ ! -f "$part" ] || . "$part"; done' \
+        '' \
         'report=$(' \
         '  exec 2>/dev/null </dev/null' \
         '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
@@ -721,93 +633,36 @@ RUN mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/selfcheck.sh && \
     chmod 755 /usr/local/share/stackc/selfcheck.sh
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'component doca_ofed 3.2.2' \
-        'component gdrcopy 2.5.2 /usr/local/gdrcopy' \
-        'built /usr/local/gdrcopy' \
-        'library libgdrapi.so.2' \
-        'component ucx 1.20.1 /usr/local/ucx' \
-        'built /usr/local/ucx' \
-        'component pmix 5.0.10 /usr/local/pmix' \
-        'built /usr/local/pmix' \
-        'component openmpi 5.0.10 /usr/local/openmpi' \
-        'built /usr/local/openmpi' \
-        'component nccl 2.28.9 /usr/local/nccl' \
-        'built /usr/local/nccl' \
-        'library libnccl.so.2' \
-        'component nccl_tests 2.17.6 /usr/local/nccl-tests' \
-        'built /usr/local/nccl-tests' \
-        'library libgdrapi.so' \
-        'cuda 13.0.2' \
-        'gpu-archs sm_90 compute_90' \
-        'gpus yes' \
-        'driver 580' \
-        'verbs yes' \
-        'provider mlx5' \
-        'ofed 25.10' \
-        'gdrdrv 2.5' \
-        'nccl 2.28.9' \
-        'lenient torch-nccl' \
+        'component doca_ofed 3.2.2' 'component gdrcopy 2.5.2 /usr/local/gdrcopy' \
+        'built /usr/local/gdrcopy' 'library libgdrapi.so.2' 'component ucx 1.20.1 /usr/local/ucx' \
+        'built /usr/local/ucx' 'component pmix 5.0.10 /usr/local/pmix' 'built /usr/local/pmix' \
+        'component openmpi 5.0.10 /usr/local/openmpi' 'built /usr/local/openmpi' \
+        'component nccl 2.28.9 /usr/local/nccl' 'built /usr/local/nccl' 'library libnccl.so.2' \
+        'component nccl_tests 2.17.6 /usr/local/nccl-tests' 'built /usr/local/nccl-tests' \
+        'library libgdrapi.so' 'cuda 13.0.2' 'gpu-archs sm_90 compute_90' 'gpus yes' 'driver 580' \
+        'verbs yes' 'provider mlx5' 'ofed 25.10' 'gdrdrv 2.5' 'nccl 2.28.9' 'lenient torch-nccl' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  ib-h100:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: nvidia/cuda:13.0.2-devel-ubuntu24.04' \
-        '      os: ubuntu24.04' \
-        '      cuda: 13.0.2' \
-        '    runtime_base:' \
-        '      image: nvidia/cuda:13.0.2-runtime-ubuntu24.04' \
+        '    base: {image: "nvidia/cuda:13.0.2-devel-ubuntu24.04", os: ubuntu24.04, cuda: 13.0.2}' \
+        '    runtime_base: {image: "nvidia/cuda:13.0.2-runtime-ubuntu24.04"}' \
         '    gpu_archs:' \
         '      - sm_90' \
         '    components:' \
-        '      doca_ofed:' \
-        '        version: 3.2.2' \
-        '        route: repository' \
-        '        options:' \
-        '          oslabel: ubuntu24.04' \
-        '        repository: https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64' \
-        '        key: https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub' \
-        '      gdrcopy:' \
-        '        version: 2.5.2' \
-        '        route: source' \
-        '        url: https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz' \
-        '        sha256: 32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b' \
-        '      ucx:' \
-        '        version: 1.20.1' \
-        '        route: source' \
-        '        url: https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz' \
-        '        sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3' \
-        '      pmix:' \
-        '        version: 5.0.10' \
-        '        route: source' \
-        '        url: https://github.com/openpmix/openpmix/releases/download/v5.0.10/pmix-5.0.10.tar.bz2' \
-        '        sha256: 78663f6b932589d68e24feaf7f8a948d60be68d91965f3effbacb4cd88cf9a95' \
-        '      openmpi:' \
-        '        version: 5.0.10' \
-        '        route: source' \
-        '        url: https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2' \
-        '        sha256: 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6' \
-        '      nccl:' \
-        '        version: 2.28.9' \
-        '        route: wheel' \
-        '        sha256: e4553a30f34195f3fa1da02a6da3d6337d28f2003943aa0a3d247bbc25fefc42' \
-        '      nccl_tests:' \
-        '        version: 2.17.6' \
-        '        route: source' \
-        '        url: https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz' \
-        '        sha256: 38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        '      doca_ofed: {version: 3.2.2, route: repository, options: {oslabel: ubuntu24.04}, repository: "https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64", key: "https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub"}' \
+        '      gdrcopy: {version: 2.5.2, route: source, url: "https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz", sha256: 32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b}' \
+        '      ucx: {version: 1.20.1, route: source, url: "https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz", sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3}' \
+        '      pmix: {version: 5.0.10, route: source, url: "https://github.com/openpmix/openpmix/releases/download/v5.0.10/pmix-5.0.10.tar.bz2", sha256: 78663f6b932589d68e24feaf7f8a948d60be68d91965f3effbacb4cd88cf9a95}' \
+        '      openmpi: {version: 5.0.10, route: source, url: "https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2", sha256: 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6}' \
+        '      nccl: {version: 2.28.9, route: wheel, sha256: e4553a30f34195f3fa1da02a6da3d6337d28f2003943aa0a3d247bbc25fefc42}' \
+        '      nccl_tests: {version: 2.17.6, route: source, url: "https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz", sha256: 38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0}' \
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="infiniband" \
     org.opencontainers.image.description="DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, PMIx 5.0.10, Open MPI 5.0.10, NCCL 2.28.9, nccl-tests 2.17.6, on ubuntu24.04" \

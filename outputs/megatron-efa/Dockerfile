@@ -14,39 +14,67 @@ ENV CUDA_HOME="/usr/local/cuda"
 
 # rdma-core 46.0: from the EFA installer
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # EFA installer 1.26.1: as on host aws-p5
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://efa-installer.amazonaws.com/aws-efa-installer-1.26.1.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' c616994c924f54ebfabfab32b7fe8ac56947fae00a0ff453d975e298d174fc96 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/aws-efa-installer && \
-    old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
-        efa-profile 'libfabric*-aws*' 'libnccl-ofi*' 'openmpi*-aws' 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
+RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-efa-installer \
+        https://efa-installer.amazonaws.com/aws-efa-installer-1.26.1.tar.gz \
+        c616994c924f54ebfabfab32b7fe8ac56947fae00a0ff453d975e298d174fc96 && \
+    stackc_remove efa-profile 'libfabric*-aws*' 'libnccl-ofi*' 'openmpi*-aws' && \
     rm -f /etc/ld.so.conf.d/aws-ofi-nccl.conf && \
-    old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
+    stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
-    apt-get -o Acquire::Retries=5 update && \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_apt update && \
     cd /stackc-build/aws-efa-installer && \
     DEBIAN_FRONTEND=noninteractive ./efa_installer.sh -y --skip-kmod --skip-limit-conf --no-verify && \
     test -e /opt/amazon/efa/lib/libfabric.so.1 && \
     test -x /opt/amazon/openmpi/bin/mpirun && \
     for old in /opt/hpcx/ompi /usr/local/mpi; do \
         if [ -e $old ] || [ -L $old ]; then rm -rf $old && ln -s /opt/amazon/openmpi $old || exit 1; fi; done && \
-    printf '%s\n' /opt/amazon/efa/lib /opt/amazon/openmpi/lib > /etc/ld.so.conf.d/000-stackc-efa.conf && ldconfig && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+    stackc_register efa /opt/amazon/efa/lib:/opt/amazon/openmpi/lib && \
+    stackc_drop_index && \
     cd / && rm -rf /stackc-build
 ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     MPI_HOME="/opt/amazon/openmpi" \
@@ -59,56 +87,39 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
 # Open MPI 4.1.5: from the EFA installer
 
 # NCCL 2.18.5: as on host aws-p5
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        file g++ gcc libc6-dev make perl pkg-config python3 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
-        libnccl-dev libnccl2 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    else dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/NVIDIA/nccl/archive/v2.18.5-1.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 16ac98f3e926c024ce48e10ab220e19ce734adc48c423cfd55ad6f509bd1179f /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/nccl-2.18.5-1 && \
-    cd /stackc-build/nccl-2.18.5-1 && \
+RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev make perl pkg-config python3 && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/nccl-2.18.5-1 \
+        https://github.com/NVIDIA/nccl/archive/v2.18.5-1.tar.gz \
+        16ac98f3e926c024ce48e10ab220e19ce734adc48c423cfd55ad6f509bd1179f && \
     CUDA_HOME=/usr/local/cuda NVCC_GENCODE='-gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90' PREFIX=/usr/local/nccl make -j$(nproc) install && \
     mkdir -p /usr/local/nccl && \
     cd /stackc-build/nccl-2.18.5-1 && \
     rm -f /usr/local/nccl/lib/libnccl_static.a && \
-    printf '%s\n' /usr/local/nccl/lib > /etc/ld.so.conf.d/000-stackc-nccl.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV NCCL_HOME="/usr/local/nccl" \
-    LD_LIBRARY_PATH="/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/nccl/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/nccl/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+    stackc_finish nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
 
 # aws-ofi-nccl 1.7.3: as on host aws-p5
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool && \
+    stackc_drop_index
 RUN rm -rf /opt/hpcx/nccl_rdma_sharp_plugin
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/aws/aws-ofi-nccl/archive/v1.7.3-aws.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 7a49b530eb0fa5e262c1fcf3412289bc1d538c15290435c579d5e7f08d806fd4 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/aws-ofi-nccl-1.7.3 && \
+RUN . /etc/stackc.sh && stackc_use /usr/local/nccl && \
+    stackc_sources /stackc-build/aws-ofi-nccl-1.7.3 \
+        https://github.com/aws/aws-ofi-nccl/archive/v1.7.3-aws.tar.gz \
+        7a49b530eb0fa5e262c1fcf3412289bc1d538c15290435c579d5e7f08d806fd4 && \
     cd /stackc-build/aws-ofi-nccl-1.7.3 && { [ -x configure ] || ./autogen.sh; } && \
     cd /stackc-build/aws-ofi-nccl-1.7.3 && ./configure --prefix=/usr/local/aws-ofi-nccl --disable-tests --enable-platform-aws --with-cuda=/usr/local/cuda --with-libfabric=/opt/amazon/efa && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/aws-ofi-nccl/lib > /etc/ld.so.conf.d/000-stackc-aws_ofi_nccl.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV AWS_OFI_NCCL_HOME="/usr/local/aws-ofi-nccl" \
-    LD_LIBRARY_PATH="/usr/local/aws-ofi-nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+    stackc_finish aws_ofi_nccl /usr/local/aws-ofi-nccl
+ENV AWS_OFI_NCCL_HOME="/usr/local/aws-ofi-nccl"
+
+# Search paths
+ENV LD_LIBRARY_PATH="/usr/local/aws-ofi-nccl/lib:/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nccl/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nccl/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 
 # OpenSSH: a server on port 2222, for root
 RUN printf '%s\n' \
@@ -120,10 +131,8 @@ RUN printf '%s\n' \
         '  LogLevel ERROR' \
         | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new && \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-server passwd && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+RUN . /etc/stackc.sh && stackc_install openssh-server passwd && \
+    stackc_drop_index && \
     rm -f /etc/ssh/ssh_host_* && \
     usermod -p '*' root && \
     mkdir -p /run/sshd && \
@@ -172,15 +181,11 @@ ENV OMPI_MCA_hwloc_base_binding_policy="none" \
     CUDA_DEVICE_MAX_CONNECTIONS="1"
 
 # Step 1
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        git && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN git init -q /workspace/Megatron-LM && cd /workspace/Megatron-LM && \
+RUN . /etc/stackc.sh && stackc_install git && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && git init -q /workspace/Megatron-LM && cd /workspace/Megatron-LM && \
     git remote add origin https://github.com/NVIDIA/Megatron-LM.git && \
-    for try in 1 2 3 4 5; do \
-        git fetch -q --depth 1 origin 23.06 && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
+    stackc_retry git fetch -q --depth 1 origin 23.06 && \
     git checkout -q FETCH_HEAD
 
 # Step 2
@@ -221,7 +226,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -264,23 +269,20 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
-        '# The components.' \
-        'must_load="libfabric.so.1 libmpi.so.40 libnccl.so.2 libucp.so.0"' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    rdma_core) echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p" ;;' \
-        '    efa) sed -n "s/.*installer version//p" /opt/amazon/efa_installed_packages ;;' \
-        '    libfabric) fi_info --version | grep ^libfabric: ;;' \
-        '    openmpi) mpirun --version ;;' \
-        '    nccl) first_library libnccl.so.2 | sed "s/.*\.so//" ;;' \
-        '    aws_ofi_nccl) libraries "libnccl-net*" "" | while read -r file; do grep -ahoE "aws-ofi-nccl [0-9.]+" "$file"; done ;;' \
-        '    python) python3 -V ;;' \
-        '    torch) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch ;;' \
-        '    gdrcopy) first_library libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
-        '    ucx) ucx_info -v | grep -i "^#.* version" ;;' \
-        '  esac' \
-        '}' \
-        '' \
+        'version_of_rdma_core() { echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p"; }' \
+        'version_of_efa() { sed -n "s/.*installer version//p" /opt/amazon/efa_installed_packages; }' \
+        'must_load="$must_load libfabric.so.1"' \
+        'version_of_libfabric() { fi_info --version | grep ^libfabric:; }' \
+        'must_load="$must_load libmpi.so.40"' \
+        'version_of_openmpi() { mpirun --version; }' \
+        'must_load="$must_load libnccl.so.2"' \
+        'version_of_nccl() { first_library libnccl.so.2 | sed "s/.*\.so//"; }' \
+        'version_of_aws_ofi_nccl() { libraries "libnccl-net*" "" | while read -r file; do grep -ahoE "aws-ofi-nccl [0-9.]+" "$file"; done; }' \
+        'version_of_python() { python3 -V; }' \
+        'version_of_torch() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch; }' \
+        'version_of_gdrcopy() { first_library libgdrapi.so.2 | sed "s/.*\.so//"; }' \
+        'must_load="$must_load libucp.so.0"' \
+        'version_of_ucx() { ucx_info -v | grep -i "^#.* version"; }' \
         'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
         'check_versions() {' \
         '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
@@ -291,7 +293,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         'check_version() {' \
         '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
+        '  have=$("version_of_$check" </dev/null | first_version)' \
         '  if [ ! -d "${prefix:-/}" ]; then' \
         '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
         '  elif [ -z "$have" ]; then' \
@@ -610,6 +612,10 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  drift gdrcopy-lockstep $soft "$have"' \
         '}' \
         '' \
+        '# What images that are built on this one have added.' \
+        '# shellcheck source=/dev/null' \
+        'for part in "${0%/*}"/selfcheck.d/*.sh; do [ ! -f "$part" ] || . "$part"; done' \
+        '' \
         'report=$(' \
         '  exec 2>/dev/null </dev/null' \
         '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
@@ -629,86 +635,39 @@ RUN mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/selfcheck.sh && \
     chmod 755 /usr/local/share/stackc/selfcheck.sh
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'component rdma_core 46.0' \
-        'component efa 1.26.1' \
-        'component libfabric 1.18.2' \
-        'component openmpi 4.1.5' \
-        'component nccl 2.18.5 /usr/local/nccl' \
-        'built /usr/local/nccl' \
-        'library libnccl.so.2' \
-        'component aws_ofi_nccl 1.7.3 /usr/local/aws-ofi-nccl' \
-        'built /usr/local/aws-ofi-nccl' \
-        'component python 3.10' \
-        'component torch 2.0' \
-        'library libcudart.so' \
-        'cuda 12.1.1' \
-        'gpu-archs sm_90 compute_90' \
-        'gpus yes' \
-        'driver 535' \
-        'verbs yes' \
-        'provider efa' \
-        'efa-driver 2.5.0' \
-        'nccl 2.18.5' \
-        'lenient torch-nccl' \
+        'component rdma_core 46.0' 'component efa 1.26.1' 'component libfabric 1.18.2' \
+        'component openmpi 4.1.5' 'component nccl 2.18.5 /usr/local/nccl' 'built /usr/local/nccl' \
+        'library libnccl.so.2' 'component aws_ofi_nccl 1.7.3 /usr/local/aws-ofi-nccl' \
+        'built /usr/local/aws-ofi-nccl' 'component python 3.10' 'component torch 2.0' \
+        'library libcudart.so' 'cuda 12.1.1' 'gpu-archs sm_90 compute_90' 'gpus yes' 'driver 535' \
+        'verbs yes' 'provider efa' 'efa-driver 2.5.0' 'nccl 2.18.5' 'lenient torch-nccl' \
         'plugin /usr/local/aws-ofi-nccl' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  aws-p5:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: nvcr.io/nvidia/pytorch:23.05-py3' \
-        '      os: ubuntu22.04' \
-        '      cuda: 12.1.1' \
+        '    base: {image: "nvcr.io/nvidia/pytorch:23.05-py3", os: ubuntu22.04, cuda: 12.1.1}' \
         '    gpu_archs:' \
         '      - sm_90' \
         '    components:' \
-        '      rdma_core:' \
-        '        version: '"'"'46.0'"'"'' \
-        '        route: bundled' \
-        '      efa:' \
-        '        version: 1.26.1' \
-        '        route: installer' \
-        '        url: https://efa-installer.amazonaws.com/aws-efa-installer-1.26.1.tar.gz' \
-        '        sha256: c616994c924f54ebfabfab32b7fe8ac56947fae00a0ff453d975e298d174fc96' \
-        '      libfabric:' \
-        '        version: 1.18.2amzn1.0' \
-        '        route: bundled' \
-        '      openmpi:' \
-        '        version: 4.1.5' \
-        '        route: bundled' \
-        '      nccl:' \
-        '        version: 2.18.5' \
-        '        route: source' \
-        '        url: https://github.com/NVIDIA/nccl/archive/v2.18.5-1.tar.gz' \
-        '        sha256: 16ac98f3e926c024ce48e10ab220e19ce734adc48c423cfd55ad6f509bd1179f' \
-        '      aws_ofi_nccl:' \
-        '        version: 1.7.3' \
-        '        route: source' \
-        '        url: https://github.com/aws/aws-ofi-nccl/archive/v1.7.3-aws.tar.gz' \
-        '        sha256: 7a49b530eb0fa5e262c1fcf3412289bc1d538c15290435c579d5e7f08d806fd4' \
-        '      sshd:' \
-        '        route: system' \
-        '      python:' \
-        '        version: '"'"'3.10'"'"'' \
-        '        route: base' \
-        '      torch:' \
-        '        version: 2.0.0' \
-        '        route: base' \
+        '      rdma_core: {version: '"'"'46.0'"'"', route: bundled}' \
+        '      efa: {version: 1.26.1, route: installer, url: "https://efa-installer.amazonaws.com/aws-efa-installer-1.26.1.tar.gz", sha256: c616994c924f54ebfabfab32b7fe8ac56947fae00a0ff453d975e298d174fc96}' \
+        '      libfabric: {version: 1.18.2amzn1.0, route: bundled}' \
+        '      openmpi: {version: 4.1.5, route: bundled}' \
+        '      nccl: {version: 2.18.5, route: source, url: "https://github.com/NVIDIA/nccl/archive/v2.18.5-1.tar.gz", sha256: 16ac98f3e926c024ce48e10ab220e19ce734adc48c423cfd55ad6f509bd1179f}' \
+        '      aws_ofi_nccl: {version: 1.7.3, route: source, url: "https://github.com/aws/aws-ofi-nccl/archive/v1.7.3-aws.tar.gz", sha256: 7a49b530eb0fa5e262c1fcf3412289bc1d538c15290435c579d5e7f08d806fd4}' \
+        '      sshd: {route: system}' \
+        '      python: {version: '"'"'3.10'"'"', route: base}' \
+        '      torch: {version: 2.0.0, route: base}' \
         '    git:' \
         '      - url: https://github.com/NVIDIA/Megatron-LM.git' \
         '        ref: '"'"'23.06'"'"'' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="megatron-efa" \
     org.opencontainers.image.description="rdma-core 46.0, EFA installer 1.26.1, libfabric 1.18.2amzn1.0, Open MPI 4.1.5, NCCL 2.18.5, aws-ofi-nccl 1.7.3, OpenSSH, Python 3.10, PyTorch 2.0.0, on ubuntu22.04" \

@@ -3,455 +3,152 @@
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t ocean:latest -f PATH/TO/Dockerfile .
 
-FROM registry.example/site-base:ib-cpu-77c009b87b5a
+FROM registry.example/site-base:ib-cpu-2ca5a42e3d86
 USER root
 
 # Stop early on a builder of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # HDF5 1.14.6: the newest with a known checksum
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
+RUN . /etc/stackc.sh && stackc_install \
         '^libgfortran[0-9]+$' bzip2 ca-certificates file g++ gcc gfortran gzip libc6-dev \
         libstdc++6 make perl pkg-config tar wget xz-utils zlib1g-dev && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://support.hdfgroup.org/releases/hdf5/v1_14/v1_14_6/downloads/hdf5-1.14.6.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' e4defbac30f50d64e1556374aa49e574417c9e72c6b1de7a4ff88c4b1bea6e9b /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/hdf5-1.14.6 && \
-    cd /stackc-build/hdf5-1.14.6 &&  CC=/usr/local/openmpi/bin/mpicc CXX=/usr/local/openmpi/bin/mpicxx F77=/usr/local/openmpi/bin/mpif77 F90=/usr/local/openmpi/bin/mpif90 FC=/usr/local/openmpi/bin/mpif90 ./configure --prefix=/usr/local/hdf5 --enable-parallel --enable-fortran --disable-static --disable-tests && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/hdf5-1.14.6 \
+        https://support.hdfgroup.org/releases/hdf5/v1_14/v1_14_6/downloads/hdf5-1.14.6.tar.gz \
+        e4defbac30f50d64e1556374aa49e574417c9e72c6b1de7a4ff88c4b1bea6e9b && \
+    CC=/usr/local/openmpi/bin/mpicc CXX=/usr/local/openmpi/bin/mpicxx F77=/usr/local/openmpi/bin/mpif77 F90=/usr/local/openmpi/bin/mpif90 FC=/usr/local/openmpi/bin/mpif90 ./configure --prefix=/usr/local/hdf5 --enable-parallel --enable-fortran --disable-static --disable-tests && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/hdf5/lib > /etc/ld.so.conf.d/000-stackc-hdf5.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
+    stackc_finish hdf5 /usr/local/hdf5
 ENV HDF5_HOME="/usr/local/hdf5" \
-    PATH="/usr/local/hdf5/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/hdf5/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/hdf5/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/hdf5/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/hdf5/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}" \
     HDF5_DIR="/usr/local/hdf5"
 
 # NetCDF 4.10.0: the newest with a known checksum
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
+RUN . /etc/stackc.sh && stackc_install \
         '^libcurl4(t64)?$' autoconf automake flex libcurl4-openssl-dev libtool libxml2 \
         libxml2-dev m4 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://github.com/Unidata/netcdf-c/archive/refs/tags/v4.10.0.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' ce160f9c1483b32d1ba8b7633d7984510259e4e439c48a218b95a023dc02fd4c /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/netcdf-c-4.10.0 && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_use /usr/local/hdf5 && \
+    stackc_sources /stackc-build/netcdf-c-4.10.0 \
+        https://github.com/Unidata/netcdf-c/archive/refs/tags/v4.10.0.tar.gz \
+        ce160f9c1483b32d1ba8b7633d7984510259e4e439c48a218b95a023dc02fd4c && \
     cd /stackc-build/netcdf-c-4.10.0 && { [ -x configure ] || autoreconf -i; } && \
     cd /stackc-build/netcdf-c-4.10.0 &&  CC=/usr/local/openmpi/bin/mpicc CXX=/usr/local/openmpi/bin/mpicxx F77=/usr/local/openmpi/bin/mpif77 F90=/usr/local/openmpi/bin/mpif90 FC=/usr/local/openmpi/bin/mpif90 ./configure --prefix=/usr/local/netcdf --disable-static && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/netcdf/lib > /etc/ld.so.conf.d/000-stackc-netcdf.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
-ENV NETCDF_HOME="/usr/local/netcdf" \
-    PATH="/usr/local/netcdf/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/netcdf/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/netcdf/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/netcdf/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/netcdf/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/archive https://downloads.unidata.ucar.edu/netcdf-fortran/4.6.2/netcdf-fortran-4.6.2.tar.gz && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' df26b99d9003c93a8bc287b58172bf1c279676f8c10d6dd0daf8bc7204877096 /stackc-build/archive | sha256sum -c - && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-build/archive -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/netcdf-fortran-4.6.2 && \
+    stackc_finish netcdf /usr/local/netcdf
+ENV NETCDF_HOME="/usr/local/netcdf"
+RUN . /etc/stackc.sh && stackc_use /usr/local/hdf5 /usr/local/netcdf && \
+    stackc_sources /stackc-build/netcdf-fortran-4.6.2 \
+        https://downloads.unidata.ucar.edu/netcdf-fortran/4.6.2/netcdf-fortran-4.6.2.tar.gz \
+        df26b99d9003c93a8bc287b58172bf1c279676f8c10d6dd0daf8bc7204877096 && \
     cd /stackc-build/netcdf-fortran-4.6.2 && { [ -x configure ] || autoreconf -i; } && \
     cd /stackc-build/netcdf-fortran-4.6.2 &&  CC=/usr/local/openmpi/bin/mpicc CXX=/usr/local/openmpi/bin/mpicxx F77=/usr/local/openmpi/bin/mpif77 F90=/usr/local/openmpi/bin/mpif90 FC=/usr/local/openmpi/bin/mpif90 ./configure --prefix=/usr/local/netcdf --disable-static && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
-    printf '%s\n' /usr/local/netcdf/lib > /etc/ld.so.conf.d/000-stackc-netcdf.conf && ldconfig && \
-    cd / && rm -rf /stackc-build
+    stackc_finish netcdf /usr/local/netcdf
 
 # ocean 1.0: as the spec asks
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        cmake libgomp1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install cmake libgomp1 && \
+    stackc_drop_index
 RUN --mount=type=bind,source=files/ocean,target=/stackc-input/ocean \
+    . /etc/stackc.sh && stackc_use /usr/local/hdf5 /usr/local/netcdf && \
     mkdir -p /stackc-build && \
-    mkdir /stackc-build/unpacked && if [ -d /stackc-input/ocean ]; then cp -a /stackc-input/ocean /stackc-build/unpacked/top; else tar -xf /stackc-input/ocean -C /stackc-build/unpacked --no-same-owner; fi && \
-    mv /stackc-build/unpacked/* /stackc-build/ocean && \
+    if [ -d /stackc-input/ocean ]; then cp -a /stackc-input/ocean /stackc-build/ocean; else stackc_unpack /stackc-build/ocean /stackc-input/ocean; fi && \
     mkdir -p /stackc-build/ocean/stackc-build && cd /stackc-build/ocean/stackc-build && cmake -DCMAKE_INSTALL_PREFIX=/usr/local/ocean -DCMAKE_BUILD_TYPE=Release \
         -DCMAKE_INSTALL_LIBDIR=lib \
         '-DCMAKE_PREFIX_PATH=/usr/local/openmpi;/usr/local/netcdf' /stackc-build/ocean && \
     cmake --build /stackc-build/ocean/stackc-build --target all -- -j$(nproc) && \
     cmake --build /stackc-build/ocean/stackc-build --target install -- -j$(nproc) && \
-    printf '%s\n' /usr/local/ocean/lib > /etc/ld.so.conf.d/000-stackc-ocean.conf && ldconfig && \
+    stackc_register ocean /usr/local/ocean/lib && \
     cd / && rm -rf /stackc-build
-ENV OCEAN_HOME="/usr/local/ocean" \
-    PATH="/usr/local/ocean/bin:${PATH}" \
-    LD_LIBRARY_PATH="/usr/local/ocean/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/ocean/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/ocean/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/ocean/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+ENV OCEAN_HOME="/usr/local/ocean"
 
-# The self-check, which jobs run on each node before their program.
-RUN mkdir -p /usr/local/share/stackc && \
-    printf '%s\n' \
-        '#!/bin/sh' \
-        '# Checks this image, and the node under it, against the file "expected" beside this script.' \
-        'usage="usage: $0 [--job] [--strict] [--image-only] [--root FOLDER]"' \
-        'facts=${0%/*}/expected' \
-        'job="" image_only="" root=""' \
-        'fails=error # the levels that give exit status 1' \
-        'soft=error  # the level of what may do no harm' \
-        'while [ $# -gt 0 ]; do' \
-        '  case $1 in' \
-        '    --job) job=yes soft=warning ;; # the quick checks, and only known breakage is an error' \
-        '    --strict) fails="error|warning" ;;' \
-        '    --image-only) image_only=yes ;;' \
-        '    --root) [ -d "${2:-}" ] || { echo "$usage" >&2; exit 2; }; root=$2; shift ;;' \
-        '    *) echo "$usage" >&2; exit 2 ;;' \
-        '  esac' \
-        '  shift' \
-        'done' \
-        '[ -z "$image_only" ] || root=/nonexistent' \
-        'export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin"' \
-        'for tool in grep readlink sed sort; do' \
-        '  command -v $tool >/dev/null || { echo "The self-check needs $tool." >&2; exit 2; }' \
-        'done' \
-        '' \
-        '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
-        'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
-        'ok() { row ok "$1"; }' \
-        'skip() { row not-checked "$1"; }' \
-        'bad() { # LEVEL CODE MESSAGE' \
-        '  if grep -qx "lenient $2" "$facts"; then row warning "[$2] $3"; else row "$1" "[$2] $3"; fi' \
-        '}' \
-        '' \
-        'fact() { sed -n "s/^$1 //p" "$facts"; }' \
-        'node_file() { sed -n "${2:-1p}" "$root$1"; }' \
-        'count() { if [ -e "$1" ]; then echo $#; else echo 0; fi; }' \
-        'first_version() { grep -aoE "[0-9]+([.-][0-9]+)+" | sed 1q; }' \
-        'is_mounted() { grep -qE "^([^ ]+ ){4}$1(/[^ ]*)? " /proc/self/mountinfo; }' \
-        'same_version() { # on the fields that both have' \
-        '  case $1. in "$2"[.-]*) return 0 ;; esac' \
-        '  case $2. in "$1"[.-]*) return 0 ;; esac' \
-        '  return 1' \
-        '}' \
-        '' \
-        '# The files of a name or a pattern, in the order in which the loader looks.' \
-        'libraries() (' \
-        '  IFS=:' \
-        '  case $1 in /*) [ ! -e "$1" ] || echo "$1"; exit ;; esac' \
-        '  for dir in ${LD_LIBRARY_PATH:-}; do' \
-        '    for file in "$dir"/$1; do [ ! -e "$file" ] || echo "$file"; done' \
-        '  done' \
-        '  echo "$cache" | grep "/${1%\*}${2-$}"' \
-        '  for dir in /lib64 /usr/lib/*-linux-gnu /usr/lib; do' \
-        '    for file in "$dir"/$1; do [ ! -e "$file" ] || echo "$file"; done' \
-        '  done' \
-        ')' \
-        'first_library() {' \
-        '  found=$(libraries "$1" | sed 1q)' \
-        '  [ -z "$found" ] || readlink -f "$found"' \
-        '}' \
-        '# Why a file cannot load, if it cannot. The libraries of the GPU driver come from the host.' \
-        'load_error() { # FILE [-r]' \
-        '  [ -s "$1" ] || { echo "the file is empty"; return; }' \
-        '  ldd ${2:+"$2"} "$1" 2>&1 | grep -vE "libcuda\.so|libnvidia-" |' \
-        '    grep -E "not found|error while|undefined symbol: _*(ibv|verbs|fi|efadv)_${2:+|not a dynamic}" |' \
-        '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
-        '}' \
-        '' \
-        '# The components.' \
-        'must_load="libucp.so.0 libmpi.so.40"' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    gnu) /usr/local/gnu/bin/gcc -dumpfullversion -dumpversion ;;' \
-        '    ucx) ucx_info -v | grep -i "^#.* version" ;;' \
-        '    openmpi) mpirun --version ;;' \
-        '    hdf5) h5dump --version ;;' \
-        '    netcdf) nc-config --version ;;' \
-        '  esac' \
-        '}' \
-        '' \
-        'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
-        'check_versions() {' \
-        '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
-        '  fact component | while read -r line; do' \
-        '    # shellcheck disable=SC2086 # its words are the arguments' \
-        '    check_version $line' \
-        '  done' \
-        '}' \
-        'check_version() {' \
-        '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
-        '  if [ ! -d "${prefix:-/}" ]; then' \
-        '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
-        '  elif [ -z "$have" ]; then' \
-        '    skip "should be $made, but its version cannot be read"' \
-        '  elif same_version "$have" "$made"; then' \
-        '    ok "$have"' \
-        '  else' \
-        '    bad error version-mismatch "$have is installed, but the image was made with $made"' \
-        '  fi' \
-        '}' \
-        '' \
-        'check_libraries() {' \
-        '  [ -n "$ldd" ] || { skip "the image has no ldd"; return; }' \
-        '  problems=$(' \
-        '    for name in $(fact library); do' \
-        '      [ -n "$(first_library "$name")" ] || bad error library-missing "the loader cannot find $name"' \
-        '    done' \
-        '    for name in $must_load; do' \
-        '      file=$(first_library "$name") && cause=${file:+$(load_error "$file")}' \
-        '      [ -z "$cause" ] || bad error library-missing "$file: $cause"' \
-        '    done' \
-        '    [ -n "$job" ] || own_folders | while read -r dir; do check_folder "$dir"; done' \
-        '  )' \
-        '  echo "${problems:-$(ok "no library is missing")}"' \
-        '}' \
-        'own_folders() {' \
-        '  { fact built; echo "/usr/local/lib:$PATH:${LD_LIBRARY_PATH:-}" | sed "s/:/\n/g"; } |' \
-        '    grep -vE "^(/usr)?/(s?bin|lib.*)$|^/\.singularity|cuda|nvidia|conda|-packages|^$" | sort -u' \
-        '}' \
-        'check_folder() {' \
-        '  if grep -qxF "built $1" "$facts"; then' \
-        '    level=error' \
-        '    set -- "$1"/bin/* "$1"/lib/*.so "$1"/lib/*/*.so' \
-        '  else # A program may load for itself what a library lacks.' \
-        '    case $1 in *bin) level=error ;; *) level=warning ;; esac' \
-        '    set -- "$1"/*' \
-        '  fi' \
-        '  for file; do' \
-        '    cause=$([ -s "$file" ] && [ -f "$file" ] && load_error "$file")' \
-        '    [ -z "$cause" ] || { bad $level library-missing "$file: $cause"; return; }' \
-        '  done' \
-        '}' \
-        '' \
-        'check_keys() {' \
-        '  command -v find >/dev/null || { skip "the image has no find"; return; }' \
-        '  keys=$(' \
-        '    find / -xdev -maxdepth 5 \( -path /usr -o -path /proc -o -path /sys -o -name "*-packages" \) \' \
-        '      -prune -o -type f \( -path "*/.ssh/*" -o -name "id_*sa" -o -name id_ed25519 \) \' \
-        '      -exec grep -l "^-----BEGIN .*PRIVATE KEY" {} + |' \
-        '      while read -r file; do' \
-        '        is_mounted "${file%/*}" || bad error private-key "$file is a private key"' \
-        '      done' \
-        '  )' \
-        '  set -- /etc/ssh/ssh_host_*_key' \
-        '  [ ! -s "$1" ] || is_mounted /etc/ssh || bad warning private-key "$1 is a private host key"' \
-        '  if [ -n "$keys" ]; then echo "$keys"' \
-        '  elif [ -d /root ] && [ ! -r /root ]; then skip "/root cannot be read"' \
-        '  else ok "no private ssh key of a user"; fi' \
-        '}' \
-        '' \
-        '# Compares the version of a kernel module with the fact that has the name of the check.' \
-        'drift() { # CODE LEVEL VERSION' \
-        '  want=$(fact "$check")' \
-        '  if [ -z "$3" ]; then skip "its kernel module is not loaded here"' \
-        '  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"' \
-        '  elif same_version "$3" "$want"; then ok "$3"' \
-        '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
-        '}' \
-        '# A machine without the module is taken for a builder, unless a job runs.' \
-        'visible() { # COUNT WANTED MODULE' \
-        '  if [ "$1" -gt 0 ]; then ok "$1 visible"' \
-        '  elif [ -n "$2" ] && [ -n "$job$3" ]; then' \
-        '    bad warning device-missing "no $2 is visible in the container"' \
-        '  else skip "none is visible here"; fi' \
-        '}' \
-        '' \
-        '# The verbs libraries and the RDMA devices.' \
-        'probes="$probes verbs" quick_checks="$quick_checks verbs providers"' \
-        'node_checks="$node_checks ofed rdma memlock"' \
-        'must_load="$must_load libibverbs.so.1 librdmacm.so.1"' \
-        'probe_verbs() {' \
-        '  verbs=$(first_library libibverbs.so.1)' \
-        '  adapters=$(count "$root"/dev/infiniband/uverbs*)' \
-        '}' \
-        '' \
-        'check_verbs() {' \
-        '  others=$(libraries "libibverbs.so*" "" | while read -r file; do readlink -f "$file"; done |' \
-        '    grep -vxF "$verbs" | sed 1q)' \
-        '  if [ -n "$verbs" ] && [ -n "$others" ]; then' \
-        '    bad $soft two-verbs-stacks "two verbs stacks: $verbs is loaded ahead of $others"' \
-        '  elif [ -n "$verbs" ]; then' \
-        '    ok "$verbs"' \
-        '  elif [ -n "$(fact verbs)" ]; then' \
-        '    bad error verbs-missing "the loader cannot find libibverbs.so.1"' \
-        '  elif [ "$adapters" -gt 0 ]; then' \
-        '    bad warning verbs-missing "the node has RDMA devices, the image no libibverbs"' \
-        '  else' \
-        '    skip "the image has no libibverbs"' \
-        '  fi' \
-        '}' \
-        '' \
-        'check_providers() {' \
-        '  [ -n "$verbs" ] || return' \
-        '  # libibverbs holds the folder of its list, and the pattern of the file names of its providers.' \
-        '  list=$(grep -aoE "/[[:graph:]]*libibverbs\.d" "$verbs" | sed 1q)' \
-        '  pattern=$(grep -aoE "[[:graph:]]*lib%s-rdmav[0-9]+\.so" "$verbs" | sort | sed 1q)' \
-        '  if [ -z "$list" ] || [ -z "$pattern" ] || [ -z "$ldd" ]; then' \
-        '    skip "$verbs cannot be examined"' \
-        '    return' \
-        '  fi' \
-        '  ! is_mounted "$list" || bad $soft verbs-bind "$list is bound in from outside, over the list of the image"' \
-        '  needed=$({ fact provider; readlink "$root"/sys/class/infiniband/*/device/driver; } |' \
-        '    grep -oE "mlx[45]|efa$" | sort -u | sed "s/.*/ & /")' \
-        '  vital=$soft loaded="" suffix=${pattern##*%s}' \
-        '  [ -z "$(fact verbs)" ] || vital=error' \
-        '  entries=$(sed -nE "s/^\s*driver\s+(\S+).*/\1/p" "$list"/* | sort -u)' \
-        '  for entry in $entries; do try_provider "$entry"; done' \
-        '  for name in $needed; do' \
-        '    bad $vital verbs-provider "the adapter needs provider $name, which $list does not list"' \
-        '  done' \
-        '  if [ -n "$loaded" ]; then ok "these load:$loaded"' \
-        '  elif [ -n "$(fact verbs)" ]; then bad error verbs-provider "no provider loads, so no adapter can be used"' \
-        '  else bad warning verbs-provider "no provider loads, so no adapter can be used"; fi' \
-        '}' \
-        '# Takes the provider off "needed", and adds it to "loaded" if it loads.' \
-        'try_provider() {' \
-        '  name=${1##*/lib} level=$soft cause=""' \
-        '  case $1 in /*) file=$1$suffix ;; *) file=${pattern%lib%s*}lib$name$suffix ;; esac' \
-        '  [ -e "$file" ] || [ "$name" != "$1" ] || file=$(first_library "${file##*/}")' \
-        '  case $needed in *" $name "*) level=$vital needed=$(echo "$needed" | sed "s/ $name / /") ;; esac' \
-        '  if [ ! -e "$file" ]; then cause="lib$name$suffix not found"' \
-        '  elif [ -z "$job" ] || [ "$level" = error ]; then cause=$(load_error "$file" -r); fi' \
-        '  if [ -z "$cause" ]; then loaded="$loaded $name"' \
-        '  else bad "$level" verbs-provider "provider $name is listed in $list, but cannot load: $cause"; fi' \
-        '}' \
-        '' \
-        'check_ofed() {' \
-        '  have=$({ node_file /sys/module/mlx5_core/version; node_file /sys/module/mlx4_core/version; } |' \
-        '    grep -m1 -xE "[0-9]+\.[0-9]+-[0-9]+(\.[0-9]+){2,}")' \
-        '  [ "$(count "$root"/sys/module/mlx[45]_core)" = 0 ] || have=${have:-inbox}' \
-        '  case $have/$(fact "component mlnx_ofed") in' \
-        '    4.*/5.* | 4.*/2?.*)' \
-        '      bad error verbs-mismatch "the node has OFED $have, which cannot serve user space of 5.0 or later" ;;' \
-        '    *) drift ofed-lockstep $soft "$have" ;;' \
-        '  esac' \
-        '}' \
-        '' \
-        'check_rdma() {' \
-        '  wanted=$([ -z "$(fact provider)" ] || echo "RDMA device")' \
-        '  visible "$adapters" "$wanted" "$(node_file /sys/class/infiniband_verbs/abi_version)"' \
-        '  [ "$adapters" = 0 ] || grep -q ACTIVE "$root"/sys/class/infiniband/*/ports/*/state ||' \
-        '    bad warning device-missing "no RDMA port is active"' \
-        '}' \
-        '' \
-        'check_memlock() {' \
-        '  limit=$(node_file /proc/self/limits "s/^Max locked memory *\([^ ]*\).*/\1/p")' \
-        '  capabilities=$(node_file /proc/self/status "s/^CapEff:\s*/0x/p")' \
-        '  if [ "$adapters" = 0 ] || [ -z "$limit" ]; then skip "matters only with an RDMA device"' \
-        '  elif [ "$limit" = unlimited ] || [ "$limit" -ge $((1 << 32)) ]; then ok "$limit"' \
-        '  elif [ $((${capabilities:-0} >> 14 & 1)) = 1 ]; then skip "$limit bytes, but CAP_IPC_LOCK may lift that"' \
-        '  else bad warning memlock-limit "only $limit bytes can be locked, and RDMA needs far more"; fi' \
-        '}' \
-        '' \
-        'report=$(' \
-        '  exec 2>/dev/null </dev/null' \
-        '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
-        '  for probe in $probes; do "probe_$probe"; done' \
-        '  checks=$quick_checks' \
-        '  [ -n "$job" ] || checks="versions $checks $slow_checks"' \
-        '  [ -n "$image_only" ] || checks="$checks $node_checks"' \
-        '  for check in $checks; do "check_$check"; done' \
-        ')' \
-        'if [ -z "$job" ]; then' \
-        '  printf "%s\n" "$report"' \
-        'else' \
-        '  printf "%s\n" "$report" |' \
-        '    sed -nE "s/^(error|warning) +\S+ +(\[\S+\])/stackc-verify $(uname -n): \1\2:/p" >&2' \
-        'fi' \
-        '! printf "%s\n" "$report" | grep -qE "^($fails) "' \
-        > /usr/local/share/stackc/selfcheck.sh && \
-    chmod 755 /usr/local/share/stackc/selfcheck.sh
+# Search paths
+ENV PATH="/usr/local/ocean/bin:/usr/local/netcdf/bin:/usr/local/hdf5/bin:${PATH}" \
+    LD_LIBRARY_PATH="/usr/local/ocean/lib:/usr/local/netcdf/lib:/usr/local/hdf5/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/ocean/lib:/usr/local/netcdf/lib:/usr/local/hdf5/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/ocean/include:/usr/local/netcdf/include:/usr/local/hdf5/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/ocean/lib/pkgconfig:/usr/local/netcdf/lib/pkgconfig:/usr/local/hdf5/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# What the base's self-check lacks.
+RUN mkdir -p /usr/local/share/stackc/selfcheck.d && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'component gnu 13' \
-        'component doca_ofed 3.2.2' \
-        'component ucx 1.20.1 /usr/local/ucx' \
-        'built /usr/local/ucx' \
-        'component openmpi 5.0.10 /usr/local/openmpi' \
-        'built /usr/local/openmpi' \
-        'component hdf5 1.14.6 /usr/local/hdf5' \
-        'built /usr/local/hdf5' \
-        'component netcdf 4.10.0 /usr/local/netcdf' \
-        'built /usr/local/netcdf' \
-        'component ocean 1.0 /usr/local/ocean' \
-        'built /usr/local/ocean' \
-        'verbs yes' \
-        'provider mlx5' \
-        'ofed 25.10' \
+        'version_of_hdf5() { h5dump --version; }' \
+        'version_of_netcdf() { nc-config --version; }' \
+        > /usr/local/share/stackc/selfcheck.d/1.sh && \
+    chmod 644 /usr/local/share/stackc/selfcheck.d/1.sh
+
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
+    printf '%s\n' \
+        'component gnu 13' 'component doca_ofed 3.2.2' 'component ucx 1.20.1 /usr/local/ucx' \
+        'built /usr/local/ucx' 'component openmpi 5.0.10 /usr/local/openmpi' \
+        'built /usr/local/openmpi' 'component hdf5 1.14.6 /usr/local/hdf5' \
+        'built /usr/local/hdf5' 'component netcdf 4.10.0 /usr/local/netcdf' \
+        'built /usr/local/netcdf' 'component ocean 1.0 /usr/local/ocean' 'built /usr/local/ocean' \
+        'verbs yes' 'provider mlx5' 'ofed 25.10' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  ib-cpu:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: ubuntu:24.04' \
-        '      os: ubuntu24.04' \
-        '    parent:' \
-        '      name: site-base' \
-        '      lock: 037fe3952ccc' \
+        '    base: {image: "ubuntu:24.04", os: ubuntu24.04}' \
+        '    parent: {name: site-base, lock: 037fe3952ccc}' \
         '    components:' \
-        '      gnu:' \
-        '        version: '"'"'13'"'"'' \
-        '        route: system' \
-        '      doca_ofed:' \
-        '        version: 3.2.2' \
-        '        route: repository' \
-        '        options:' \
-        '          oslabel: ubuntu24.04' \
-        '        repository: https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64' \
-        '        key: https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub' \
-        '      ucx:' \
-        '        version: 1.20.1' \
-        '        route: source' \
-        '        url: https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz' \
-        '        sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3' \
-        '      openmpi:' \
-        '        version: 5.0.10' \
-        '        route: source' \
-        '        url: https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2' \
-        '        sha256: 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6' \
-        '      hdf5:' \
-        '        version: 1.14.6' \
-        '        route: source' \
-        '        url: https://support.hdfgroup.org/releases/hdf5/v1_14/v1_14_6/downloads/hdf5-1.14.6.tar.gz' \
-        '        sha256: e4defbac30f50d64e1556374aa49e574417c9e72c6b1de7a4ff88c4b1bea6e9b' \
-        '      netcdf:' \
-        '        version: 4.10.0' \
-        '        route: source' \
-        '        options:' \
-        '          version_fortran: 4.6.2' \
-        '        url: https://github.com/Unidata/netcdf-c/archive/refs/tags/v4.10.0.tar.gz' \
-        '        sha256: ce160f9c1483b32d1ba8b7633d7984510259e4e439c48a218b95a023dc02fd4c' \
-        '        downloads:' \
-        '          fortran:' \
-        '            url: https://downloads.unidata.ucar.edu/netcdf-fortran/4.6.2/netcdf-fortran-4.6.2.tar.gz' \
-        '            sha256: df26b99d9003c93a8bc287b58172bf1c279676f8c10d6dd0daf8bc7204877096' \
-        '      ocean:' \
-        '        version: '"'"'1.0'"'"'' \
-        '        route: source' \
-        '        file: files/ocean' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        '      gnu: {version: '"'"'13'"'"', route: system}' \
+        '      doca_ofed: {version: 3.2.2, route: repository, options: {oslabel: ubuntu24.04}, repository: "https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64", key: "https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub"}' \
+        '      ucx: {version: 1.20.1, route: source, url: "https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz", sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3}' \
+        '      openmpi: {version: 5.0.10, route: source, url: "https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2", sha256: 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6}' \
+        '      hdf5: {version: 1.14.6, route: source, url: "https://support.hdfgroup.org/releases/hdf5/v1_14/v1_14_6/downloads/hdf5-1.14.6.tar.gz", sha256: e4defbac30f50d64e1556374aa49e574417c9e72c6b1de7a4ff88c4b1bea6e9b}' \
+        '      netcdf: {version: 4.10.0, route: source, options: {version_fortran: 4.6.2}, url: "https://github.com/Unidata/netcdf-c/archive/refs/tags/v4.10.0.tar.gz", sha256: ce160f9c1483b32d1ba8b7633d7984510259e4e439c48a218b95a023dc02fd4c, downloads: {fortran: {url: "https://downloads.unidata.ucar.edu/netcdf-fortran/4.6.2/netcdf-fortran-4.6.2.tar.gz", sha256: df26b99d9003c93a8bc287b58172bf1c279676f8c10d6dd0daf8bc7204877096}}}' \
+        '      ocean: {version: '"'"'1.0'"'"', route: source, file: "files/ocean"}' \
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="ocean" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, HDF5 1.14.6, NetCDF 4.10.0, ocean 1.0, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-77c009b87b5a"
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-2ca5a42e3d86"

@@ -9,33 +9,66 @@ USER root
 # Stop early on a builder of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # MLNX_OFED 4.5-1.0.1.0: as on host centos7-cx3
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        bzip2 ca-certificates gzip perl tar wget xz-utils && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip perl tar wget xz-utils && \
+    stackc_drop_index
 RUN --mount=type=bind,source=MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz,target=/stackc-input/MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz \
-    mkdir -p /stackc-build && \
-    mkdir /stackc-build/unpacked && tar -xf /stackc-input/MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz -C /stackc-build/unpacked --no-same-owner && \
-    mv /stackc-build/unpacked/* /stackc-build/mlnx_ofed && \
-    old=$(dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' \
+    . /etc/stackc.sh && mkdir -p /stackc-build && \
+    stackc_unpack /stackc-build/mlnx_ofed /stackc-input/MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz && \
+    stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core 2>/dev/null | sed -n 's/^.i.//p') && \
-    if [ -z "$old" ]; then :; \
-    elif dpkg --dry-run --force-hold --purge $old; then apt-get purge -y --allow-change-held-packages $old; \
-    fi && \
-    apt-get -o Acquire::Retries=5 update && \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_apt update && \
     cd /stackc-build/mlnx_ofed && \
     DEBIAN_FRONTEND=noninteractive ./mlnxofedinstall --user-space-only --without-fw-update --force && \
     ofed_info -s | grep -F 4.5-1.0.1 && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+    stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
 # OpenSSH: the client alone
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-client && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install openssh-client && \
+    stackc_drop_index
 RUN printf '%s\n' \
         'Host *' \
         '  Port 22' \
@@ -47,21 +80,15 @@ RUN printf '%s\n' \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
 
 # micromamba 2.9.0: the newest with a known checksum
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        file g++ gcc libc6-dev libgomp1 libstdc++6 make pkg-config && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
-RUN mkdir -p /stackc-build && \
-    for try in 1 2 3 4 5; do \
-        wget -nv --tries=1 --timeout=60 -O /stackc-build/micromamba.tar.bz2 https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64.tar.bz2 && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
-    printf '%s  %s\n' 8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd /stackc-build/micromamba.tar.bz2 | sha256sum -c - && \
+RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev libgomp1 libstdc++6 make pkg-config && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_download /stackc-build/micromamba.tar.bz2 \
+        https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64.tar.bz2 \
+        8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd && \
     tar -xf /stackc-build/micromamba.tar.bz2 -C /stackc-build --no-same-owner bin/micromamba && \
-    for try in 1 2 3 4 5; do \
-        XDG_CACHE_HOME=/stackc-build MAMBA_REGISTER_ENVS=false /stackc-build/bin/micromamba create -y -q -r /stackc-build/root -p /opt/conda \
+    stackc_retry env XDG_CACHE_HOME=/stackc-build MAMBA_REGISTER_ENVS=false /stackc-build/bin/micromamba create -y -q -r /stackc-build/root -p /opt/conda \
         -c pytorch -c conda-forge \
-        python=3.7 pytorch=1.5.0 cudatoolkit=10.1 'mkl<2024.1' pip && break; \
-        [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done && \
+        python=3.7 pytorch=1.5.0 cudatoolkit=10.1 'mkl<2024.1' pip && \
     rm -f /opt/conda/compiler_compat/ld && \
     cp /stackc-build/bin/micromamba /opt/conda/bin/ && \
     cd / && rm -rf /stackc-build
@@ -108,7 +135,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -151,16 +178,9 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
-        '# The components.' \
-        'must_load=""' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    mlnx_ofed) ofed_info -s || ofed_of_packages ;;' \
-        '    python) python3 -V ;;' \
-        '    torch) python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch ;;' \
-        '  esac' \
-        '}' \
-        '' \
+        'version_of_mlnx_ofed() { ofed_info -s || ofed_of_packages; }' \
+        'version_of_python() { python3 -V; }' \
+        'version_of_torch() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch; }' \
         'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
         'check_versions() {' \
         '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
@@ -171,7 +191,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         'check_version() {' \
         '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
+        '  have=$("version_of_$check" </dev/null | first_version)' \
         '  if [ ! -d "${prefix:-/}" ]; then' \
         '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
         '  elif [ -z "$have" ]; then' \
@@ -480,6 +500,10 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  fi' \
         '}' \
         '' \
+        '# What images that are built on this one have added.' \
+        '# shellcheck source=/dev/null' \
+        'for part in "${0%/*}"/selfcheck.d/*.sh; do [ ! -f "$part" ] || . "$part"; done' \
+        '' \
         'report=$(' \
         '  exec 2>/dev/null </dev/null' \
         '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
@@ -499,59 +523,26 @@ RUN mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/selfcheck.sh && \
     chmod 755 /usr/local/share/stackc/selfcheck.sh
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'component mlnx_ofed 4.5-1.0.1.0' \
-        'component conda 2.9.0' \
-        'component python 3.7' \
-        'component torch 1.5.0' \
-        'cuda 10.1' \
-        'gpu-archs sm_70' \
-        'lenient gpu-arch' \
-        'gpus yes' \
-        'driver 418' \
-        'verbs yes' \
-        'provider mlx4' \
-        'ofed 4.5-1.0.1.0' \
+        'component mlnx_ofed 4.5-1.0.1.0' 'component conda 2.9.0' 'component python 3.7' \
+        'component torch 1.5.0' 'cuda 10.1' 'gpu-archs sm_70' 'lenient gpu-arch' 'gpus yes' \
+        'driver 418' 'verbs yes' 'provider mlx4' 'ofed 4.5-1.0.1.0' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  centos7-cx3:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: ubuntu:18.04' \
-        '      os: ubuntu18.04' \
+        '    base: {image: "ubuntu:18.04", os: ubuntu18.04}' \
         '    components:' \
-        '      mlnx_ofed:' \
-        '        version: 4.5-1.0.1.0' \
-        '        route: installer' \
-        '        options:' \
-        '          oslabel: ubuntu18.04' \
-        '        file: MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz' \
-        '      sshd:' \
-        '        route: system' \
-        '      conda:' \
-        '        version: 2.9.0' \
-        '        route: installer' \
-        '        url: https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64.tar.bz2' \
-        '        sha256: 8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd' \
-        '      python:' \
-        '        version: '"'"'3.7'"'"'' \
-        '        route: bundled' \
-        '      torch:' \
-        '        version: 1.5.0' \
-        '        route: bundled' \
-        '        options:' \
-        '          variant: cu101' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        '      mlnx_ofed: {version: 4.5-1.0.1.0, route: installer, options: {oslabel: ubuntu18.04}, file: MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz}' \
+        '      sshd: {route: system}' \
+        '      conda: {version: 2.9.0, route: installer, url: "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64.tar.bz2", sha256: 8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd}' \
+        '      python: {version: '"'"'3.7'"'"', route: bundled}' \
+        '      torch: {version: 1.5.0, route: bundled, options: {variant: cu101}}' \
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="pytorch-singularity-ib" \
     org.opencontainers.image.description="MLNX_OFED 4.5-1.0.1.0, OpenSSH, micromamba 2.9.0, Python 3.7, PyTorch 1.5.0, on ubuntu18.04" \

@@ -12,11 +12,50 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 11.7: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
+# Shell functions for the steps below
+RUN printf '%s\n' \
+    'stackc_retry() { for try in 1 2 3 4 5; do "$@" && break; [ $try -lt 5 ] && sleep $((try * 2)) || return 1; done; }' \
+    'stackc_verify() { printf "%s  %s\n" "$2" "$1" | sha256sum -c -; }' \
+    'stackc_download() { # FILE URL [SHA256]' \
+    '  mkdir -p /stackc-build && stackc_retry wget -nv --tries=1 --timeout=60 -O "$1" "$2" &&' \
+    '  if [ -n "$3" ]; then stackc_verify "$1" "$3"; fi; }' \
+    'stackc_unpack() { # FOLDER ARCHIVE' \
+    '  mkdir -p /stackc-build/unpacked && tar -xf "$2" -C /stackc-build/unpacked --no-same-owner &&' \
+    '  mv /stackc-build/unpacked/* "$1"; }' \
+    'stackc_sources() { # FOLDER URL [SHA256]' \
+    '  stackc_download /stackc-build/archive "$2" "$3" && stackc_unpack "$1" /stackc-build/archive && cd "$1"; }' \
+    'stackc_use() { # PREFIX...' \
+    '  for p in "$@"; do' \
+    '    for v in PATH=bin CPATH=include LIBRARY_PATH=lib LD_LIBRARY_PATH=lib PKG_CONFIG_PATH=lib/pkgconfig' \
+    '    do rest=$(printenv ${v%=*}); export "${v%=*}=$p/${v#*=}${rest:+:$rest}"; done; done; }' \
+    'stackc_register() { echo "$2" | tr : "\n" > "/etc/ld.so.conf.d/000-stackc-$1.conf" && ldconfig; }' \
+    'stackc_finish() { # NAME PREFIX' \
+    '  cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&' \
+    '  stackc_register "$1" "$2/lib"; }' \
+    'stackc_apt() { DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"; }' \
+    'stackc_install() { stackc_apt update && stackc_apt install -y --no-install-recommends "$@"; }' \
+    'stackc_drop_index() { rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb; }' \
+    'stackc_installed() { dpkg-query -W -f "\${db:Status-Abbrev}\${Package}\n" "$@" 2>/dev/null | sed -n "s/^.i.//p"; }' \
+    'stackc_remove() { # unless other packages need them' \
+    '  old=$(stackc_installed "$@")' \
+    '  if [ -n "$old" ] && dpkg --dry-run --force-hold --purge $old; then' \
+    '  apt-get purge -y --allow-change-held-packages $old && old=; fi; }' \
+    'stackc_erase() { # or else their files' \
+    '  stackc_remove "$@" && if [ -n "$old" ]; then' \
+    '  dpkg -L $old | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; fi; }' \
+    'stackc_trust() { # KEYRING URL [SHA256]' \
+    '  stackc_download /stackc-build/key "$2" "$3" && mkdir -p "${1%/*}" &&' \
+    '  gpg --homedir /stackc-build --dearmor < /stackc-build/key >> "$1"; }' \
+    'stackc_verbs() { # NAME HOST PATH PACKAGE...' \
+    '  pins=/etc/apt/preferences.d/$1 host=$2 path=$3; shift 3' \
+    '  printf "Package: %s\nPin: origin \"%s\"\nPin-Priority: 1001\n" "$*" "$host" > "$pins" &&' \
+    '  stackc_apt update && apt-get download --print-uris libibverbs1 | grep -F "$path" &&' \
+    '  stackc_apt install -y --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"; }' \
+    > /etc/stackc.sh
+
 # OpenSSH: a server on port 2222, for mpiuser
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-client && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
+RUN . /etc/stackc.sh && stackc_install openssh-client && \
+    stackc_drop_index
 RUN printf '%s\n' \
         'Host *' \
         '  Port 2222' \
@@ -26,10 +65,8 @@ RUN printf '%s\n' \
         '  LogLevel ERROR' \
         | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new && \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
-RUN apt-get -o Acquire::Retries=5 update && \
-    DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 install -y --no-install-recommends \
-        openssh-server passwd && \
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb && \
+RUN . /etc/stackc.sh && stackc_install openssh-server passwd && \
+    stackc_drop_index && \
     rm -f /etc/ssh/ssh_host_* && \
     holder=$(getent passwd 1000 | cut -d: -f1) && \
     if id mpiuser >/dev/null 2>&1; then usermod -u 1000 -d /home/mpiuser -s /bin/bash mpiuser; \
@@ -98,7 +135,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -141,19 +178,15 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
-        '# The components.' \
-        'must_load="libnccl.so.2 libmpi.so.40 libucp.so.0"' \
-        'installed_version() {' \
-        '  case $1 in' \
-        '    gdrcopy) first_library libgdrapi.so.2 | sed "s/.*\.so//" ;;' \
-        '    nccl) first_library libnccl.so.2 | sed "s/.*\.so//" ;;' \
-        '    openmpi) mpirun --version ;;' \
-        '    python) python3 -V ;;' \
-        '    rdma_core) echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p" ;;' \
-        '    ucx) ucx_info -v | grep -i "^#.* version" ;;' \
-        '  esac' \
-        '}' \
-        '' \
+        'version_of_gdrcopy() { first_library libgdrapi.so.2 | sed "s/.*\.so//"; }' \
+        'must_load="$must_load libnccl.so.2"' \
+        'version_of_nccl() { first_library libnccl.so.2 | sed "s/.*\.so//"; }' \
+        'must_load="$must_load libmpi.so.40"' \
+        'version_of_openmpi() { mpirun --version; }' \
+        'version_of_python() { python3 -V; }' \
+        'version_of_rdma_core() { echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p"; }' \
+        'must_load="$must_load libucp.so.0"' \
+        'version_of_ucx() { ucx_info -v | grep -i "^#.* version"; }' \
         'quick_checks="$quick_checks libraries" slow_checks="$slow_checks keys"' \
         'check_versions() {' \
         '  [ -f "$facts" ] || skip "the image does not say what it should hold"' \
@@ -164,7 +197,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         'check_version() {' \
         '  check=$1 made=$2 prefix=${3:-}' \
-        '  have=$(installed_version "$check" </dev/null | first_version)' \
+        '  have=$("version_of_$check" </dev/null | first_version)' \
         '  if [ ! -d "${prefix:-/}" ]; then' \
         '    bad error version-mismatch "$made should be in $prefix, which is gone"' \
         '  elif [ -z "$have" ]; then' \
@@ -461,6 +494,10 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  fi' \
         '}' \
         '' \
+        '# What images that are built on this one have added.' \
+        '# shellcheck source=/dev/null' \
+        'for part in "${0%/*}"/selfcheck.d/*.sh; do [ ! -f "$part" ] || . "$part"; done' \
+        '' \
         'report=$(' \
         '  exec 2>/dev/null </dev/null' \
         '  cache=$(ldconfig -p | sed -n "s/.*64.*) => //p") ldd=$(command -v ldd)' \
@@ -480,36 +517,22 @@ RUN mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/selfcheck.sh && \
     chmod 755 /usr/local/share/stackc/selfcheck.sh
 
-# What the self-check expects.
-RUN mkdir -p /usr/local/share/stackc && \
+# The image's lock, and what the self-check expects
+RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        '# What the image holds, and the host that it was made for.' \
-        'cuda 11.7' \
-        'gpu-archs sm_80' \
-        'lenient gpu-arch' \
-        'gpus yes' \
-        'driver 515' \
+        'cuda 11.7' 'gpu-archs sm_80' 'lenient gpu-arch' 'gpus yes' 'driver 515' \
         > /usr/local/share/stackc/expected && \
-    chmod 644 /usr/local/share/stackc/expected
-
-# The image's lock
-RUN mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'stackc_lock: 1' \
         'hosts:' \
         '  k8s-a30:' \
         '    arch: x86_64' \
-        '    base:' \
-        '      image: nvcr.io/nvidia/tensorflow:22.05-tf2-py3' \
-        '      os: ubuntu20.04' \
-        '      cuda: '"'"'11.7'"'"'' \
+        '    base: {image: "nvcr.io/nvidia/tensorflow:22.05-tf2-py3", os: ubuntu20.04, cuda: '"'"'11.7'"'"'}' \
         '    gpu_archs:' \
         '      - sm_80' \
         '    components:' \
-        '      sshd:' \
-        '        route: system' \
-        > /usr/local/share/stackc/stack.lock && \
-    chmod 644 /usr/local/share/stackc/stack.lock
+        '      sshd: {route: system}' \
+        > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="tensorflow-mpi-operator" \
     org.opencontainers.image.description="OpenSSH, on ubuntu20.04" \

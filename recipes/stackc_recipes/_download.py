@@ -18,11 +18,8 @@ _TAR = re.compile(r"\.(tar(\.\w+)?|t[bgx]z2?)$")
 
 
 def retried(command: str) -> str:
-    """Five tries. A loop, because older wget and git do not retry a failed name look-up."""
-    return (
-        f"for try in 1 2 3 4 5; do \\\n    {command} && break; \\\n"
-        "    [ $try -lt 5 ] && sleep $((try * 2)) || exit 1; done"
-    )
+    """Return a simple command with five tries."""
+    return f"stackc_retry {command}"
 
 
 def checkout(
@@ -37,10 +34,12 @@ def checkout(
     commands = [f"git init -q {folder} && cd {folder}", f"git remote add origin {quote(url)}"]
     if re.fullmatch(r"[0-9a-f]{7,64}", wanted):
         # Not every server hands out a commit by its name, and none by a short one.
-        fetch = f"{{ git fetch -q --depth 1 origin {wanted} || git fetch -q --tags origin; }}"
+        everything = retried("git fetch -q --tags origin")
+        fetch = f"{{ git fetch -q --depth 1 origin {wanted} || {everything}; }}"
         if len(wanted) < 40:  # It may as well be a tag or a branch, such as 20240101.
-            fetch = "git fetch -q --tags --update-head-ok origin '+refs/heads/*:refs/heads/*'"
-        commands += [retried(fetch), f"git checkout -q --detach {wanted}"]
+            refs = "'+refs/heads/*:refs/heads/*'"
+            fetch = retried(f"git fetch -q --tags --update-head-ok origin {refs}")
+        commands += [fetch, f"git checkout -q --detach {wanted}"]
     else:
         fetch = f"git fetch -q --depth 1 origin {wanted}"
         commands += [retried(fetch), "git checkout -q FETCH_HEAD"]
@@ -79,16 +78,17 @@ class Source(NamedTuple):
 
     def fetch(self, default_url: str, name: str) -> tuple[list[str], str]:
         """The commands that get and check the file, and its quoted path afterwards."""
-        commands = [f"mkdir -p {WORK_DIR}"]
-        if self.file:
-            path = shlex.quote(input_path(self.file))
-        else:
+        if not self.file:
             path = f"{WORK_DIR}/{name}"
-            url = shlex.quote(self.url or default_url)
-            commands.append(retried(f"wget -nv --tries=1 --timeout=60 -O {path} {url}"))
-        if self.sha256:
-            commands.append(f"printf '%s  %s\\n' {self.sha256} {path} | sha256sum -c -")
-        return commands, path
+            return [self.call("stackc_download", path, default_url)], path
+        path = shlex.quote(input_path(self.file))
+        check = [f"stackc_verify {path} {self.sha256}"] if self.sha256 else []
+        return [f"mkdir -p {WORK_DIR}", *check], path
+
+    def call(self, function: str, path: str, default_url: str) -> str:
+        """Return the call of a shell function that takes a path, a URL and a checksum."""
+        words = [f"{function} {path}", shlex.quote(self.url or default_url), self.sha256]
+        return " \\\n    ".join(filter(None, words))
 
     def unpack(self, default_url: str, folder: str) -> list[str]:
         """Put the patched sources in `folder`, whatever the archive's top folder is named."""
@@ -101,14 +101,15 @@ class Source(NamedTuple):
         return commands
 
     def _extract(self, default_url: str, folder: str) -> list[str]:
+        if not self.file and not self._is_zip:
+            return [self.call("stackc_sources", folder, default_url)]
         commands, path = self.fetch(default_url, "archive")
-        scratch = f"{WORK_DIR}/unpacked"
-        extract = f"tar -xf {path} -C {scratch} --no-same-owner"
+        extract, scratch = f"stackc_unpack {folder} {path}", f"{WORK_DIR}/unpacked"
         if self._is_zip:
-            extract = f"unzip -q {path} -d {scratch}"
+            extract = f"unzip -q {path} -d {scratch} && mv {scratch}/* {folder}"
         elif self.file and not self.sha256 and not _TAR.search(self.file):  # It may be a folder.
-            extract = f"if [ -d {path} ]; then cp -a {path} {scratch}/top; else {extract}; fi"
-        return [*commands, f"mkdir {scratch} && {extract}", f"mv {scratch}/* {folder}"]
+            extract = f"if [ -d {path} ]; then cp -a {path} {folder}; else {extract}; fi"
+        return [*commands, extract]
 
 
 UPSTREAM = Source()

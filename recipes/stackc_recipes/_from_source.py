@@ -10,7 +10,18 @@ from hpccm.primitives import shell
 from hpccm.toolchain import toolchain
 
 from stackc_recipes._download import ARCHIVE_TOOLS, CLEAN_UP, Source
-from stackc_recipes._parts import Block, Carry, Packages, Part, Run, SearchPath, Variable
+from stackc_recipes._parts import (
+    SEARCH_PATHS,
+    Block,
+    Carry,
+    Chore,
+    Compile,
+    Packages,
+    Part,
+    Prefix,
+    Register,
+    Variable,
+)
 from stackc_recipes._system import register_libraries
 
 TOOLCHAIN = ARCHIVE_TOOLS + Packages(
@@ -37,6 +48,8 @@ CMAKE = Packages(apt=["cmake"], rpm=["cmake"])
 CXX_LIBRARY = Packages(apt=["libstdc++6"], rpm=["libstdc++"])
 OPENMP = Packages(apt=["libgomp1"], rpm=["libgomp"])
 NOTHING = Packages()
+# It only serves a second `make`, after an edit.
+ONE_TIME_BUILD = "--disable-dependency-tracking"
 
 
 def shell_commands(block: Any) -> Iterator[str]:
@@ -58,14 +71,8 @@ def with_args(args: Mapping[str, Any] | None, **keywords: Any) -> dict[str, Any]
 
 def prefix_variables(home: str, prefix: str, *, programs: bool = True) -> list[Part]:
     """The variables through which compilers, the loader and later steps find a prefix."""
-    return [
-        Variable(home, prefix),
-        *([SearchPath("PATH", [f"{prefix}/bin"])] if programs else []),
-        SearchPath("LD_LIBRARY_PATH", [f"{prefix}/lib"]),
-        SearchPath("LIBRARY_PATH", [f"{prefix}/lib"]),
-        SearchPath("CPATH", [f"{prefix}/include"]),
-        SearchPath("PKG_CONFIG_PATH", [f"{prefix}/lib/pkgconfig"]),
-    ]
+    names = [name for name in SEARCH_PATHS if programs or name != "PATH"]
+    return [Variable(home, prefix), Prefix(prefix, names)]
 
 
 class SourceBlock(Block):
@@ -84,8 +91,12 @@ class SourceBlock(Block):
         replace: Sequence[str] = (),
         libraries: bool = True,
         name: str | None = None,
+        trim: bool = True,
     ) -> None:
-        """`autogen` makes a missing `configure`; `replace` clears away the base's own copy."""
+        """`autogen` makes a missing `configure`; `replace` clears away the base's own copy.
+
+        `trim` deletes the installed manuals and examples.
+        """
         _download, *build, _clean_up = shell_commands(generic)
         folder = generic.src_directory
         top = "/".join(folder.split("/")[:3])  # The build may start further down.
@@ -93,16 +104,19 @@ class SourceBlock(Block):
         if autogen:
             build_packages += AUTOTOOLS
             commands.append(f"cd {folder} && {{ [ -x configure ] || {autogen}; }}")
-        commands += [re.sub(r"&& +\./configure", "&& ./configure", line) for line in build]
+        elif commands[-1].startswith("stackc_sources") and build:  # It has gone there.
+            build[0] = re.sub(rf"^cd {re.escape(top)}( && +|$)", "", build[0])
+        commands += [re.sub(r"&& +\./configure", "&& ./configure", line) for line in build if line]
         name = name or type(self).__name__
         register = [register_libraries(name, [f"{prefix}/lib"])] if libraries else []
-        first: list[Part] = [Run(replace)] if replace else []
-        last: list[Part] = [Run(register)] if register else []
+        finish = [f"stackc_finish {name} {prefix}"] if trim and libraries else [*register, CLEAN_UP]
+        first: list[Part] = [Chore(replace)] if replace else []
+        last: list[Part] = [Register(register)] if register else []
         super().__init__(
             build=[
                 TOOLCHAIN + source.tools + build_packages + runtime_packages,
                 *first,
-                Run([*commands, *register, CLEAN_UP], source.files),
+                Compile([*commands, *finish], source.files),
                 *variables,
             ],
             runtime=[runtime_packages, *first, Carry(prefix), *last, *variables],

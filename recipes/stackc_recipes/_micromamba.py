@@ -25,13 +25,12 @@ def create_environment(
     if environment:
         options.append(f"-f {shlex.quote(input_path(environment))}")
     create = f"{MICROMAMBA} create -y -q -r {WORK_DIR}/root -p {prefix} \\\n    {' '.join(options)}"
+    # It would keep a list of environments in the home folder.
+    create = f"env XDG_CACHE_HOME={WORK_DIR} MAMBA_REGISTER_ENVS=false {create}"
     return [
         *commands,
         f"tar -xf {archive} -C {WORK_DIR} --no-same-owner bin/micromamba",
-        # It would keep a list of environments in the home folder.
-        retried(
-            with_words(f"XDG_CACHE_HOME={WORK_DIR} MAMBA_REGISTER_ENVS=false {create}", packages)
-        ),
+        retried(with_words(create, packages)),
         # pip would link extensions with conda's linker, which does not find the system's libraries.
         f"rm -f {prefix}/compiler_compat/ld",
     ]

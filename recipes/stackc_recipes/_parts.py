@@ -9,9 +9,19 @@ from hpccm.building_blocks.base import bb_base
 from hpccm.common import container_type
 from hpccm.primitives import copy, environment, shell
 
-# Both lie outside /tmp and /var/tmp, which are the build host's own during %post.
-WORK_DIR = "/stackc-build"
-INPUT_DIR = "/stackc-input"
+from stackc_recipes import _functions as functions
+from stackc_recipes._functions import WORK_DIR as WORK_DIR
+
+INPUT_DIR = "/stackc-input"  # outside /tmp, as `WORK_DIR` is
+# The folder of a prefix that belongs on each search path.
+_FOLDERS = {
+    "PATH": "bin",
+    "LD_LIBRARY_PATH": "lib",
+    "LIBRARY_PATH": "lib",
+    "CPATH": "include",
+    "PKG_CONFIG_PATH": "lib/pkgconfig",
+}
+SEARCH_PATHS = tuple(_FOLDERS)
 
 
 def input_path(context_file: str) -> str:
@@ -28,11 +38,24 @@ class Run:
 
     def __str__(self) -> str:
         commands = [*self.commands, *([f"rm -rf {INPUT_DIR}"] if self.files else [])]
+        commands[:0] = [functions.LOAD] if functions.are_called_by(commands) else []
         if hpccm.config.g_ctype != container_type.DOCKER:
             # `sh -e` ignores a failure in the middle of an && list.
             commands = ["( " + " && \\\n    ".join(commands) + " ) || exit 1"]
         copies = [copy(src=file, dest=input_path(file)) for file in self.files]
         return "\n".join(str(part) for part in [*copies, shell(commands=commands)])
+
+
+class Compile(Run):
+    """Builds a component from its sources, and so uses the prefixes before it."""
+
+
+class Chore(Run):
+    """Needs none of the stack's search paths."""
+
+
+class Register(Chore):
+    """Tells the loader of a component's libraries. It may wait for those of the next."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +78,21 @@ class SearchPath:
         # A trailing colon would add the current folder to the search.
         value = ":".join(self.folders) + f"${{{self.name}:+:${self.name}}}"
         return str(environment(variables={self.name: value}))
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """A prefix whose usual folders go in front of these search paths."""
+
+    path: str
+    names: Sequence[str] = SEARCH_PATHS
+
+    @property
+    def search_paths(self) -> list[SearchPath]:
+        return [SearchPath(name, [f"{self.path}/{_FOLDERS[name]}"]) for name in self.names]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.search_paths))
 
 
 @dataclass(frozen=True)
@@ -92,13 +130,26 @@ class PackageSource:
     mirrored: str | None = None  # a pattern of the addresses in that file that mean its own folder
 
 
-Part = Run | Variable | SearchPath | Carry | Packages
+Part = Run | Variable | SearchPath | Prefix | Carry | Packages
+
+
+class _Functions:
+    """Writes the functions. In a plain hpccm recipe, each block must do so for itself."""
+
+    def __str__(self) -> str:
+        from stackc_recipes._system import uses_apt
+
+        text = functions.definitions(apt=uses_apt())
+        lines = " \\\n    ".join(f"'{line}'" for line in text.splitlines())
+        return str(shell(commands=[f"printf '%s\\n' {lines} > {functions.FILE}"]))
 
 
 class Block(bb_base):  # type: ignore[misc]  # hpccm has no type information
     """A building block with a build half and a runtime half."""
 
     package_source: PackageSource | None = None
+    # Commands that make way for another release, as far as that does not do so itself.
+    withdrawal: Sequence[str] = ()
 
     def __init__(
         self, build: Sequence[Part], runtime: Sequence[Part], handover: Sequence[Part] = ()
@@ -108,7 +159,12 @@ class Block(bb_base):  # type: ignore[misc]  # hpccm has no type information
         self.handover_parts = tuple(handover)
         self.build_parts = tuple(build)
         self.runtime_parts = tuple(runtime)
-        self.__iadd__(list(build))
+        self.__iadd__([_Functions(), *build])
+
+    @property
+    def upgrade_parts(self) -> Sequence[Part]:
+        """What puts this release in the place of an earlier one, in a finished image."""
+        return [part for part in self.build_parts if not isinstance(part, Chore)]
 
     def runtime(self, _from: str = "0") -> str:
         parts = (
@@ -117,4 +173,4 @@ class Block(bb_base):  # type: ignore[misc]  # hpccm has no type information
             else part
             for part in self.runtime_parts
         )
-        return "\n".join(filter(None, map(str, parts)))
+        return "\n".join(filter(None, map(str, [_Functions(), *parts])))

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -9,10 +10,10 @@ from stackc_recipes._download import CLEAN_UP, DOWNLOAD_TOOLS, Source
 from stackc_recipes._from_source import shell_commands
 from stackc_recipes._parts import WORK_DIR, Block, Packages, PackageSource, Part, Run
 from stackc_recipes._system import (
-    APT_GET,
-    APT_REPLACE,
+    DROP_INDEX,
     VERBS,
-    clean_command,
+    call,
+    names_of,
     remove_commands,
     uses_apt,
     with_words,
@@ -37,6 +38,9 @@ class Repository(NamedTuple):
 
     def trust(self, key: Source, keyring: str, new_key: Source | None = None) -> list[str]:
         """`new_key` is trusted beside `key`. Either may be armoured or binary."""
+        keys = [key, *filter(None, [new_key])]
+        if uses_apt() and not any(each.file for each in keys):
+            return [each.call("stackc_trust", keyring, self.key_url) for each in keys]
         commands, path = key.fetch(self.key_url, "key")
         paths = [path]
         if new_key:
@@ -71,37 +75,43 @@ class VerbsRepositoryBlock(Block):
         repository: Repository,
         key: Source,
         url: str,
+        definition: str,
         define: list[str],
         new_key: Source | None = None,
     ) -> None:
-        """`define` are the commands that write the repository's definition."""
+        """`define` are the commands that write `definition`, the repository's file."""
         name = type(self).__name__
-        commands = [
-            *remove_commands(VERBS, else_delete_files=False),
-            *repository.trust(key, keyring_of(name), new_key),
-            *define,
-        ]
-        if uses_apt():
-            pin = [
-                f"Package: {' '.join(repository.packages)}",
-                f'Pin: origin "{urlsplit(url).hostname}"',
-                "Pin-Priority: 1001",
-            ]
-            path = shlex.quote(urlsplit(url).path)
-            commands += [
-                with_words(f"printf '%s\\n' > /etc/apt/preferences.d/{name}", pin),
-                f"{APT_GET} update",
-                # apt only warns of a repository that it cannot reach, and would go on to
-                # install the distribution's packages of the same names.
-                f"apt-get download --print-uris libibverbs1 | grep -F {path}",
-                with_words(APT_REPLACE, repository.packages),
-            ]
-        else:
-            commands.append(with_words("yum install -y", repository.packages))
         files = key.files + (new_key.files if new_key else ())
-        parts: list[Part] = [REPOSITORY_TOOLS, Run([*commands, clean_command(), CLEAN_UP], files)]
+        add = [*repository.trust(key, keyring_of(name), new_key), *define]
+        if uses_apt():
+            place = shlex.join([name, urlsplit(url).hostname or "", urlsplit(url).path])
+            install = with_words(f"stackc_verbs {place}", repository.packages)
+            own = [keyring_of(name), f"/etc/apt/preferences.d/{name}", definition]
+        else:
+            install, own = with_words("yum install -y", repository.packages), [definition]
+        remove = remove_commands(VERBS, else_delete_files=False)
+        commands = [*remove, *add, install, DROP_INDEX, CLEAN_UP]
+        parts: list[Part] = [REPOSITORY_TOOLS, Run(commands, files)]
         super().__init__(parts, parts)
         self.package_source = PackageSource(url, repository.packages)
+        self.withdrawal = [call("rm -f", own)]
+        self._upgrade = Run([*add, *_upgrading(install), DROP_INDEX, CLEAN_UP], files)
+
+    @property
+    def upgrade_parts(self) -> Sequence[Part]:
+        return [self._upgrade]
+
+
+def _upgrading(install: str) -> list[str]:
+    """Later steps may have added verbs packages, and others that need them. All must stay."""
+    lost = "echo 'The upgrade would remove these packages.' >&2; exit 1"
+    return [
+        f"verbs=$({call('stackc_installed', names_of(VERBS))})",
+        f"stackc_installed '*' > {WORK_DIR}/before",
+        f"{install} $verbs" if uses_apt() else f"{install} && yum upgrade -y $verbs",
+        f"stackc_installed '*' > {WORK_DIR}/after",
+        f"if grep -vxF -f {WORK_DIR}/after {WORK_DIR}/before; then \\\n    {lost}; fi",
+    ]
 
 
 def keyring_of(name: str) -> str:

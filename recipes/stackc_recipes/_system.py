@@ -9,11 +9,10 @@ from hpccm.common import linux_distro
 
 from stackc_recipes._parts import Packages
 
-APT_GET = "apt-get -o Acquire::Retries=5"
-APT_INSTALL = f"DEBIAN_FRONTEND=noninteractive {APT_GET} install -y --no-install-recommends"
+APT_GET = "stackc_apt"
+APT_INSTALL = f"{APT_GET} install -y --no-install-recommends"
 APT_REPLACE = f"{APT_INSTALL} --allow-change-held-packages --allow-downgrades"
-# hwloc-devel and the like are in a repository that EL leaves off; yum ignores the absent name.
-YUM_INSTALL = "yum install -y --setopt=crb.enabled=1 --setopt=powertools.enabled=1"
+DROP_INDEX = "stackc_drop_index"
 
 VERBS = Packages(
     apt=[
@@ -40,19 +39,15 @@ def with_words(command: str, words: Iterable[str]) -> str:
     return " \\\n    ".join([command, *lines]).replace("\0", " ")
 
 
-def clean_command() -> str:
-    if uses_apt():
-        return "rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb"
-    return "rm -rf /var/cache/yum/* /var/cache/dnf/*"
+def call(function: str, words: Sequence[str]) -> str:
+    """Return the command on one line, if it fits there."""
+    line = f"{function} {shlex.join(words)}"
+    return line if len(line) <= 92 else with_words(function, words)
 
 
 def install_commands(packages: Packages) -> list[str]:
     names = names_of(packages)
-    if not names:
-        return []
-    if uses_apt():
-        return [f"{APT_GET} update", with_words(APT_INSTALL, names), clean_command()]
-    return [with_words(YUM_INSTALL, names), clean_command()]
+    return [call("stackc_install", names), DROP_INDEX] if names else []
 
 
 def remove_commands(packages: Packages, *, else_delete_files: bool) -> list[str]:
@@ -61,24 +56,9 @@ def remove_commands(packages: Packages, *, else_delete_files: bool) -> list[str]
     Those others must keep working. So the packages then stay on record, and either lose their
     files to a replacement on the loader's path, or wait for an installer to upgrade them.
     """
-    patterns = names_of(packages)
-    if uses_apt():
-        query = with_words("dpkg-query -W -f '${db:Status-Abbrev}${Package}\\n'", patterns)
-        find = f"old=$({query} 2>/dev/null | sed -n 's/^.i.//p')"
-        trial = "dpkg --dry-run --force-hold --purge $old"
-        remove = "apt-get purge -y --allow-change-held-packages $old"
-        list_files = "dpkg -L $old"
-    else:
-        query = with_words("rpm -qa", patterns)
-        find = f"old=$({query})"
-        trial, remove, list_files = "rpm -e --test $old", "rpm -e $old", "rpm -ql $old"
-    command = f'if [ -z "$old" ]; then :; \\\nelif {trial}; then {remove}; \\\n'
-    if else_delete_files:
-        command += f'else {list_files} | while read -r f; do [ -d "$f" ] || rm -f "$f"; done; '
-    return [find, command + "fi"]
+    return [call("stackc_erase" if else_delete_files else "stackc_remove", names_of(packages))]
 
 
 def register_libraries(name: str, folders: Sequence[str]) -> str:
     """Put folders first in the loader's cache, for logins that lose LD_LIBRARY_PATH."""
-    conf = f"/etc/ld.so.conf.d/000-stackc-{name}.conf"
-    return f"printf '%s\\n' {' '.join(folders)} > {conf} && ldconfig"
+    return f"stackc_register {name} {':'.join(folders)}"

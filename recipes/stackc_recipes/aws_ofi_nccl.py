@@ -9,7 +9,7 @@ from packaging.version import Version
 from stackc_recipes._download import UPSTREAM, Source
 from stackc_recipes._from_source import HWLOC, HWLOC_HEADERS, SourceBlock
 from stackc_recipes._hpcx import REMOVE_NCCL_PLUGIN
-from stackc_recipes._parts import WORK_DIR, Part, SearchPath, Variable
+from stackc_recipes._parts import WORK_DIR, Part, Prefix, Variable
 
 
 class aws_ofi_nccl(SourceBlock):
@@ -45,7 +45,7 @@ class aws_ofi_nccl(SourceBlock):
         )
         variables: list[Part] = [
             Variable("AWS_OFI_NCCL_HOME", prefix),
-            SearchPath("LD_LIBRARY_PATH", [f"{prefix}/lib"]),
+            Prefix(prefix, ["LD_LIBRARY_PATH"]),
         ]
         if release >= Version("1.15"):
             variables.append(Variable("NCCL_NET_PLUGIN", "ofi"))

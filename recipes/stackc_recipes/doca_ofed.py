@@ -32,8 +32,10 @@ class doca_ofed(VerbsRepositoryBlock):
         vendor = Repository.of(upstream.doca_ofed(version=version, oslabel=oslabel))
         url = (repository or vendor.url).rstrip("/")
         if uses_apt():
+            definition = "/etc/apt/sources.list.d/doca_ofed.list"
             line = shlex.quote(f"deb [signed-by={keyring_of('doca_ofed')}] {url}/ ./")
-            define = f"echo {line} > /etc/apt/sources.list.d/doca_ofed.list"
+            define = f"echo {line} > {definition}"
         else:
+            definition = "/etc/yum.repos.d/doca_ofed.repo"
             define = yum_definition("doca_ofed", url)
-        super().__init__(vendor, key, url, [define], new_key)
+        super().__init__(vendor, key, url, definition, [define], new_key)

@@ -11,8 +11,8 @@ from stackc_recipes._hpcx import REMOVE_NCCL_PLUGIN, replace_openmpi
 from stackc_recipes._parts import WORK_DIR, Block, Packages, Part, Run, SearchPath, Variable
 from stackc_recipes._system import (
     APT_GET,
+    DROP_INDEX,
     VERBS,
-    clean_command,
     register_libraries,
     remove_commands,
     uses_apt,
@@ -111,7 +111,7 @@ class efa(Block):
         # that folder alone fails to load.
         parts: list[Part] = [
             ARCHIVE_TOOLS + SSH_CLIENT + Packages(["pciutils"], ["findutils", "pciutils"]),
-            Run([*commands, clean_command(), CLEAN_UP], source.files),
+            Run([*commands, DROP_INDEX, CLEAN_UP], source.files),
             *variables,
         ]
         super().__init__(parts, parts)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from stackc_recipes._download import CLEAN_UP, UPSTREAM, Source
 from stackc_recipes._parts import Block, PackageSource, Part, Run
 from stackc_recipes._repository import REPOSITORY_TOOLS, Repository, keyring_of
-from stackc_recipes._system import APT_GET, APT_INSTALL, clean_command, with_words
+from stackc_recipes._system import APT_GET, APT_INSTALL, DROP_INDEX, with_words
 
 _KEY = "https://repositories.intel.com/gpu/intel-graphics.key"
 
@@ -40,7 +40,7 @@ class intel_gpu(Block):
             # packages of the same names.
             f"apt-get download --print-uris {packages[0]} | grep -F {path}",
             with_words(APT_INSTALL, packages),
-            clean_command(),
+            DROP_INDEX,
             CLEAN_UP,
         ]
         parts: list[Part] = [REPOSITORY_TOOLS, Run(commands, key.files)]

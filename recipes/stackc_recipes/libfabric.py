@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hpccm.building_blocks import generic_autotools
 
 from stackc_recipes._download import UPSTREAM, Source
-from stackc_recipes._from_source import ATOMIC, NUMA, SourceBlock, prefix_variables
+from stackc_recipes._from_source import ATOMIC, NUMA, ONE_TIME_BUILD, SourceBlock, prefix_variables
 from stackc_recipes._parts import WORK_DIR
 
 _RELEASES = "https://github.com/ofiwg/libfabric/releases/download"
@@ -27,7 +27,11 @@ class libfabric(SourceBlock):
         configure: Sequence[str] = (),
         autogen: bool = False,
     ) -> None:
-        options = ["--disable-static", *(f"--enable-{provider}" for provider in providers)]
+        options = [
+            "--disable-static",
+            ONE_TIME_BUILD,
+            *(f"--enable-{provider}" for provider in providers),
+        ]
         if cuda:
             # Loaded at run time, so that the library also works where there is no driver.
             options += [f"--with-cuda={cuda}", "--enable-cuda-dlopen"]

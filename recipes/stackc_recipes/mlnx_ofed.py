@@ -9,7 +9,7 @@ import hpccm.config
 from stackc_recipes._download import ARCHIVE_TOOLS, CLEAN_UP, UPSTREAM, Source
 from stackc_recipes._parts import WORK_DIR, Block, Packages, PackageSource, Part, Run
 from stackc_recipes._repository import Repository, VerbsRepositoryBlock, keyring_of
-from stackc_recipes._system import APT_GET, VERBS, clean_command, remove_commands, uses_apt
+from stackc_recipes._system import APT_GET, DROP_INDEX, VERBS, remove_commands, uses_apt
 
 # The installer fetches what it lacks with apt, but on RPM systems it stops and lists it.
 _INSTALLER_NEEDS = Packages(
@@ -43,7 +43,7 @@ class mlnx_ofed(VerbsRepositoryBlock):
             target = f"/etc/yum.repos.d/{definition}"
         options = "".join(f"    -e {shlex.quote(edit)} \\\n" for edit in edits)
         define.append(f"sed \\\n{options}    {path} > {target}")
-        super().__init__(vendor, key, folder, define)
+        super().__init__(vendor, key, folder, target, define)
         own = f"https?://[^ ]*/{re.escape(version)}/{re.escape(oslabel)}"
         self.package_source = PackageSource(f"{folder}/{definition}", vendor.packages, mirrored=own)
 
@@ -65,7 +65,7 @@ class mlnx_ofed_tarball(Block):
             " --user-space-only --without-fw-update --force",
             # A local tarball is named by hand, so see that it held this release.
             f"ofed_info -s | grep -F {shlex.quote(version.rpartition('.')[0])}",
-            clean_command(),
+            DROP_INDEX,
             CLEAN_UP,
         ]
         parts: list[Part] = [ARCHIVE_TOOLS + _INSTALLER_NEEDS, Run(commands, source.files)]

@@ -13,9 +13,11 @@ from stackc_recipes._parts import (
     WORK_DIR,
     Block,
     Carry,
+    Chore,
     Packages,
     PackageSource,
     Part,
+    Register,
     Run,
     Variable,
 )
@@ -23,7 +25,7 @@ from stackc_recipes._repository import REPOSITORY_TOOLS, Repository, yum_definit
 from stackc_recipes._system import (
     APT_GET,
     APT_REPLACE,
-    clean_command,
+    DROP_INDEX,
     register_libraries,
     remove_commands,
     uses_apt,
@@ -84,28 +86,26 @@ class nccl_wheel(Block):
     ) -> None:
         options = ["--no-cache-dir", "--no-deps", "--only-binary=:all:", "-d", WORK_DIR]
         options += ["--platform", platform] if platform else []
-        library = f"{prefix}/lib/libnccl.so"
         register = register_libraries("nccl", [f"{prefix}/lib"])
         commands = [
             # A base's own constraints would name the base's NCCL.
             "unset PIP_CONSTRAINT",
             with_words("python3 -m pip download", [*options, requirement]),
             f"cd {WORK_DIR}",
-            *([f"printf '%s  %s\\n' {sha256} *.whl | sha256sum -c -"] if sha256 else []),
+            *([f"stackc_verify *.whl {sha256}"] if sha256 else []),
             "python3 -m zipfile -e *.whl .",
             f"mkdir -p {prefix} && mv nvidia/nccl/include nvidia/nccl/lib {prefix}",
-            f"mv {library}.2 {library}.{version}",
-            f"ln -s libnccl.so.{version} {library}.2 && ln -s libnccl.so.2 {library}",
-            register,
-            CLEAN_UP,
+            f"cd {prefix}/lib && mv libnccl.so.2 libnccl.so.{version}",
+            f"ln -s libnccl.so.{version} libnccl.so.2 && ln -s libnccl.so.2 libnccl.so",
+            f"stackc_finish nccl {prefix}",
         ]
         pip = Packages() if has_pip else Packages(apt=["python3-pip"], rpm=["python3-pip"])
         needs = Packages(apt=["libstdc++6"], rpm=["libstdc++"])
-        replace = Run(remove_commands(_PACKAGES, else_delete_files=True))
+        replace = Chore(remove_commands(_PACKAGES, else_delete_files=True))
         variables = prefix_variables("NCCL_HOME", prefix, programs=False)
         super().__init__(
-            build=[DOWNLOAD_TOOLS + pip + needs, replace, Run(commands), *variables],
-            runtime=[needs, replace, Carry(prefix), Run([register]), *variables],
+            build=[DOWNLOAD_TOOLS + pip + needs, replace, Chore(commands), *variables],
+            runtime=[needs, replace, Carry(prefix), Register([register]), *variables],
         )
 
 
@@ -122,7 +122,7 @@ class nccl_packages(Block):
             commands = [*vendor.trust(key, _KEYRING), *_install(url, packages)]
             return [
                 REPOSITORY_TOOLS,
-                Run([*commands, clean_command(), CLEAN_UP], key.files),
+                Run([*commands, DROP_INDEX, CLEAN_UP], key.files),
                 Variable("NCCL_HOME", "/usr"),
             ]
 

@@ -7,7 +7,7 @@ from hpccm.building_blocks import generic_build
 from stackc_recipes._cuda import gencode_variable
 from stackc_recipes._download import UPSTREAM, Source
 from stackc_recipes._from_source import SourceBlock
-from stackc_recipes._parts import WORK_DIR, SearchPath, Variable
+from stackc_recipes._parts import WORK_DIR, Prefix, Variable
 
 MPI_ON_PATH = '"$(dirname "$(dirname "$(command -v mpicc)")")"'
 
@@ -40,6 +40,6 @@ class nccl_tests(SourceBlock):
             generic,
             source=source,
             prefix=prefix,
-            variables=[Variable("NCCL_TESTS_HOME", prefix), SearchPath("PATH", [f"{prefix}/bin"])],
+            variables=[Variable("NCCL_TESTS_HOME", prefix), Prefix(prefix, ["PATH"])],
             libraries=False,
         )

@@ -56,7 +56,7 @@ class openmpi(common.SourceBlock):
             pmix=pmix or "internal",
             # The openib transport is the last resort of version 4; version 5 has none.
             infiniband=bool(verbs) and not (modern or ucx or libfabric),
-            configure_opts=[*options, *map(shlex.quote, configure)],
+            configure_opts=[*options, common.ONE_TIME_BUILD, *map(shlex.quote, configure)],
         )
         generic = upstream.openmpi(**keywords)[-1]
         if modern:  # hpccm always passes a verbs flag.

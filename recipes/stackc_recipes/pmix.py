@@ -22,7 +22,9 @@ class pmix(common.SourceBlock):
         autogen: bool = False,
         args: Mapping[str, Any] | None = None,
     ) -> None:
-        options = [shlex.quote(option) for option in configure]
+        options = [common.ONE_TIME_BUILD, *map(shlex.quote, configure)]
+        # hpccm sorts the options, and the last would win.
+        options += [] if "--with-tests-examples" in configure else ["--without-tests-examples"]
         keywords = common.with_args(args, version=version, prefix=prefix, configure_opts=options)
         headers = common.HWLOC_HEADERS + common.LIBEVENT_HEADERS + common.ZLIB_HEADERS
         super().__init__(

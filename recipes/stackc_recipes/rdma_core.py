@@ -38,3 +38,4 @@ class rdma_core(SourceBlock):
             runtime_packages=Packages(apt=["libnl-3-200", "libnl-route-3-200"], rpm=["libnl3"]),
             replace=remove_commands(VERBS, else_delete_files=True),
         )
+        self.withdrawal = [f"rm -rf {prefix}"]

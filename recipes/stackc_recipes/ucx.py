@@ -10,6 +10,7 @@ from stackc_recipes._download import UPSTREAM, Source
 from stackc_recipes._from_source import (
     NUMA,
     NUMA_HEADERS,
+    ONE_TIME_BUILD,
     OPENMP,
     SourceBlock,
     prefix_variables,
@@ -41,6 +42,10 @@ class ucx(SourceBlock):
         autogen: bool = False,
         args: Mapping[str, Any] | None = None,
     ) -> None:
+        # Debug information takes over half of the time, and nine tenths of the space. It comes
+        # from UCX's own flags, which CFLAGS follows and does not replace.
+        own = " ".join([*configure, repr(args or "")])
+        lean = [] if "CFLAGS" in own or "enable-debug" in own else ["CFLAGS=-g0"]
         keywords = with_args(
             args,
             version=version,
@@ -49,7 +54,7 @@ class ucx(SourceBlock):
             cuda=cuda or False,
             ofed=verbs or "",
             gdrcopy=(cuda and gdrcopy) or False,
-            configure_opts=[*_OPTIONS, *map(shlex.quote, configure)],
+            configure_opts=[*_OPTIONS, ONE_TIME_BUILD, *lean, *map(shlex.quote, configure)],
         )
         super().__init__(
             upstream.ucx(**keywords)[-1],

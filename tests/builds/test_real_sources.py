@@ -28,7 +28,7 @@ def test_rdma_core_takes_the_place_of_the_bases_verbs(engines, tmp_path):
     base = {"image": engines.base(*TOOLCHAIN), "runtime": engines.base("perftest")}
     spec = write_spec(tmp_path, base=base, stages=2, components={"rdma_core": rdma_core})
     dockerfile = recipe(spec)
-    assert "sha256sum -c" in dockerfile
+    assert "stackc_verify /stackc-input/rdma-core-56.1.tar.gz 63ce7f2b" in dockerfile
     image = engines.docker(dockerfile, tmp_path).image
 
     links = engines.docker_run(image, "sh", "-c", "ldd /usr/bin/ib_write_bw").stdout

@@ -94,7 +94,7 @@ def test_it_is_read_back_from_its_own_dockerfile(name, stages, tmp_path):
 def test_the_self_check_reads_its_version(name, tmp_path):
     stack = judged(spec_of(name, tmp_path)).accepted()
     script = script_for(tuple(stack.products), stack.catalog)
-    is_read = f"\n    {name}) " in script and f"\ncomponent {name} " in expected(stack)
+    is_read = f"\nversion_of_{name}() " in script and f"component {name} " in expected(stack)
     assert is_read == (name not in WITHOUT_VERSION_CHECK)
     need("shellcheck")
     (tmp_path / "selfcheck.sh").write_text(script)

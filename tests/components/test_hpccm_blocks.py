@@ -12,6 +12,7 @@ from stackc.plan import adapter
 from stackc_recipes._upstream import fetches_of
 from tests.support.engines import run
 from tests.support.gitops import CUDA, HOST, locked, messages, save_site, save_spec
+from tests.support.specs import downloads_in
 
 # They install what a spec names, and are `packages`, `pip`, `build` and steps there.
 NOT_SOFTWARE = {
@@ -79,8 +80,10 @@ def test_a_block_compiles_to_the_same_sound_commands_in_both_formats(name, base,
         assert not re.search(r"wget -q|git clone|apt-key|/var/tmp|bash\.bashrc|/etc/bashrc", text)
         assert not re.search(r"PATH=\S*:\$\w*PATH\b(?!})", text)
     commands = re.findall(r"^RUN (?:--mount\S+ \\\n)*((?:.*\\\n)*.*)", docker, re.MULTILINE)
-    words = " ".join(deffile.split())
-    assert [each for each in commands if " ".join(each.split()) not in words] == []
+    # A def file has no layers, so it drops the package index once.
+    words, alike = " ".join(deffile.split()), (" ".join(each.split()) for each in commands)
+    alike = (each.replace(" && \\ stackc_drop_index", "") for each in alike)
+    assert [each for each in alike if each not in words] == []
     Path("all.sh").write_text("\n".join(commands))
     run("sh", "-n", "all.sh")
 
@@ -117,7 +120,7 @@ def test_cmake_is_compiled_unless_its_installers_licence_is_accepted():
     assert "--skip-license" not in plain
     accepted = recipe(components={"cmake": {"eula": True}})
     assert "--skip-license" in accepted
-    assert re.search(r"518c76bd\w+ /stackc-build/download \| sha256sum -c", accepted)
+    assert [sha256[:8] for sha256 in downloads_in(accepted).values()] == ["518c76bd"]
 
 
 @pytest.mark.parametrize(
@@ -186,7 +189,7 @@ def test_a_block_is_checked_locked_mirrored_fetched_and_listed(stackc, web):
     pin = locked()["components"]["julia"]
     text = stackc("compile", "app.yaml", "--site", "site.yaml", "--locked", "--strict").out
     assert f"{web.url}/julia/julia-1.5.1" in text
-    assert pin["url"].startswith(upstream) and f"{pin['sha256']} /stackc-build/archive" in text
+    assert pin["url"].startswith(upstream) and pin["sha256"] in downloads_in(text).values()
     assert stackc("fetch", "app.yaml", "--site", "site.yaml", "-o", "got").status == 0
     assert [path.read_text() for path in Path("got").rglob("*.gz")] == ["julia"]
     assert pin["sha256"] in stackc("sbom", "app.yaml").out
@@ -198,7 +201,7 @@ def test_a_vendors_repository_and_key_are_mirrored_and_pinned():
     text = compile_spec("app.yaml", site="site.yaml").text.partition("# The image's lock")[0]
     assert "apt.repos.intel.com" not in text
     assert "deb https://mirror.example/intel/mpi all main" in text
-    assert "PRODUCTS.PUB" in text and f"{'ab' * 32} /stackc-build/key" in text
+    assert "PRODUCTS.PUB" in text and "ab" * 32 in downloads_in(text).values()
 
 
 def test_the_runtime_half_goes_into_the_second_stage():

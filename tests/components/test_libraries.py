@@ -6,6 +6,7 @@ import pytest
 
 from stackc import compile_spec
 from tests.support.gitops import HOST, locked, save_spec
+from tests.support.specs import downloads_in
 from tests.support.verdicts import cuda, problems
 
 WIRED = [
@@ -35,7 +36,7 @@ def test_each_has_a_checksum_for_all_that_it_downloads(name, arch):
     save_spec(base={"image": "ubuntu:24.04", "arch": arch}, components=components)
     recipe = compile_spec("app.yaml")
     assert recipe.diagnostics == ()
-    assert recipe.text.count("wget -nv") == recipe.text.count("sha256sum -c") > 0
+    assert {len(sha256) for sha256 in downloads_in(recipe.text).values()} == {64}
 
 
 def test_libraries_are_parallel_beside_an_mpi_which_then_has_fortran():
@@ -136,6 +137,6 @@ def test_netcdfs_bindings_are_locked_and_mirrored(stackc, write):
     """)  # fmt: skip
     text = stackc("compile", "app.yaml", "--site", "site.yaml", "--locked").out
     assert f"https://m.example/netcdf-fortran/{pin['options']['version_fortran']}/" in text
-    assert f"{pin['downloads']['fortran']['sha256']} /stackc-build" in text
+    assert pin["downloads"]["fortran"]["sha256"] in downloads_in(text).values()
     stackc("lock", "app.yaml", "--site", "site.yaml", "--upgrade", "netcdf")
     assert locked()["components"]["netcdf"]["downloads"]["fortran"]["sha256"] == "ab" * 32

@@ -9,7 +9,7 @@ import pytest
 from stackc import RefusedError, compile_spec
 from stackc.catalog import BUILT_IN
 from tests.support.gitops import CUDA, HOST, edit, locked, messages, save_site, save_spec
-from tests.support.specs import base_and_needs
+from tests.support.specs import base_and_needs, downloads_in
 
 SUM = "ab" * 32
 APP = {
@@ -48,7 +48,7 @@ def test_it_is_wired_built_for_the_hosts_gpus_and_kept_in_a_second_stage():
     )
     build, final = text.split("\nFROM ")[1:]
     assert build.index("# MPICH") < build.index("# FFTW") < build.index("# solver 2024.1")
-    assert f"{SUM} /stackc-build/archive" in build and "app-2024.1.tar.gz" in build
+    assert SUM in downloads_in(build).values() and "app-2024.1.tar.gz" in build
     for flag in ("'-DSM=80;90'", "'-DCMAKE_CUDA_ARCHITECTURES=80;90'", "-DFFT=/usr/local/fftw"):
         assert flag in build
     assert "'-DRPATH=$ORIGIN/${x}'" in build and "-DSRC=/stackc-build/solver" in build

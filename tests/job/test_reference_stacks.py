@@ -109,8 +109,7 @@ def test_deepspeed_gets_the_toolkits_wheel_and_retried_downloads(call):
     assert "cu117" in recipe
     assert "triton==1.0.0" in recipe
     assert "/opt/conda" not in recipe
-    downloads = re.findall(r"\bwget -", recipe)
-    assert len(downloads) == len(re.findall(r"for try in [^\n]*\n\s*wget -", recipe)) > 0
+    assert re.findall(r"(\S+) wget -", recipe) == ["stackc_retry"]
 
 
 @pytest.mark.parametrize("name", [DEEPSPEED, TENSORFLOW])

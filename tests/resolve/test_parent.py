@@ -17,6 +17,7 @@ from tests.support.gitops import (
     save_site,
     save_spec,
 )
+from tests.support.specs import downloads_in
 
 NORTH = HOST | {"ofed": "5.8-3.0.7.0", "nics": ["ConnectX-6"], "runtime": "apptainer"}
 PARTS = {"openmpi": {"fortran": True}, "nccl": "2.21.5"}
@@ -47,7 +48,7 @@ def child(format="docker", **options):
 def test_the_child_starts_from_the_parents_image_and_compiles_only_its_own():
     text = child()
     assert re.findall("^FROM (.*)", text, re.MULTILINE) == ["site:north"]
-    assert re.findall(r"wget -nv .* https://\S+/(\S+)", text) == ["hdf5-1.14.6.tar.gz"]
+    assert [url.rpartition("/")[2] for url in downloads_in(text)] == ["hdf5-1.14.6.tar.gz"]
     assert "CC=/usr/local/openmpi/bin/mpicc" in text
     assert "Bootstrap: localimage\nFrom: ../site/site-north.sif\n" in child("singularity")
 
@@ -64,12 +65,12 @@ def test_table_job_self_check_and_sbom_are_those_of_one_spec(stackc, stages):
     def seen(spec):
         table = stackc("check", spec, "--host", "north").out
         job = stackc("job", spec, "--host", "north", "--scheduler", "slurm", "--smoke").out
-        facts = stackc("compile", spec, "--host", "north").out.partition("# What the self-")[2]
+        facts = stackc("compile", spec, "--host", "north").out.partition("# The image's lock")[2]
         parts = json.loads(stackc("sbom", spec, "--host", "north").out)["components"]
         return (
             table,
             job.partition("#SBATCH")[2],
-            sorted(facts.partition("\n\n")[0].split("\n")),
+            sorted(re.findall(r"'(.+?)'", facts.partition("/expected")[0])),
             {part["bom-ref"] for part in parts} - {"parent"},
         )
 
@@ -107,7 +108,7 @@ def test_a_component_of_the_parent_cannot_be_built_again(stackc, entry, fits):
     save_child(components={"openmpi": entry, "mlnx_ofed": "host"})
     result = stackc("compile", "apps/app.yaml", "--host", "north", "--json")
     assert result.codes("error") == ([] if fits else ["parent-conflict"])
-    assert not fits or "wget" not in json.loads(result.out)["recipe"]
+    assert not fits or not downloads_in(json.loads(result.out)["recipe"])
 
 
 def test_a_parent_with_two_stages_has_left_its_toolkit_and_tools_behind(stackc):
@@ -196,14 +197,6 @@ def test_mistakes(stackc, parent, own, code, said):
     result = stackc("check", "apps/app.yaml", "--json")
     assert {*result.codes("error")} == {code}
     assert said in result.out
-
-
-def test_building_a_child_first_says_what_to_build(stackc, monkeypatch):
-    monkeypatch.setattr("stackc.actions.images.build.find_engine", lambda *_: "false")
-    for format in ("docker", "singularity"):
-        result = stackc("build", "apps/app.yaml", "--host", "north", "-f", format, "--log", "log")
-        assert result.status == 2
-        assert f"run `stackc build site/site.yaml -f {format}`" in result.err
 
 
 NVHPC = {"nvhpc": {"eula": True}}

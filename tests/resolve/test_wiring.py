@@ -3,7 +3,7 @@
 import pytest
 
 from stackc import InputError, RefusedError, check_spec
-from tests.support.specs import recipe, write_spec
+from tests.support.specs import downloads_in, recipe, write_spec
 
 CUDA = "nvidia/cuda:12.4.1-devel-ubuntu22.04"
 
@@ -37,7 +37,7 @@ def found(tmp_path):
     ],
 )
 def test_the_os_is_read_from_the_bases_name(compiled, image, manager):
-    assert f"RUN {manager} " in compiled(base=image, packages=["git"])
+    assert f"{manager} " in compiled(base=image, packages=["git"])
 
 
 @pytest.mark.parametrize("image", ["ubuntu:latest", "ubuntu.example/base:7", "alpine:3.20"])
@@ -122,9 +122,9 @@ def test_the_plugin_is_compiled_only_where_the_installer_lacks_it(compiled):
 
 def test_a_checksum_follows_its_file_and_no_other(compiled, found):
     same = {"version": "1.18.0", "url": "https://mirror.example/ucx-1.18.0.tar.gz"}
-    assert "sha256sum -c" in compiled(components={"ucx": same})
+    assert [*map(len, downloads_in(compiled(components={"ucx": same})).values())] == [64]
     other = {"ucx": same | {"url": "https://mirror.example/patched.tar.gz"}}
-    assert "sha256sum -c" not in compiled(components=other)
+    assert [*downloads_in(compiled(components=other)).values()] == [""]
     assert ("warning", "checksum-missing") in found(components=other)
 
 

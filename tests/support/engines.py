@@ -22,6 +22,7 @@ import pytest
 
 from stackc.formats import MARK
 from tests.support.images import scan
+from tests.support.paths import ROOT
 
 CACHE = Path(os.environ.get("STACKC_TEST_CACHE", "/var/cache/stackc-tests"))
 CONDA_BIN = "/opt/stackc-engines/bin"
@@ -223,6 +224,31 @@ class Engines:
         own = {"ENROOT_ALLOW_HTTP": "y", "ENROOT_SQUASH_OPTIONS": "-comp lz4"}
         return os.environ | paths | podman | own
 
+    def stackc_environment(self):
+        """For `python -m stackc build`, with these engines and this registry."""
+        folder, env = self.scratch(), self.enroot_environment()
+        registries = folder / "registries.conf"
+        registries.write_text(f'[[registry]]\nlocation = "{self.registry}"\ninsecure = true\n')
+        # Root lacks a capability to build with, and the builder may not reach this Python.
+        need("apptainer")
+        (folder / "apptainer").write_text(
+            "#!/bin/sh\nfor last; do :; done\n"
+            f'[ "$1" != build ] || chown -R {BUILDER} "${{last%/*}}"\n'
+            '[ "$1" != build ] || \\\n'
+            '  { shift; set -- build --fakeroot --mksquashfs-args "-comp lz4" "$@"; }\n'
+            "export APPTAINER_NO_HTTPS=1\n"
+            f"export HOME=~{BUILDER} APPTAINER_CACHEDIR={self.folder}/cache\n"
+            f"exec setpriv --reuid {BUILDER} --regid {BUILDER} --clear-groups "
+            f'{shutil.which("apptainer")} "$@"\n'
+        )
+        (folder / "apptainer").chmod(0o755)
+        return env | {
+            "CONTAINERS_REGISTRIES_CONF": str(registries),
+            "PATH": f"{folder}:{os.environ['PATH']}",
+            "PYTHONPATH": os.pathsep.join(str(ROOT / root) for root in ("compiler", "recipes")),
+            "XDG_STATE_HOME": str(folder),
+        }
+
     def enroot_run(self, sqsh, *command, check=True):
         env = self.enroot_environment()
         run("enroot", "create", "-n", "test", sqsh, env=env)
@@ -237,6 +263,12 @@ def hollow_packages(engines, monkeypatch):
 
 @pytest.fixture(scope="session")
 def engines():
+    with running_engines() as found:
+        yield found
+
+
+@contextmanager
+def running_engines():
     need("buildah", "podman", "runc", "mmdebstrap", "docker-registry")
     if os.geteuid() or BUILDER not in {user.pw_name for user in pwd.getpwall()}:
         unavailable(f"real builds take root and the user {BUILDER}: see .ci/install-engines")

@@ -1,6 +1,7 @@
 """Specs from Python values."""
 
 import json
+import re
 
 from stackc import compile_spec
 from stackc.catalog import BUILT_IN
@@ -22,3 +23,9 @@ def base_and_needs(name):
     base = "ubuntu:24.04" if "platform" in data else "nvidia/cuda:12.4.1-devel-ubuntu22.04"
     needs = {BUILT_IN.providers(role)[-1]: "auto" for role in data.get("needs", ())}
     return base, needs | ({name: {"eula": True}} if name == "nvhpc" else {})
+
+
+def downloads_in(text):
+    """A recipe's downloads, each with the checksum that it is held to, or ""."""
+    call = r"stackc_(?:sources|download|trust) /\S+ \\\s+(\S+)(?: \\\s+([0-9a-f]{64}))?"
+    return dict(re.findall(call, text))

@@ -1,6 +1,7 @@
 """Stand-ins for what vendors publish. They are signed, and refuse what the real ones refuse."""
 
 import io
+import shutil
 import subprocess
 import tarfile
 import tempfile
@@ -20,12 +21,15 @@ def tarball(path, top, files):
     return path
 
 
-def deb(folder, name, version, depends=""):
-    """A package that holds one file, /usr/share/stand-in/NAME, with its version."""
+def deb(folder, name, version, depends="", files=None):
+    """A package that holds /usr/share/stand-in/NAME, with its version, and the folder `files`."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "root")
+        if files and files.exists():
+            shutil.copytree(files, root, symlinks=True)
         (root / "DEBIAN").mkdir(parents=True)
+        (root / "DEBIAN/triggers").write_text("activate-noawait ldconfig\n" * bool(files))
         (root / "usr/share/stand-in").mkdir(parents=True)
         (root / "usr/share/stand-in" / name).write_text(f"{version}\n")
         fields = {"Package": name, "Version": version, "Architecture": "all", "Depends": depends}

@@ -104,6 +104,8 @@ def _questions(stack: Stack, folder: Path, client: Client) -> Iterator[_Question
                 fetch.location,
                 *((_key, fetch.download, folder) if is_key else (_archive, url)),
             )
+    if (earlier := stack.built_against) and earlier.archive and (url := earlier.archive.url):
+        yield question(url, earlier.location, _archive, url)
     for checkout in stack.inventory.checkouts:
         subject = f"{checkout.url} at {checkout.ref or 'HEAD'}"
         yield question(subject, checkout.location, _ref, checkout.url, checkout.ref)
@@ -114,7 +116,11 @@ def _questions(stack: Stack, folder: Path, client: Client) -> Iterator[_Question
 
 
 def _package_sources(stack: Stack) -> list[tuple[Component, PackageSource]]:
-    own = [each for each in stack.own_components.values() if each.repository]
+    own = [
+        each
+        for each in (*stack.own_components.values(), stack.built_against)
+        if each and each.repository
+    ]
     with adapter.configured(stack.base.os, stack.arch):
         sources = [(each, block_of(each, stack).package_source) for each in own]
     return [(component, source) for component, source in sources if source]

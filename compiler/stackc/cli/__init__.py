@@ -17,7 +17,7 @@ COMMANDS = {
         "compile": "Write the Dockerfile, def file and enroot script.",
     },
     "Build and run": {
-        "build": "Build the image with the installed engine.",
+        "build": "Build the images that are not up to date.",
         "verify": "Check that an image is sound, and in step with this node.",
         "inspect": "Print what a built image holds.",
         "job": "Print the batch script or MPIJob that starts the image.",

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +30,17 @@ def fails(diagnostics: Iterable[Diagnostic]) -> bool:
     return any(found.severity in failing for found in diagnostics)
 
 
-def report(diagnostics: Iterable[Diagnostic], text: str = "", /, **more_json: Any) -> None:
-    """Call it once in a command. `text` is its result, and `more_json` the same for `--json`."""
+def report(
+    diagnostics: Iterable[Diagnostic],
+    text: str = "",
+    shown: Collection[Diagnostic] = (),
+    /,
+    **more_json: Any,
+) -> None:
+    """Call it once in a command. `text` is its result, and `more_json` the same for `--json`.
+
+    `shown` are the diagnostics that have been printed as text already.
+    """
     found = unique(diagnostics)
     if shared("github"):
         for each in found:
@@ -41,7 +50,8 @@ def report(diagnostics: Iterable[Diagnostic], text: str = "", /, **more_json: An
         print_result(json.dumps(document, indent=2) + "\n")
         return
     for each in found:
-        click.echo(as_text(each) + "\n", err=True)
+        if each not in shown:
+            click.echo(as_text(each) + "\n", err=True)
     print_result(text)
 
 

@@ -26,6 +26,11 @@ def check_fit(job: Job, scheduler: str, starter: str) -> Iterator[Diagnostic]:
     yield from job.launcher.check(job, scheduler)
     if job.mpi and not job.launcher.starts_ranks:
         yield from job.mpi.check(job, scheduler)
+    if not job.stack.has_selfcheck and job.settings.verify != "skip":
+        message = "the job runs no self-check, since `selfcheck: false` leaves it out of the image"
+        fix = "run `stackc verify` on a node instead, and write `job: {verify: skip}`"
+        is_asked = job.settings.verify == "strict"
+        yield (warning if is_asked else note)("not-checked", message, help=fix)
     host = job.stack.host
     is_stated = job.settings.gpus_per_node or (host and host.gpus_per_node is not None)
     if job.platform and not job.stack.platform:

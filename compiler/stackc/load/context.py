@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stackc.diagnostics import Diagnostic, Location, warning
 from stackc.load.components import files_of
+from stackc.model.component import Component
 from stackc.model.spec import Spec
 from stackc.model.steps import Copy, Pip
 
@@ -34,10 +35,18 @@ def build_inputs(spec: Spec) -> list[tuple[str, Location]]:
     return named
 
 
-def check_context(spec: Spec, *, for_def_file: bool) -> Iterator[Diagnostic]:
+def check_context(
+    spec: Spec, earlier: Component | None, *, for_def_file: bool
+) -> Iterator[Diagnostic]:
+    """`earlier` is the release that the lock keeps the builds against."""
     context = spec.path.parent
     yield from _missing_directories(spec)
-    for name, at in context_files(spec):
+    kept = (
+        [(earlier.archive.file, earlier.location)]
+        if earlier and earlier.archive and earlier.archive.file
+        else []
+    )
+    for name, at in (*context_files(spec), *kept):
         path = context / name
         # Not an error: large or generated files often arrive just before the build.
         if not os.path.exists(path):

@@ -43,7 +43,10 @@ def load_lock(path: Path, *, of_image: bool = False) -> Lock | None:
     entries = {} if problems else document["hosts"].entries
     lock = {name: _target(node, problems) for name, node in entries.items()}
     for target in () if of_image else entries.values():
-        for name, pin in target["components"].entries.items():
+        for name, pin in (
+            *target["components"].entries.items(),
+            *target["built_against"].entries.items(),
+        ):
             _check_pin(name, pin, problems)
     if problems:
         raise InputError(replace(found, help=_REPAIR) for found in problems)
@@ -59,6 +62,7 @@ def _target(node: Node, problems: values.Problems) -> TargetLock:
         gpu_archs=node["gpu_archs"].texts,
         gpus=node["gpus"].text or None,
         components={name: _pin(pin) for name, pin in node["components"].entries.items()},
+        built_against={name: _pin(pin) for name, pin in node["built_against"].entries.items()},
         git=tuple(GitPin(**item.as_text()) for item in node["git"].items),
         location=node.key_location,
     )

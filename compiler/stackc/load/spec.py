@@ -90,6 +90,7 @@ def read_spec(
         sif=document["sif"].text or None,
         sqsh=document["sqsh"].text or None,
         bootstrap=document["bootstrap"].text or "base",
+        selfcheck=document["selfcheck"].flag or not document["selfcheck"],
         waive={code: reason.text for code, reason in document["waive"].entries.items()},
         layers=tuple(file.layers),
     )

@@ -80,6 +80,11 @@ class Target:
         return self.host.name if self.host else NO_HOST
 
     @property
+    def key(self) -> tuple[str, str]:
+        """What tells it from other targets, however its spec was reached."""
+        return os.path.realpath(self.spec.path), self.host_name
+
+    @property
     def title(self) -> str:
         return f"`{self.spec.name}`" + (f" on {the_host(self.host)}" if self.host else "")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from stackc.diagnostics import Location
 from stackc.model.base import Inspected
@@ -34,6 +34,14 @@ class Pin:
     asked_options: Mapping[str, Any] = field(default_factory=dict)
     host: Mapping[str, str] = field(default_factory=dict)
     why: str = ""
+
+
+class Release(NamedTuple):
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,8 @@ class TargetLock:
     gpu_archs: tuple[str, ...] = ()
     gpus: str | None = None  # the host's, where `gpu_archs` follows from them
     components: Mapping[str, Pin] = field(default_factory=dict)
+    # The earlier release that things were compiled against, before one of `components` replaced it.
+    built_against: Mapping[str, Pin] = field(default_factory=dict)
     git: tuple[GitPin, ...] = ()
     location: Location | None = field(default=None, compare=False)
 

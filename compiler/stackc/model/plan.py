@@ -16,6 +16,7 @@ class Shell:
     exports: tuple[Setting, ...] = ()  # for these commands alone
     inputs: tuple[tuple[str, str], ...] = ()  # context file, and where it is while they run
     secrets: tuple[str, ...] = ()
+    prelude: tuple[str, ...] = ()  # commands that come before `exports`
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Section(NamedTuple):
 
     title: str
     instructions: tuple[Instruction, ...]
+    is_late: bool = False  # whether it can be done anew on top of a finished image
 
 
 class Stage(NamedTuple):

@@ -66,6 +66,7 @@ class Spec:
     sif: str | None = None
     sqsh: str | None = None
     bootstrap: str = "base"
+    selfcheck: bool = True
     waive: Mapping[str, str] = field(default_factory=dict)
     layers: tuple[Node, ...] = ()  # the files that it extends and its own, as they were written
     overlays: tuple[Node, ...] = ()  # what `per_host` in those lays over them

@@ -45,11 +45,19 @@ class Stack:
     parent: "Stack | None" = None
     parent_sif: str = ""  # from this spec's folder
     commands: tuple[str, ...] = ()  # what users run, from `module.commands`
+    selfcheck: bool = True  # whether its recipe writes the script
+    # What the build installs first, in the place of the component that replaces it at the end.
+    built_against: Component | None = None
 
     @property
     def chain(self) -> list["Stack"]:
         """The parent's stacks and this one, from the lowest up."""
         return [*self.parent.chain, self] if self.parent else [self]
+
+    @property
+    def has_selfcheck(self) -> bool:
+        """Whether the image holds the script, which may be a parent's."""
+        return any(each.selfcheck for each in self.chain)
 
     @property
     def own_components(self) -> dict[str, Component]:

@@ -125,7 +125,7 @@ def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
     diagnostics += products.collect(reviewers, "resolve.review", stack, spec)
     diagnostics += format_limits(stack, spec.document, formats)
     diagnostics += size_limits(stack, spec.document, formats)
-    diagnostics += check_context(spec, for_def_file="singularity" in formats)
+    diagnostics += check_context(spec, stack.built_against, for_def_file="singularity" in formats)
     # An error up to here says that there is no recipe to give, whatever the host.
     fixed = [d for d in diagnostics if d.severity == "error" or d.code.startswith("lock-")]
     diagnostics = [*findings, *diagnostics]
@@ -149,6 +149,7 @@ def _waived(
 def render(stack: Stack, formats: Collection[Format], context: str = ".") -> dict[Format, str]:
     """`context` is the way from the enroot script's folder to the spec's."""
     # hpccm takes longer to import than a check takes to run.
+    from stackc.plan.functions import dropping_index_once
     from stackc.plan.stages import plan_build
     from stackc.render.deffile import render_deffile
     from stackc.render.dockerfile import dockerfile_body, render_dockerfile
@@ -158,7 +159,9 @@ def render(stack: Stack, formats: Collection[Format], context: str = ".") -> dic
     body = dockerfile_body(stack, plan) if {*formats} - {"singularity"} else ""
     writers = {
         "docker": lambda: render_dockerfile(stack, body),
-        "singularity": lambda: render_deffile(stack, plan),
+        "singularity": lambda: render_deffile(
+            stack, plan._replace(final=dropping_index_once(plan.final))
+        ),
         "enroot": lambda: render_enroot(stack, body, context),
     }
     return {format: writers[format]() for format in formats}

@@ -13,7 +13,7 @@ from stackc.model.distro import Distro
 from stackc.model.plan import CopyFromBuild, Instruction, Shell
 from stackc.model.value import Reference, Setting
 from stackc_recipes import _parts as parts
-from stackc_recipes._system import install_commands, names_of
+from stackc_recipes._system import call, install_commands, names_of
 
 _LOCK = threading.RLock()
 _HPCCM_FOLDER = hpccm.__path__[0]
@@ -61,13 +61,28 @@ def configured(os: Distro, arch: str) -> Iterator[list[str]]:
 
 
 class PartReader:
-    """Reads blocks' parts into instructions. One serves one stage, and installs nothing twice."""
+    """Reads blocks' parts into instructions. One serves one stage, and installs nothing twice.
+
+    Prefixes wait for `search_paths`, which sets them all at once. Until then, a step that compiles
+    names those before it. So adding a component changes no earlier instruction.
+    """
 
     def __init__(self) -> None:
         self._installed: set[str] = set()
+        self._prefixes: list[parts.Prefix] = []
+        self._registrations: list[str] = []
 
     def read(self, block_parts: Iterable[parts.Part]) -> tuple[Instruction, ...]:
         return tuple(found for part in block_parts if (found := self._instruction(part)))
+
+    def search_paths(self) -> list[Instruction]:
+        """Return what puts the waiting prefixes in place."""
+        folders: dict[str, list[str]] = {}
+        for path in (path for prefix in self._prefixes for path in prefix.search_paths):
+            folders.setdefault(path.name, [])[:0] = path.folders
+        register = [Shell(tuple(self._registrations))] if self._registrations else []
+        self._prefixes, self._registrations = [], []
+        return [*register, *self.read(parts.SearchPath(*each) for each in folders.items())]
 
     def _instruction(self, part: parts.Part) -> Instruction | None:
         match part:
@@ -76,9 +91,15 @@ class PartReader:
                 self._installed.update(names)
                 commands = install_commands(parts.Packages(names, names))
                 return Shell(tuple(commands)) if commands else None
+            case parts.Register():
+                self._registrations += part.commands
+            case parts.Prefix():
+                self._prefixes.append(part)
             case parts.Run():
                 inputs = tuple((file, parts.input_path(file)) for file in part.files)
-                return Shell(tuple(part.commands), inputs=inputs)
+                earlier = self._prefixes if isinstance(part, parts.Compile) else []
+                use = [call("stackc_use", [each.path for each in earlier])] if earlier else []
+                return Shell(tuple(part.commands), inputs=inputs, prelude=tuple(use))
             case parts.Variable():
                 return Setting(part.name, (part.value,))
             case parts.SearchPath():
@@ -88,3 +109,9 @@ class PartReader:
                 return Setting(part.name, (folders, Reference(part.name, tail=True)))
             case parts.Carry():
                 return CopyFromBuild(part.path, part.to)
+        return None
+
+
+def needs_search_paths(block_parts: Iterable[parts.Part]) -> bool:
+    """Return whether the earlier components' search paths must be set before these parts."""
+    return any(type(part) in (parts.Run, parts.SearchPath) for part in block_parts)

@@ -1,13 +1,13 @@
 """What is done once the spec's steps have run."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from stackc import products, shell
 from stackc.model.plan import Section, Shell
 from stackc.model.stack import Stack
-from stackc.selfcheck import EXPECTED, SCRIPT
-from stackc.selfcheck.facts import expected
-from stackc.selfcheck.script import script_for
+from stackc.selfcheck import ADDITIONS, SCRIPT
+from stackc.selfcheck.script import addition, script_for
 
 _KEEP_PATH = (
     "mkdir -p /etc/profile.d",
@@ -25,13 +25,25 @@ def sections(stack: Stack) -> list[Section]:
     return found
 
 
-def selfcheck_sections(stack: Stack) -> list[Section]:
-    script = _script_section(script_for(tuple(stack.products), stack.catalog))
-    facts = Shell(tuple(shell.write_file(EXPECTED, expected(stack))))
-    return [script, Section("What the self-check expects.", (facts,))]
+def selfcheck_sections(stack: Stack) -> Iterator[Section]:
+    """Yield the script, or under a parent that has one, the parts that it lacks."""
+    held = [tuple(each.products) for each in stack.chain[:-1] if each.selfcheck]
+    if stack.selfcheck and not held:
+        yield _script_section(script_for(tuple(stack.products), stack.catalog))
+    elif stack.selfcheck and (text := addition(tuple(stack.products), held, stack.catalog)):
+        write = shell.write_file(f"{ADDITIONS}/{len(held)}.sh", text)
+        yield Section("What the base's self-check lacks.", (Shell(tuple(write)),), is_late=True)
+
+
+def selfcheck_anew(stack: Stack) -> Iterator[Section]:
+    """Yield the whole script, in the place of one that an image has."""
+    if stack.has_selfcheck:
+        section = _script_section(script_for(tuple(stack.products), stack.catalog))
+        clear = (Shell((f"rm -rf {ADDITIONS}",)),) if stack.parent else ()
+        yield section._replace(instructions=(*clear, *section.instructions))
 
 
 @cache
 def _script_section(script: str) -> Section:
     title = "The self-check, which jobs run on each node before their program."
-    return Section(title, (Shell(tuple(shell.write_file(SCRIPT, script, "755"))),))
+    return Section(title, (Shell(tuple(shell.write_file(SCRIPT, script, "755"))),), is_late=True)

@@ -1,10 +1,14 @@
 """What an image says about where it came from."""
 
+import posixpath
+
 from stackc import shell
 from stackc.model.lock import IMAGE_LOCK, NO_HOST
 from stackc.model.plan import Section, Shell
 from stackc.model.stack import Stack
 from stackc.resolve.lock.text import image_lock_text
+from stackc.selfcheck import EXPECTED
+from stackc.selfcheck.facts import expected
 
 _OCI = "org.opencontainers.image"
 
@@ -23,7 +27,12 @@ def labels(stack: Stack) -> dict[str, str]:
     return found | ({f"{_OCI}.base.digest": base.digest} if base.digest else {})
 
 
-def sections(stack: Stack) -> list[Section]:
-    """The image's last layer."""
-    text = image_lock_text(stack.host.name if stack.host else NO_HOST, stack.all_pins)
-    return [Section("The image's lock", (Shell(tuple(shell.write_file(IMAGE_LOCK, text))),))]
+def section(stack: Stack) -> Section:
+    """The image's last layer. `stackc verify` reads the facts too, so they need no script."""
+    lock = image_lock_text(stack.host.name if stack.host else NO_HOST, stack.all_pins)
+    commands = (
+        f"umask 022 && mkdir -p {posixpath.dirname(IMAGE_LOCK)}",
+        f"{shell.print_short_lines(expected(stack))} \\\n    > {EXPECTED}",
+        f"{shell.print_lines(lock)} \\\n    > {IMAGE_LOCK}",
+    )
+    return Section("The image's lock, and what the self-check expects", (Shell(commands),), True)

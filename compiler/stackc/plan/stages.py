@@ -4,33 +4,48 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeGuard
 
-from stackc import products, shell
+from stackc import products
 from stackc.model.component import Component
 from stackc.model.plan import CopyFromBuild, Instruction, Plan, Section, Shell, Stage, Workdir
 from stackc.model.stack import Stack
 from stackc.model.steps import Pip, Step
 from stackc.model.value import Setting
-from stackc.plan import adapter, closing, provenance, site
+from stackc.plan import adapter, closing, links, provenance, site, upgrade
 from stackc.plan.blocks import block_of
+from stackc.plan.functions import keeping_index, with_functions
 from stackc.plan.pip import has_own_python, tools_left_behind
 from stackc.plan.user_steps import (
-    WITH_SBIN,
     action_instructions,
     build_variables,
     ensure_user,
     script_commands,
 )
 from stackc_recipes._download import CLEAN_UP
-from stackc_recipes._parts import Block, Carry, Packages
+from stackc_recipes._parts import Block, Carry, Packages, Prefix
 
 
 def plan_build(stack: Stack) -> Plan:
     with adapter.configured(stack.base.os, stack.arch):
-        blocks = {n: block_of(c, stack) for n, c in stack.own_components.items() if c.installs}
+        blocks = {n: block_of(c, stack) for n, c in _as_built(stack).items() if c.installs}
         if stack.stages == 1:
             build, final = None, _single_stage(stack, blocks)
         else:
             build, final = _two_stages(stack, blocks)
+            build = with_functions(keeping_index(build))
+        final = with_functions(final, build)
+    return _plan(stack, build, final)
+
+
+def plan_on_top(stack: Stack, *, replaces: bool) -> Plan:
+    """Return the late sections, for an image that has the others. `replaces` adds the upgrade."""
+    with adapter.configured(stack.base.os, stack.arch):
+        owner = upgrade.owner_in(stack) if replaces else None
+        sections = [*upgrade.sections(owner, stack, adapter.PartReader())] if owner else []
+        sections += [*closing.selfcheck_anew(stack), provenance.section(stack)]
+        return _plan(stack, None, with_functions(Stage(stack.image, tuple(sections))))
+
+
+def _plan(stack: Stack, build: Stage | None, final: Stage) -> Plan:
     return Plan(
         build=build,
         final=final,
@@ -73,14 +88,18 @@ class _StageBuilder:
 
     def components(self, blocks: Mapping[str, Block], *, runtime: bool) -> None:
         stack = self.stack
-        for name, component in stack.own_components.items():
+        if runtime:
+            needs = self.reader.read([_libraries_of(blocks.values())])
+            self.add("Packages that the components load", needs)
+        for name, component in _as_built(stack).items():
             instructions: tuple[Instruction, ...] = ()
             if name in blocks:
                 block = blocks[name]
                 handover = block.handover_parts if stack.stages == 2 else ()
-                instructions = self.reader.read(
-                    block.runtime_parts if runtime else (*block.build_parts, *handover)
-                )
+                parts = block.runtime_parts if runtime else (*block.build_parts, *handover)
+                if adapter.needs_search_paths(parts):
+                    self.search_paths()
+                instructions = self.reader.read(parts)
                 is_own = "build" in component.options
                 if is_own or "python-package" in stack.catalog.roles_of(name):
                     exports = build_variables(stack) if is_own else stack.contents.build_env
@@ -94,7 +113,14 @@ class _StageBuilder:
                 and (home := self.stack.catalog.component(name).get("home"))
             ):
                 instructions = (Setting(home, (component.prefix,)),)
-            self.add(_heading(component), instructions, always=True)
+            title = " ".join(filter(None, [component.title, component.version]))
+            is_repeated = runtime and component.installs  # The build stage has given the reason.
+            self.add(
+                title if is_repeated else f"{title}: {component.reason}", instructions, always=True
+            )
+
+    def search_paths(self) -> None:
+        self.add("Search paths", self.reader.search_paths())
 
     def packages(self, names: tuple[str, ...]) -> None:
         self.add("Packages", self.reader.read([Packages(names, names)]))
@@ -122,7 +148,9 @@ class _StageBuilder:
         stack = self.stack
         self.add("User", ensure_user(stack, self.reader))
         self.sections += closing.sections(stack)
-        self.sections += [*closing.selfcheck_sections(stack), *provenance.sections(stack)]
+        if not upgrade.is_in_build_stage(stack):
+            self.sections += upgrade.sections(stack, stack, self.reader)
+        self.sections += [*closing.selfcheck_sections(stack), provenance.section(stack)]
         return Stage(stack.last_image, tuple(self.sections))
 
 
@@ -131,18 +159,37 @@ def _compiles(item: Instruction, is_own: bool) -> TypeGuard[Shell]:
     return isinstance(item, Shell) and (not is_own or CLEAN_UP in item.commands)
 
 
+def _libraries_of(blocks: Iterable[Block]) -> Packages:
+    """Return the packages that a second stage can install at once, ahead of the components.
+
+    Those after a vendor's repository has been added may come from it, unless a prefix needs them.
+    """
+    wanted, is_first = Packages(), True
+    for parts in (block.runtime_parts for block in blocks):
+        is_prefix = any(isinstance(part, Prefix) for part in parts)
+        if parts and isinstance(parts[0], Packages) and (is_first or is_prefix):
+            wanted += parts[0]
+        is_first &= is_prefix
+    return wanted
+
+
 def _kept(steps: Iterable[Step]) -> list[str]:
     return list(dict.fromkeys(path for step in steps for path in step.keep))
 
 
-def _heading(component: Component) -> str:
-    return " ".join(filter(None, [component.title, component.version])) + f": {component.reason}"
+def _as_built(stack: Stack) -> dict[str, Component]:
+    """Return the stack's own components, with the earlier release of one that is replaced later."""
+    own, earlier = stack.own_components, stack.built_against
+    return own | {upgrade.replacement(stack).name: earlier} if earlier else own
 
 
 def _with_build_tools(stack: Stack, blocks: Mapping[str, Block], *, pip: bool) -> _StageBuilder:
     stage = _StageBuilder(stack)
     stage.start()
     stage.components(blocks, runtime=False)
+    if stack.stages == 2 and not (pip and stack.contents.pip) and not _early_steps(stack):
+        return stage
+    stage.search_paths()
     stage.sections += (
         products.collect(stack.products, "block.after_components", stack)
         if stack.stages == 1
@@ -156,6 +203,10 @@ def _with_build_tools(stack: Stack, blocks: Mapping[str, Block], *, pip: bool) -
     return stage
 
 
+def _early_steps(stack: Stack) -> list[Step]:
+    return [step for step in stack.contents.steps if step.in_build_stage]
+
+
 def _single_stage(stack: Stack, blocks: Mapping[str, Block]) -> Stage:
     stage = _with_build_tools(stack, blocks, pip=True)
     stage.steps("Step", stack.contents.steps)
@@ -166,13 +217,16 @@ def _two_stages(stack: Stack, blocks: Mapping[str, Block]) -> tuple[Stage, Stage
     contents = stack.contents
     # A Python of the stack's own is filled where the compilers are, and then carried over.
     carries_python = has_own_python(stack)
-    early = [step for step in contents.steps if step.in_build_stage]
+    early = _early_steps(stack)
     build = _with_build_tools(stack, blocks, pip=carries_python or bool(early))
     build.steps("Step", early, contents.steps)
+    if upgrade.is_in_build_stage(stack):
+        build.sections += upgrade.sections(stack, stack, build.reader)
 
     final = _StageBuilder(stack)
     final.start(runtime=True)
     final.components(blocks, runtime=True)
+    final.search_paths()
     final.sections += products.collect(stack.products, "block.after_components", stack)
     final.packages(contents.packages)
     final.workdir()
@@ -191,14 +245,5 @@ def _two_stages(stack: Stack, blocks: Mapping[str, Block]) -> tuple[Stage, Stage
     if compiled or kept:
         title = "Fail if a program from the build stage lacks a library here."
         find = final.reader.read([Packages(rpm=["findutils"])])
-        final.add(title, [*find, _library_check([*compiled, *kept])])
+        final.add(title, [*find, links.check_folders([*compiled, *kept])])
     return Stage(stack.first_image, tuple(build.sections)), final.finish()
-
-
-def _library_check(paths: list[str]) -> Shell:
-    find = f"find {shell.join(paths)} \\\n    -type f \\( -perm -100 -o -name '*.so*' \\)"
-    # The driver's libraries come from the host, at run time.
-    report = "grep 'not found' | grep -v -e libcuda.so -e libnvidia- | sort -u | grep ."
-    return Shell(
-        ("ldconfig", f"! {find} -exec ldd {{}} + 2>&1 | \\\n    {report}"), exports=(WITH_SBIN,)
-    )

@@ -41,4 +41,7 @@ def chain(commands: Sequence[str], indent: str) -> str:
 
 
 def shell_chain(instruction: Shell, indent: str) -> str:
-    return chain([*map(export, instruction.exports), *instruction.commands], indent)
+    commands = [*instruction.prelude, *map(export, instruction.exports), *instruction.commands]
+    if instruction.prelude:  # Loading the functions is not worth a line.
+        commands[:2] = [" && ".join(commands[:2])]
+    return chain(commands, indent)

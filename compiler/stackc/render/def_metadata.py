@@ -15,10 +15,10 @@ _DROP_HELP = ("# Apptainer would keep the base's %help.", "rm -f /.singularity.d
 _NOT_FROM_HOST = ("PATH", "LD_LIBRARY_PATH")
 
 
-def closing_commands(stack: Stack, plan: Plan, settings: Sequence[Setting]) -> list[str]:
-    frozen = _freeze_variables(settings, every=bool(stack.parent))
-    own_help = _DROP_HELP if stack.parent else ()
-    return [*frozen, *_override_labels(plan), *own_help, *keep_base_runscript(stack)]
+def overriding_commands(plan: Plan, settings: Sequence[Setting], *, is_on_sif: bool) -> list[str]:
+    """Return the commands after which this build's variables, labels and help beat its base's."""
+    frozen = _freeze_variables(settings, every=is_on_sif)
+    return [*frozen, *_override_labels(plan), *(_DROP_HELP if is_on_sif else ())]
 
 
 def _freeze_variables(settings: Sequence[Setting], *, every: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """The Singularity/Apptainer definition file."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from stackc import shell
 from stackc.model.image import ImageRef
@@ -24,7 +25,8 @@ from stackc.render.def_files import PLACE_FUNCTION, STAGING, StagedFiles
 
 def render_deffile(stack: Stack, plan: Plan) -> str:
     if stack.bootstrap != "base":
-        return _from_built_image(stack, plan)
+        agent = "docker" if stack.bootstrap == "registry" else "docker-daemon"
+        return _from_built_image(stack, plan, f"{agent}\nFrom: {stack.image}")
     bind = f" --bind FOLDER:{SECRETS_DIR}" if stack.contents.secrets else ""
     usage = [
         "Build it in the spec's folder, with apptainer or singularity:",
@@ -40,8 +42,9 @@ def render_deffile(stack: Stack, plan: Plan) -> str:
     name = "final" if plan.build else ""
     paragraphs += [_bootstrap(stack, plan.final.image, name), *_stage(plan.final)]
     settings = [item for item in plan.final.instructions if isinstance(item, Setting)]
+    overriding = def_metadata.overriding_commands(plan, settings, is_on_sif=bool(stack.parent))
     paragraphs += [
-        _section("post", def_metadata.closing_commands(stack, plan, settings)),
+        _section("post", [*overriding, *def_metadata.keep_base_runscript(stack)]),
         _section("environment", map(export, settings)),
         _section("labels", def_metadata.label_lines(plan)),
         *_running(stack, plan),
@@ -49,16 +52,35 @@ def render_deffile(stack: Stack, plan: Plan) -> str:
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _from_built_image(stack: Stack, plan: Plan) -> str:
+def render_conversion(stack: Stack, plan: Plan, archive: str) -> str:
+    """Return a def file that starts from the saved Docker image."""
+    stack = replace(stack, bootstrap="daemon")
+    return _from_built_image(stack, plan, f"docker-archive\nFrom: {archive}")
+
+
+def render_on_top(stack: Stack, plan: Plan, sif: str) -> str:
+    """Return a def file for the late sections. The SIF keeps its runscript and its environment."""
+    settings = [item for item in plan.final.instructions if isinstance(item, Setting)]
+    paragraphs = [
+        f"Bootstrap: localimage\nFrom: {sif}",
+        *_stage(plan.final),
+        _section("post", def_metadata.overriding_commands(plan, settings, is_on_sif=True)),
+        _section("environment", map(export, settings)),
+        _section("labels", def_metadata.label_lines(plan)),
+        *_running(stack, plan)[1:],
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _from_built_image(stack: Stack, plan: Plan, bootstrap: str) -> str:
     pushed = "pushed" if stack.bootstrap == "registry" else "built with Docker"
     usage = [
         f"Once the Dockerfile's image is {pushed}:",
         f"  apptainer build --fakeroot {shell.quote(stack.sif)} PATH/TO/{stack.name}.def",
     ]
-    agent = "docker" if stack.bootstrap == "registry" else "docker-daemon"
     paragraphs = [
         "\n".join(header(stack, usage)),
-        f"Bootstrap: {agent}\nFrom: {stack.image}",
+        f"Bootstrap: {bootstrap}",
         _section("post", def_metadata.keep_base_runscript(stack)),
         *_running(stack, plan),
     ]

@@ -7,8 +7,9 @@ from stackc.render.common import header
 from stackc.render.dockerfile import build_options
 
 _USAGE = [
-    "sh enroot-import.sh [CONTEXT]    build with docker or podman, and import",
-    "sh enroot-import.sh --registry   import the pushed image",
+    "sh enroot-import.sh [CONTEXT [OPTION...]]   build with docker or podman, and import",
+    "sh enroot-import.sh --built                 import the image that they have built",
+    "sh enroot-import.sh --registry              import the pushed image",
     "",
     "CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.",
 ]
@@ -33,15 +34,16 @@ main() {{
     if [ "${{1:-}}" = --registry ]; then
         enroot import {arch}-o "$work/new.sqsh" {uri}
     else
-        build "${{1:-$context}}"
+        choose_engine
+        [ "${{1:-}}" = --built ] || build "$@"
+        add_command
         enroot import -o "$work/new.sqsh" "$scheme://$image"
     fi
     mv -f "$work/new.sqsh" "$sqsh"
     echo "Imported $sqsh"
 }}
 
-build() {{
-    [ -d "$1" ] || fail "the build context $1 is not a folder"
+choose_engine() {{
     engine=${{STACKC_ENGINE:-}}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
@@ -54,9 +56,18 @@ build() {{
             PATH=$(cd "$work" && pwd):$PATH ;;
         *) fail "this needs a running docker, or podman; or push the image and use --registry" ;;
     esac
+}}
+
+build() {{
+    context=${{1:-$context}}
+    [ $# -eq 0 ] || shift
+    [ -d "$context" ] || fail "the build context $context is not a folder"
     dockerfile > "$work/Dockerfile"
-    DOCKER_BUILDKIT=1 "$engine" build {options} -f "$work/Dockerfile" "$1"
-    # enroot cannot import an image that has nothing to run.
+    DOCKER_BUILDKIT=1 "$engine" build {options} -f "$work/Dockerfile" "$@" "$context"
+}}
+
+# enroot cannot import an image that has nothing to run.
+add_command() {{
     if [ -z "$("$engine" image inspect -f '{has_command}' "$image")" ]; then
         printf 'FROM %s\\nCMD ["/bin/sh"]\\n' "$image" > "$work/Dockerfile"
         "$engine" build {platform}-t "$image" "$work"

@@ -15,6 +15,7 @@ from stackc.resolve.attempt import attempt, gpu_archs_of
 from stackc.resolve.inventory import take_inventory
 from stackc.resolve.lock.as_locked import locked_target
 from stackc.resolve.lock.entry import carry_over, entry_of, locked_base, pins_of
+from stackc.resolve.lock.kept import as_built, keep_builds
 from stackc.resolve.lock.resolver import LockedResolver, Relock
 from stackc.resolve.lock.staleness import lock_diagnostics, other_changes, platform_changes
 from stackc.resolve.mirrors import component_to_fetch, contents_to_fetch, image_to_pull
@@ -55,6 +56,7 @@ def resolve(target: Target, relock: Relock | None = None) -> Resolution:
     pins = pins_of(asked, components, archs, resolver, steps)
     if old:
         pins = carry_over(old, pins, keep_archs=not (relock and relock.upgrade))
+        pins = replace(pins, built_against=keep_builds(old, pins, asked.catalog, relock)[0])
         own = (each for each in components.values() if not each.is_inherited)
         causes += [cause for component in own for cause in resolver.outcome(component).causes]
         causes += other_changes(asked, old, pins)
@@ -83,6 +85,7 @@ def _build(
     inventory = take_inventory(target, base, components.values(), contents, archs)
     roles = {role for name in components for role in target.catalog.roles_of(name)}
     image, sif, sqsh = name_outputs(target, pins)
+    earlier = as_built(pins, chosen, target.catalog)
     return Stack(
         name=spec.name,
         spec_file=spec.path.name,
@@ -108,4 +111,6 @@ def _build(
         parent=parent,
         parent_sif=parent_sif(target),
         commands=spec.document["module"]["commands"].texts,
+        selfcheck=spec.selfcheck,
+        built_against=earlier and component_to_fetch(earlier, pins, site),
     )

@@ -10,8 +10,7 @@ from stackc.selfcheck.opened import opened_libraries
 
 
 def expected(stack: Stack) -> str:
-    lines = ["# What the image holds, and the host that it was made for."]
-    lines += _of_components(stack)
+    lines = [*_of_components(stack)]
     lines += (f"library {library}" for library in opened_libraries(stack))
     # Only what the image is bound to, so that it keeps its bytes through other host changes.
     lines += products.collect(stack.products, "selfcheck.facts", stack)

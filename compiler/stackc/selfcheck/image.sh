@@ -8,7 +8,7 @@ check_versions() {
 }
 check_version() {
   check=$1 made=$2 prefix=${3:-}
-  have=$(installed_version "$check" </dev/null | first_version)
+  have=$("version_of_$check" </dev/null | first_version)
   if [ ! -d "${prefix:-/}" ]; then
     bad error version-mismatch "$made should be in $prefix, which is gone"
   elif [ -z "$have" ]; then

@@ -22,7 +22,7 @@ for tool in grep readlink sed sort; do
 done
 
 # A check prints rows. Each part below adds the names of its own to these lists.
-probes="" quick_checks="" slow_checks="" node_checks=""
+must_load="" probes="" quick_checks="" slow_checks="" node_checks=""
 row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }
 ok() { row ok "$1"; }
 skip() { row not-checked "$1"; }

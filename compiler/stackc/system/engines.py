@@ -1,8 +1,12 @@
 """Choosing among the installed engines."""
 
+import json
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from stackc.diagnostics import InputError, error
 
@@ -24,6 +28,48 @@ def succeeds(*command: str) -> bool:
     except (OSError, subprocess.TimeoutExpired):
         return False
     return done.returncode == 0
+
+
+def _printed(*command: str) -> str:
+    """Return nothing if it fails."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace")
+
+
+def config_of(engine: str, image: str) -> Any:
+    """Return the labels and layers of an engine's image, as an OCI configuration has them."""
+    with suppress(ValueError, LookupError, TypeError):
+        if engine == "buildah":
+            return json.loads(_printed(engine, "inspect", "--type", "image", image))["OCIv1"]
+        found = json.loads(_printed(engine, "image", "inspect", image))[0]
+        return {"config": found["Config"], "rootfs": {"diff_ids": found["RootFS"]["Layers"]}}
+    return None
+
+
+def tags_with_label(engine: str, repository: str, label: str) -> list[str]:
+    """Return the names of a repository's images that have `NAME=VALUE`."""
+    field = "Name" if engine == "buildah" else "Repository"
+    listing = ["images", "--filter", f"label={label}", "--format", f"{{{{.{field}}}}}:{{{{.Tag}}}}"]
+    names = _printed(engine, *listing).split()
+    return [name for name in names if f"/{name}".rpartition(":")[0].endswith(f"/{repository}")]
+
+
+def save_command(engine: str, image: str, archive: Path) -> list[str]:
+    if engine == "buildah":
+        return [engine, "push", image, f"docker-archive:{archive}"]
+    return [engine, "save", "-o", str(archive), image]
+
+
+def cache_options(engine: str, repository: str, tag: str) -> list[str]:
+    """podman and buildah keep a tag for each layer, and Docker one for each image."""
+    if engine != "docker":
+        return ["--cache-from", repository, "--cache-to", repository]
+    place = f"type=registry,ref={repository}:{tag}"
+    # A builder that can export a cache keeps its images to itself, unless it is told otherwise.
+    return ["--cache-from", place, "--cache-to", f"{place},mode=max", "--load"]
 
 
 def _trouble_with(engine: str, *, builds: bool) -> tuple[str, str] | None:

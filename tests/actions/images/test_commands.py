@@ -62,6 +62,7 @@ def test_docker_without_a_daemon_gives_way_to_podman(stackc, install):
         (["--push"], "names no registry"),
         (["--engine", "apptainer"], "apptainer cannot build a Dockerfile"),
         (["--set", "steps=[{run: make, secrets: token}]"], "the secret `token` is missing"),
+        (["--cache", "registry.example/cache:1"], "is not a repository in a registry"),
         (["--log", "spec.yaml/log"], "the log cannot be written"),
         (["-f", "singularity", "--set", "sif=spec.yaml/a.sif"], "a.sif cannot be written"),
     ],
@@ -78,7 +79,7 @@ def test_buildkits_output_leads_to_the_component(stackc, install, tmp_path):
     install(
         "docker",
         """[ $1 = build ] || exit 0
-        echo '#4 [ 1/12] FROM docker.io/nvidia/cuda'; echo '#5 [ 2/12] RUN apt-get update'
+        echo '#4 [ 1/12] FROM docker.io/nvidia/cuda'; echo '#5 [ 3/12] RUN apt-get update'
         echo '#5 0.3 cannot fetch https://me:hunter2@example.org/a'; exit 1""",
     )
     outcome = stackc("build", "spec.yaml")
@@ -92,9 +93,9 @@ def test_buildkits_output_leads_to_the_component(stackc, install, tmp_path):
 
 def test_a_failed_push_says_that_the_image_was_built(stackc, install):
     install("podman", "[ $1 = build ]")
-    outcome = stackc("build", "spec.yaml", "--push", "--set", "image=registry.example/app:1")
+    outcome = stackc("build", "spec.yaml", "--push", "--set", "image=127.0.0.1:1/app:1")
     assert outcome.status == 1
-    assert "error[push-failed]: registry.example/app:1 was built" in outcome.err
+    assert "error[push-failed]: 127.0.0.1:1/app:1 was built" in outcome.err
 
 
 @pytest.mark.parametrize(

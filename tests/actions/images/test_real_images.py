@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,8 +12,7 @@ import pytest
 from stackc.catalog import BUILT_IN
 from stackc.selfcheck import SCRIPT
 from stackc.selfcheck.script import script_for
-from tests.support.engines import BUILDER, TOOLCHAIN, need, run
-from tests.support.paths import ROOT
+from tests.support.engines import TOOLCHAIN, need, run
 from tests.support.sources import debian_source, serve
 from tests.support.specs import recipe, write_spec
 
@@ -53,12 +51,7 @@ class Site:
         self.base = engines.base("ibverbs-providers", "ibverbs-utils")
         self.image = f"{engines.registry}/{self.folder.name.replace('_', 'x')}:1"
         engines.images.append(self.image)
-        registries = self.folder / "registries.conf"
-        registries.write_text(f'[[registry]]\nlocation = "{engines.registry}"\ninsecure = true\n')
-        self.env = engines.enroot_environment() | {"CONTAINERS_REGISTRIES_CONF": str(registries)}
-        self.env["PYTHONPATH"] = os.pathsep.join(
-            str(ROOT / root) for root in ("compiler", "recipes")
-        )
+        self.env = engines.stackc_environment()
 
     def command(self, format, *arguments, **keys):
         spec = write_spec(
@@ -77,25 +70,8 @@ class Site:
 
     def build(self, format, *arguments, check=True, **keys):
         need({"docker": "podman", "singularity": "apptainer", "enroot": "enroot"}[format])
-        command, env = self.command(format, *arguments, **keys), self.env
-        if format == "singularity":
-            command += ["--", "--fakeroot", "--mksquashfs-args", "-comp lz4"]
-            env = env | {"PATH": f"{self._apptainer_as_builder()}:{os.environ['PATH']}"}
-        return run(*command, cwd=self.folder, env=env, check=check)
-
-    def _apptainer_as_builder(self):
-        """Root lacks a capability to build with, and the builder may not reach this Python."""
-        wrapper = self.engines.scratch() / "apptainer"
-        wrapper.write_text(
-            "#!/bin/sh\nfor last; do :; done\n"
-            f'[ "$1" != build ] || chown -R {BUILDER} "${{last%/*}}"\n'
-            "export APPTAINER_NO_HTTPS=1\n"
-            f"export HOME=~{BUILDER} APPTAINER_CACHEDIR={self.engines.folder}/cache\n"
-            f"exec setpriv --reuid {BUILDER} --regid {BUILDER} --clear-groups "
-            f'{shutil.which("apptainer")} "$@"\n'
-        )
-        wrapper.chmod(0o755)
-        return wrapper.parent
+        command = self.command(format, *arguments, **keys)
+        return run(*command, cwd=self.folder, env=self.env, check=check)
 
     def image_id(self):
         return run("podman", "image", "inspect", "-f", "{{.Id}}", self.image).stdout

@@ -16,6 +16,7 @@ from stackc.formats import FORMATS
 from stackc.load.discover import find_specs, load_all
 from stackc.load.targets import Inputs, Target, load_targets
 from stackc.model.stack import Stack
+from stackc.pipeline import quick
 from stackc.pipeline.content import instructions_of
 from stackc.resolve.lock.facts import stated_facts
 from stackc.resolve.lock.moves import Move, moves_between, pin_moves
@@ -38,6 +39,7 @@ class ImageChange:
     old_image_runs: Runs | None = None  # on the changed host; None where the host is the same
     problems: Sequence[Diagnostic] = ()  # of the target as it is now
     old_image_problems: Sequence[Diagnostic] = ()
+    is_quick: bool = False  # whether the rebuild keeps all that was compiled
 
 
 def compare(paths: Sequence[Path], inputs: Inputs, revision: Revision) -> list[ImageChange]:
@@ -102,7 +104,15 @@ def _change(old: Target | None, now: pipeline.Verdict | None, revision: Revision
     parent = (
         [f"its base, {stack.parent.name}"] if stack.parent and before[:-1] != after[:-1] else []
     )
-    return replace(change, status="rebuild", other=[*parent, *_changed_keys(old, new), *files])
+    other = [*parent, *_changed_keys(old, new), *files]
+    is_quick = not files and _is_quick(then.stack, stack)
+    return replace(change, status="rebuild", other=other, is_quick=is_quick)
+
+
+def _is_quick(then: Stack, now: Stack) -> bool:
+    before, after = ([*map(quick.compiled_instructions, each.chain)] for each in (then, now))
+    # Without a parent, the engine's cache has those layers too.
+    return before == after and (not now.parent or quick.can_start_from(quick.release_of(then), now))
 
 
 def _host_facts(target: Target) -> dict[str, str | None]:

@@ -27,6 +27,7 @@ def as_text(changes: Sequence[ImageChange]) -> list[str]:
         lines += [f"  host {move}" for move in change.host_facts]
         lines += [f"  {move}" for move in change.versions]
         lines += [f"  changed: {', '.join(_other(change))}"] if change.other else []
+        lines += ["  quick: what was compiled is kept"] if change.is_quick else []
         if change.old_image_runs:
             lines.append(f"  the old image runs on the changed host: {change.old_image_runs}")
             lines += [f"    {problem.message}" for problem in change.old_image_problems]
@@ -47,7 +48,8 @@ def as_markdown(changes: Sequence[ImageChange]) -> list[str]:
             change.old_image_runs or "",
             *(_plain(p.message) for p in change.old_image_problems),
         ]
-        cells = [_code(change.name), _code(change.host) if change.host else "", change.status]
+        cells = [_code(change.name), _code(change.host) if change.host else ""]
+        cells.append(change.status + " (quick)" * change.is_quick)
         rows.append("| " + " | ".join([*cells, "<br>".join(what), "<br>".join(runs)]) + " |")
     head = [
         "",
@@ -65,6 +67,7 @@ def as_json(change: ImageChange) -> dict[str, Any]:
         "name": change.name,
         "host": change.host,
         "status": change.status,
+        "quick": change.is_quick,
         "versions": moves(change.versions),
         "host_facts": moves(change.host_facts),
         "other": list(change.other),
@@ -87,7 +90,9 @@ def _other(change: ImageChange) -> list[str]:
 def _totals(changes: Sequence[ImageChange]) -> str:
     counts = Counter[str](change.status for change in changes)
     shown = (s for s in _COUNTED if counts[s] or s in ("rebuild", "unchanged"))
-    return "Images: " + ", ".join(f"{counts[status]} {_COUNTED[status]}" for status in shown) + "."
+    quick = sum(change.is_quick for change in changes)
+    words = _COUNTED | ({"rebuild": f"to rebuild ({quick} quick)"} if quick else {})
+    return "Images: " + ", ".join(f"{counts[status]} {words[status]}" for status in shown) + "."
 
 
 def _code(text: str) -> str:

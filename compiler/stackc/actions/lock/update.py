@@ -14,6 +14,7 @@ from stackc.load.lock import lock_path
 from stackc.load.targets import Target
 from stackc.model.lock import TargetLock
 from stackc.model.stack import Stack
+from stackc.resolve.lock.kept import keep_builds
 from stackc.resolve.lock.moves import pin_moves
 from stackc.resolve.lock.resolver import Relock
 
@@ -34,24 +35,24 @@ def update_locks(
     call does not name is not upgraded, and keeps its other hosts.
     """
     update, stacks = Update(), []
-    named = {_key(target) for target in targets}
+    named = {target.key for target in targets}
     locked: dict[tuple[str, str], Target | None] = {}  # with their new pins; None if refused
     for path, group in _by_lock(targets).items():
         old = group[0].lock or {}
-        is_whole = all_hosts and any(_key(target) in named for target in group)
+        is_whole = all_hosts and any(target.key in named for target in group)
         new = {} if is_whole else dict(old)
         for target in group:
-            parent = locked[_key(target.parent)] if target.parent else None
+            parent = locked[target.parent.key] if target.parent else None
             if target.parent and not parent:
-                locked[_key(target)] = None
+                locked[target.key] = None
                 continue
             target = replace(target, parent=parent)
-            own = relock if _key(target) in named else relock._replace(upgrade=())
+            own = relock if target.key in named else relock._replace(upgrade=())
             stack, diagnostics = _lock_target(target, own, look_ups)
             update.diagnostics += diagnostics
-            locked[_key(target)] = None
+            locked[target.key] = None
             if stack:
-                locked[_key(target)] = replace(target, lock={target.host_name: stack.pins})
+                locked[target.key] = replace(target, lock={target.host_name: stack.pins})
                 stacks.append((target, stack))
                 new[target.host_name] = stack.pins
             if stack and target.host_name in old:
@@ -63,19 +64,15 @@ def update_locks(
     return update
 
 
-def _key(target: Target) -> tuple[str, str]:
-    return os.path.realpath(target.spec.path), target.host_name
-
-
 def _by_lock(targets: Sequence[Target]) -> dict[Path, list[Target]]:
     """Group the targets and their parents, with each parent before what stands on it."""
-    own = {_key(target): target for target in targets}
-    everything = {_key(each): each for target in targets for each in target.chain} | own
+    own = {target.key: target for target in targets}
+    everything = {each.key: each for target in targets for each in target.chain} | own
     groups: dict[str, list[Target]] = {}
     for target in everything.values():
         spec, path = target.spec, lock_path(target.spec.path)
         group = groups.setdefault(os.path.realpath(path), [])
-        if group and _key(group[0])[0] != _key(target)[0]:
+        if group and group[0].key[0] != target.key[0]:
             message = f"{group[0].spec.path} and {spec.path} would both write {path}"
             raise InputError([error("duplicate-name", message, help="rename one of the files")])
         group.append(target)
@@ -109,7 +106,15 @@ def _lock_target(
     stack, diagnostics = judged(pins)
     # One between the spec and the old pins no longer shows under the new.
     diagnostics += [found for found in trial.diagnostics if found.code == "contradiction"]
+    diagnostics += _not_kept(target, pins, relock)
     return stack, [*diagnostics, *(() if relock.online else _kept_offline(target, pins, relock))]
+
+
+def _not_kept(target: Target, pins: TargetLock, relock: Relock) -> Iterator[Diagnostic]:
+    old = (target.lock or {}).get(target.host_name)
+    if old and (obstacle := keep_builds(old, pins, target.catalog, relock).obstacle):
+        message = f"{target.title} is compiled again: {obstacle}"
+        yield note("compiled-again", message, old.location)
 
 
 def _without_pins(target: Target, names: Collection[str]) -> Target:

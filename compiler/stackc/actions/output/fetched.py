@@ -27,22 +27,22 @@ class Wanted:
 
 
 def wanted_by(stack: Stack) -> Iterator[Wanted]:
-    for name, pin in stack.pins.components.items() if stack.pins else ():
+    wanted = [(stack.components[name], pin) for name, pin in stack.pins.components.items()]
+    if earlier := stack.built_against:
+        wanted.append((earlier, stack.pins.built_against[earlier.name]))
+    for component, pin in wanted:
         keys = (pin.key, pin.key_sha256), (pin.new_key, pin.new_key_sha256)
         more = ((each.url, each.sha256) for each in pin.downloads.values())
         for url, sha256 in ((pin.url, pin.sha256), *keys, *more):
             if url:
-                yield Wanted(url, sha256, stack.site, stack.components[name].location)
+                yield Wanted(url, sha256, stack.site, component.location)
 
 
 def not_fetched(stack: Stack) -> Iterator[Diagnostic]:
     """What a build will still ask a server for, among the things that a lock names."""
     pins = stack.pins
-    servers = (
-        [*(p.repository for p in pins.components.values()), *(g.url for g in pins.git)]
-        if pins
-        else []
-    )
+    servers = [pin.repository for pin in (*pins.components.values(), *pins.built_against.values())]
+    servers += [checkout.url for checkout in pins.git]
     for component in stack.own_components.values():
         if component.route == "wheel" and not stack.site.pip_index:
             message = f"{component.title} is a wheel, so the build still needs to reach pip's index"

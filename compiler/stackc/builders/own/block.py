@@ -37,6 +37,7 @@ def block(component: Component, stack: Stack) -> Block:
         make(),
         component,
         build_packages=tools,
+        trim=False,
         runtime_packages=OPENMP + CXX_LIBRARY + build.packages,
         autogen="autoreconf -i" if build.system == "autotools" else None,
     )

@@ -1,64 +1,116 @@
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from stackc.cli.options import FORMAT, PATH, inputs, spec_options
+from stackc.cli.options import PATH, inputs, report_options, shared, spec_options
+
+if TYPE_CHECKING:
+    from stackc.actions.images.fleet import Result
 
 _ENGINES = click.Choice(["docker", "podman", "buildah", "apptainer", "singularity", "enroot"])
+_FORMATS = click.Choice(
+    ["docker", "singularity", "apptainer", "enroot", "all"], case_sensitive=False
+)
+_OPTIONS = "stackc.engine_options"
 
 
-@click.command("build")
-@click.argument("spec", type=PATH)
-@click.argument("options", metavar="[-- ENGINE_OPTION...]", nargs=-1)
-@click.option("-f", "--format", "format_name", type=FORMAT, default="docker", show_default=True)
+class _WithEngineOptions(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click drops the `--` that tells specs from the engine's options."""
+        ctx.meta[_OPTIONS] = len(args) - args.index("--") - 1 if "--" in args else 0
+        return super().parse_args(ctx, args)
+
+
+@click.command("build", cls=_WithEngineOptions)
+@click.argument("words", metavar="SPEC|DIR... [-- ENGINE_OPTION...]", nargs=-1, required=True)
+@click.option(
+    "-f", "--format", "format_names", type=_FORMATS, multiple=True, default=["docker"],
+    help="May be repeated. The default is docker.",
+)  # fmt: skip
 @click.option("--engine", type=_ENGINES, help="The default is the first one that works here.")
-@click.option("--push", is_flag=True, help="Publish the image under the spec's `image`.")
+@click.option("--push", is_flag=True, help="Publish each image under its spec's `image`.")
+@click.option("--force", is_flag=True, help="Run the whole recipe, also of what is up to date.")
+@click.option("--cache", metavar="REPOSITORY", help="Keep the layers in this registry repository.")
 @click.option("--secrets", type=PATH, metavar="FOLDER", help="Holds a file for each build secret.")
 @click.option("--log", type=PATH, metavar="FILE", help="Append the engine's output to this file.")
 @spec_options
-def command(
-    spec: Path,
-    options: tuple[str, ...],
-    format_name: str,
-    engine: str | None,
-    push: bool,
-    secrets: Path | None,
-    log: Path | None,
-) -> None:
-    """Build a spec's image, run its tests, and print its name or path.
+@report_options
+def command(words: tuple[str, ...], format_names: tuple[str, ...], **settings: Any) -> None:
+    """Build each image that is not up to date, bases first, and run its tests.
 
-    A build that fails or is interrupted leaves the previous image in place.
+    It prints one image's name or path, and a table for several. A build that fails or is
+    interrupted leaves the previous image in place.
 
     \b
     Examples:
       stackc build spec.yaml --format singularity
-      stackc build spec.yaml --push -- --no-cache
+      stackc build specs/ --push --cache registry.example/cache
+      stackc build spec.yaml -- --no-cache
     """
     import time
 
-    from stackc import pipeline
-    from stackc.actions.images.build import Build, Order, choose_builder, open_log
-    from stackc.cli.report import print_result, printable, report
-    from stackc.formats import format_named
-    from stackc.load.targets import load_target
+    from stackc.actions.images.fleet import Fleet
+    from stackc.actions.images.order import Order
+    from stackc.cli.report import as_text, fails, printable, report
+    from stackc.diagnostics import InputError, unique
+    from stackc.formats import FORMATS, format_named
+    from stackc.load.discover import load_all
 
-    format = format_named(format_name)
-    target = load_target(spec, inputs())
-    verdict = pipeline.judge(target, [format])
-    order = Order(verdict.accepted(), verdict.target.spec, format, push, secrets, options)
-    report(verdict.diagnostics)
-    builder = choose_builder(order, engine)
+    count = max(1, len(words) - click.get_current_context().meta[_OPTIONS])
+    paths = [Path(word) for word in words[:count]]
+    asked = FORMATS if "all" in format_names else [*map(format_named, format_names)]
+    order = Order([each for each in FORMATS if each in asked], options=words[count:], **settings)
+    fleet = Fleet.of(list(load_all(paths, inputs())), order)
+    if shared("strict") and fails(fleet.diagnostics):
+        report(fleet.diagnostics, images=[])
+        raise SystemExit(1)
+    # They would be of little use an hour later.
+    early = [] if shared("json") else unique(fleet.diagnostics)
+    for each in early:
+        click.echo(as_text(each) + "\n", err=True)
     start = time.monotonic()
 
     def say(text: str) -> None:
-        minutes, seconds = divmod(int(time.monotonic() - start), 60)
-        click.echo(f"[{minutes:02}:{seconds:02}] {printable(text)}", err=True)
+        click.echo(f"[{_clock(time.monotonic() - start)}] {printable(text)}", err=True)
 
-    with open_log(log, order) as file:
-        say(f"Building {order.stack.name} with {builder}; the log is {file.name}")
-        build = Build(order, builder, file, say)
-        built = build.run()
-        say(f"Built {built}")
-        if push:
-            say(f"Pushed {build.push(built)}")
-    print_result(f"{built}\n")
+    results = fleet.build(say)
+    problems = [each.problem for each in results if each.problem]
+    found = [*fleet.diagnostics, *(d for problem in problems for d in problem.diagnostics)]
+    is_one = len(results) == len(paths) == 1 and not paths[0].is_dir()
+    if is_one and results[0].status == "up-to-date":
+        say(f"{results[0].image} is up to date")
+    text = _table(results) if not is_one else "" if fails(found) else f"{results[0].image}\n"
+    report(found, text, early, images=list(map(_as_json, results)))
+    is_invalid = any(isinstance(problem, InputError) for problem in problems)
+    raise SystemExit(2 if is_invalid else 1 if fails(found) else 0)
+
+
+def _clock(seconds: float) -> str:
+    return "{:02}:{:02}".format(*divmod(int(seconds), 60))
+
+
+def _as_json(result: "Result") -> dict[str, Any]:
+    return {
+        "name": result.target.spec.name,
+        "host": result.target.host.name if result.target.host else None,
+        "format": result.format,
+        "status": result.status,
+        "image": result.image,
+        "pushed": result.pushed,
+        "seconds": round(result.seconds, 1),
+    }
+
+
+def _table(results: list["Result"]) -> str:
+    from collections import Counter
+
+    from stackc.rules.table import aligned
+
+    rows = [("name", "host", "format", "status", "time", "image")]
+    for each in map(_as_json, results):
+        status = each["status"] + ", pushed" * bool(each["pushed"])
+        where = each["name"], each["host"] or "", each["format"]
+        rows.append((*where, status, _clock(each["seconds"]), each["image"] or ""))
+    counts = Counter(result.status for result in results)
+    return f"{aligned(rows)}\nImages: {', '.join(f'{n} {s}' for s, n in counts.items())}.\n"

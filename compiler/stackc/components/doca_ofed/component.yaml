@@ -3,6 +3,7 @@ summary: NVIDIA's verbs user space from 2025 on. The version is DOCA's.
 order: 11
 provides: [verbs]
 exclusive: verbs
+replaceable: fabrics.verbs
 host_fact: ofed
 follows_host: always
 row: verbs

@@ -2,6 +2,7 @@ title: EFA installer
 summary: AWS's EFA user space, with its rdma-core, libfabric, Open MPI and NCCL plugin.
 order: 20
 exclusive: verbs
+replaceable: components.efa
 follows_host: exact
 kernel_module: efa
 # `unless`: beside these, `auto` builds its own. `optional`: only some installers have it.

@@ -3,6 +3,7 @@ summary: NVIDIA's verbs user space, up to release 24.10.
 order: 10
 provides: [verbs]
 exclusive: verbs
+replaceable: fabrics.verbs
 host_fact: ofed
 follows_host: always
 row: verbs

@@ -3,6 +3,7 @@ summary: The upstream verbs libraries and providers, from source.
 order: 12
 provides: [verbs]
 exclusive: verbs
+replaceable: fabrics.verbs
 host_fact: ofed
 row: verbs
 base_prefix: /usr

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stackc.diagnostics import InputError
 from stackc.inspect.recipe.command import Command, absolute
-from stackc.inspect.recipe.image import ContextCopy, Image, Software, Thing, Unread
+from stackc.inspect.recipe.image import ContextCopy, Image, Software, Thing, Unread, WrittenFile
 from stackc.inspect.recipe.limits import LARGE_STEP, MAX_CHARACTERS, spend, spend_on_patterns
 from stackc.inspect.recipe.programs import SHELLS
 from stackc.inspect.recipe.recognise.downloads import add_archive
@@ -61,7 +61,7 @@ def copy_from_stage(other: Image, source: Text, destination: str, image: Image) 
 
 
 def script_of(command: Command, image: Image) -> tuple[Text, tuple[Text, ...]] | None:
-    """Return the shell script of the context that a command runs, and its `$0` and arguments."""
+    """Return the script that a command runs, if it is at hand, and its `$0` and arguments."""
     words, is_read = command.words, command.name in (*SHELLS, ".", "source")
     if is_read:
         first = next(iter(command.operands(["-o"])), None)
@@ -78,6 +78,10 @@ def script_of(command: Command, image: Image) -> tuple[Text, tuple[Text, ...]] |
         return Text.at(
             f"export VIRTUAL_ENV={prefix} PATH={prefix}/bin:$PATH", words[0].start
         ), words
+    for written in image.each(WrittenFile) if is_read else ():
+        if path in written.paths:
+            # As in a script of the context, a finding points at the line that runs it.
+            return Text.at(written.at.value, words[0].start), words
     for copied in image.each(ContextCopy):
         source = copied.source_of(path)
         for file in files_in_context(source, copied.context) if source else ():

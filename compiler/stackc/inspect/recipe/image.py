@@ -102,6 +102,11 @@ class ContextCopy(Thing):
 
 
 @dataclass(eq=False, kw_only=True)
+class WrittenFile(Thing):
+    """A file whose text stands in the recipe. `at` is that text."""
+
+
+@dataclass(eq=False, kw_only=True)
 class Requirements(Thing):
     """A requirements file that pip installs."""
 

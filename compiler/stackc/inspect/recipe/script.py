@@ -63,6 +63,7 @@ class Shell:
     has_ended: bool = False
     depth: int = 0
     _earlier_folders: tuple[str, ...] = ()
+    _arguments: tuple[Text, ...] | None = None  # from `$0` on, where they are known
 
     @property
     def _expand(self) -> Expander:
@@ -71,6 +72,16 @@ class Shell:
     def _lookup(self, name: str) -> Text | None:
         built_in = {"PWD": self.folder, "HOME": "/root"}.get(name)
         return self.variables.get(name, Text.at(built_in, 0) if built_in else None)
+
+    def _fields(self, words: Iterable[Text]) -> list[Text]:
+        fields: list[Text] = []
+        for word in words:
+            if word.value == '"$@"' and self._arguments is not None:
+                spend(SMALL_STEP * len(self._arguments))
+                fields += self._arguments[1:]
+            else:
+                fields += self._expand.fields(word)
+        return fields
 
     def _child(self) -> "Shell":
         spend(len(self.variables))
@@ -145,7 +156,7 @@ class Shell:
             self.functions[block.name] = block
             return Status.TRUE
         if block.kind == "loop":
-            values = [field for word in block.values for field in self._expand.fields(word)]
+            values = self._fields(block.values)
             spend(len(block.written))
             if re.search(r"&&\s*break\b", block.written.value):
                 values = values[:1]  # It retries until the first success.
@@ -216,7 +227,7 @@ class Shell:
             return Status.TRUE
         if written[0].value == "[[":
             return _OF_ANSWER[decide([self._expand.one(word).value for word in written])]
-        words = [field for word in written for field in self._expand.fields(word)]
+        words = self._fields(written)
         if words and words[0].value != "eval":
             hidden = self.unexported - assigned
             variables = {name: value for name, value in variables.items() if name not in hidden}
@@ -244,11 +255,15 @@ class Shell:
             self._change_folder(command)
         elif name == "unset":
             self.variables.update((word.value, Text()) for word in command.operands())
+        elif name == "shift" and self._arguments is not None:
+            count = re.fullmatch(r"[0-9]", command.words[-1].value)
+            rest = self._arguments[1 + (int(count[0]) if count else 1) :]
+            self._set_arguments((self._arguments[0], *rest))
         elif name in ("exit", "return"):
             # A guard that fails the build is no reason to stop reading it.
             self.has_ended = not self.is_certain or command.has("0") or not command.arguments
         elif name in self.functions:
-            self._call(self.functions[name], command)
+            self._call(self.functions[name].body, command.words)
         elif (script := inline_script(command)) is not None:
             child = replace(self, variables=dict(command.variables), input=None)
             child.unexported = frozenset()
@@ -277,19 +292,21 @@ class Shell:
         if command.name not in (".", "source"):
             shell = replace(self, variables=dict(command.variables), functions={}, input=None)
             shell.unexported = frozenset()
-        shell._set_arguments(words)
-        shell.run_all(parse_script(script))
-        shell.has_ended = False
+        shell._call(parse_script(script), words)
 
     def _set_arguments(self, words: tuple[Text, ...]) -> None:
+        self._arguments = words
         self.variables.update((str(n), Text()) for n in range(1, 10))
         self.variables.update((str(n), word) for n, word in enumerate(words))
         self.variables["@"] = self.variables["*"] = Text.join(words[1:], " ")
 
-    def _call(self, function: Block, command: Command) -> None:
-        self._set_arguments(command.words)
-        self.run_all(function.body)
+    def _call(self, body: Iterable[Statement], words: tuple[Text, ...]) -> None:
+        outer = self._arguments
+        self._set_arguments(words)
+        self.run_all(body)
         self.has_ended = False
+        if outer is not None:
+            self._set_arguments(outer)
 
 
 def _unknown(cause: Text) -> Text:

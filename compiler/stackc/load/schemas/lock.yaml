@@ -62,6 +62,11 @@ target:
     gpu_archs: {type: array, items: {type: string, pattern: '^sm_[0-9]+[a-z]?$'}}
     gpus: {type: string, description: 'The host''s GPUs, where `gpu_archs` follows from them.'}
     components: {type: object, additionalProperties: {use: lock/pin}}
+    built_against:
+      description: The earlier release that things stay compiled against, after `--keep-builds`.
+      type: object
+      maxProperties: 1
+      additionalProperties: {use: lock/pin}
     git:
       type: array
       items:

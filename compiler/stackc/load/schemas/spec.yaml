@@ -103,6 +103,7 @@ document:
     image: {type: string, description: 'The built image''s name. `{name}`, `{host}`, `{lock}` and `{content}` are filled in.'}
     sif: {use: spec/output_path, description: 'Where the SIF goes, with the same placeholders.'}
     sqsh: {use: spec/output_path, description: 'Where the enroot image goes, with the same placeholders.'}
+    selfcheck: {type: boolean, description: '`false` leaves the self-check''s script out of the image. `stackc verify` brings its own.'}
     bootstrap:
       description: What the def file starts from. `base` builds it all; `registry` and `daemon` take the built Docker image from there.
       enum: [base, registry, daemon]

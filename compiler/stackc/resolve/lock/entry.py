@@ -25,10 +25,10 @@ def entry_of(target: Target) -> TargetLock | None:
         return lock[target.host_name] if lock else None
     other = next(iter(lock.values()))
     if target.in_list or len(lock) > 1:
-        return replace(other, components={}, gpus=None)
+        return replace(other, components={}, built_against={}, gpus=None)
     # The reasons that name the other host would be wrong.
     kept = {name: pin for name, pin in other.components.items() if not pin.host}
-    return replace(other, components=kept, gpus=None)
+    return replace(other, components=kept, built_against={}, gpus=None)
 
 
 def locked_base(target: Target, old: TargetLock | None) -> Base:

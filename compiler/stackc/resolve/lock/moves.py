@@ -42,6 +42,8 @@ def _flat(pins: TargetLock, in_detail: set[str]) -> dict[str, str | None]:
         found[name] = pin.version or "(no version)"
         if name in in_detail:
             found |= {f"{name} {key}": value for key, value in _details(pin).items()}
+    for name, pin in pins.built_against.items():
+        found["built against"] = f"{name} {pin.version}"
     for git in pins.git:
         found[f"{git.url} at {git.ref or 'HEAD'}"] = git.commit or "(no commit)"
     return found

@@ -29,6 +29,7 @@ class Relock(NamedTuple):
 
     upgrade: Collection[str] = ()  # components, `base` and `git`
     online: bool = False
+    keep_builds: bool = False
 
 
 class PinOutcome(NamedTuple):

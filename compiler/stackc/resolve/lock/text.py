@@ -16,12 +16,18 @@ def lock_text(lock: Lock, spec_file: str) -> str:
 
 def image_lock_text(host_name: str, pins: TargetLock) -> str:
     """What an image holds, without what that rests on, so that it changes only with the image."""
-    return _document({host_name: without_basis(pins)})
+    entry = _plain(without_basis(pins))
+    # A line for each pin, since the recipe has said the same at length.
+    for key in entry.keys() & {"components", "built_against"}:
+        entry[key] = {name: yaml_text.Flow(pin) for name, pin in entry[key].items()}
+    for key in entry.keys() & {"base", "runtime_base", "parent"}:
+        entry[key] = yaml_text.Flow(entry[key])
+    return yaml_text.dump({"stackc_lock": 1, "hosts": {host_name: entry}})
 
 
 def pins_hash(pins: TargetLock) -> str:
     """Changes when a pin does, and not with a mirror, a comment or a fact that moves none."""
-    return hashlib.sha256(image_lock_text("", pins).encode()).hexdigest()[:12]
+    return hashlib.sha256(_document({"": without_basis(pins)}).encode()).hexdigest()[:12]
 
 
 def without_basis(pins: TargetLock) -> TargetLock:
@@ -30,7 +36,12 @@ def without_basis(pins: TargetLock) -> TargetLock:
         pin = replace(pin, new_key=None, new_key_sha256=None)
         return replace(pin, asked="", asked_options={}, host={}, why="")
 
-    return replace(pins, gpus=None, components={n: bare(p) for n, p in pins.components.items()})
+    return replace(
+        pins,
+        gpus=None,
+        components={name: bare(pin) for name, pin in pins.components.items()},
+        built_against={name: bare(pin) for name, pin in pins.built_against.items()},
+    )
 
 
 def _document(lock: Lock) -> str:

@@ -4,13 +4,17 @@ import posixpath
 import re
 
 from stackc.inspect.recipe.command import Command
-from stackc.inspect.recipe.image import Image, Software, covers
+from stackc.inspect.recipe.image import Image, Software, WrittenFile, covers
+from stackc.inspect.recipe.programs import printed_by
 from stackc.inspect.recipe.recognise.names import FILES
+from stackc_recipes._functions import FILE as FUNCTIONS_FILE
 
 
 def recognise(command: Command, image: Image) -> list[Software]:
     operands = command.operands(["-t", "-m", "-o", "-g"] if command.name == "install" else ["-t"])
     paths = [command.path(word) for word in operands]
+    if command.name == "printf" and [command.path(o) for o in command.outputs] == [FUNCTIONS_FILE]:
+        image.add(WrittenFile(at=printed_by(command), paths=frozenset([FUNCTIONS_FILE])))
     if command.name == "rm":
         touched = _touched(paths, image)
         for path in paths if command.is_certain else ():

@@ -1,0 +1,61 @@
+"""Putting a new release in the place of the one that an image was compiled against."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from stackc import products
+from stackc.model.component import Component
+from stackc.model.plan import Instruction, Section, Shell
+from stackc.model.stack import Stack
+from stackc.plan import links
+from stackc.plan.adapter import PartReader
+from stackc.plan.blocks import block_of
+from stackc.plan.user_steps import WITH_SBIN
+from stackc.resolve.lock.kept import judge_of, replaceable
+from stackc_recipes._parts import Packages, Part, Run, Variable
+
+
+def replacement(stack: Stack) -> Component:
+    return stack.components[str(replaceable(stack.pins.components, stack.catalog))]
+
+
+def owner_in(stack: Stack) -> Stack | None:
+    """Return the stack, or the parent of it, whose recipe has an upgrade."""
+    return next((each for each in stack.chain if each.built_against), None)
+
+
+def is_in_build_stage(stack: Stack) -> bool:
+    """Return whether the new release is compiled, in a stage that the image does not keep."""
+    return bool(stack.built_against) and stack.stages == 2 and replacement(stack).has_own_prefix
+
+
+def sections(owner: Stack, image: Stack, reader: PartReader) -> Iterator[Section]:
+    """Yield the upgrade, if `owner` has one. `image` is that stack, or one that stands on it."""
+    if not (old := owner.built_against):
+        return
+    new = replacement(owner)
+    before, after = block_of(old, owner), block_of(new, owner)
+    stated = {setting.name for each in image.chain for setting in each.contents.env}
+    parts: list[Part] = []
+    for part in after.upgrade_parts:
+        if isinstance(part, Run):
+            withdrawal = dict.fromkeys([*before.withdrawal, *after.withdrawal])
+            parts.append(type(part)([*withdrawal, *part.commands], part.files))
+        # Setting a variable again would overrule what has been laid over it since.
+        elif part not in before.build_parts and not (
+            isinstance(part, Variable) and part.name in stated
+        ):
+            parts.append(part)
+    libraries = products.hook(judge_of(new.name, owner.catalog), "upgrade.LIBRARIES")
+    steps = [
+        *reader.read([Packages(rpm=["findutils"])]),
+        links.note_users(libraries),
+        *reader.read(parts),
+    ]
+    title = f"{new.title} {new.version}: {new.reason}, in the place of {old.title} {old.version}"
+    yield Section(title, tuple(map(_with_sbin, steps)), is_late=True)
+    yield Section("Fail if anything that was built no longer links.", (links.check_users(),), True)
+
+
+def _with_sbin(item: Instruction) -> Instruction:
+    return replace(item, exports=(WITH_SBIN,)) if isinstance(item, Shell) else item

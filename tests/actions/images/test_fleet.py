@@ -1,0 +1,184 @@
+"""What `stackc build` builds, skips and reports, with a stand-in for podman."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.engines import run
+from tests.support.gitops import HOST, edit, save, save_spec
+from tests.support.paths import ROOT
+
+# It keeps each image's labels and layers, and fails a recipe that says so.
+PODMAN = """
+import json, re, sys, uuid
+from pathlib import Path
+state, words = Path(sys.argv[0]).with_name("state.json"), sys.argv[1:]
+images = json.loads(state.read_text()) if state.exists() else {}
+if words[0] == "build":
+    text = Path(words[words.index("-f") + 1]).read_text()
+    with state.with_name("calls").open("a") as calls:
+        print(*words, file=calls)
+    if "fail-here" in text:
+        sys.exit("STEP 3/9: RUN")
+    under = images.get(re.findall("^FROM (\\\\S+)", text, re.M)[-1], {"RootFS": {"Layers": []}})
+    images[words[words.index("-t") + 1]] = {
+        "Config": {"Labels": dict(re.findall('(stackc[.]\\\\w+)="(.*?)"', text))},
+        "RootFS": {"Layers": [*under["RootFS"]["Layers"], uuid.uuid4().hex]},
+    }
+    state.write_text(json.dumps(images))
+elif words[:2] == ["image", "inspect"]:
+    print(json.dumps([images[words[-1]]]))
+"""
+
+
+@pytest.fixture
+def build(stackc, write, tmp_path, monkeypatch):
+    """Gives a function that builds, and returns each image's status."""
+    write("bin/podman", f"#!{sys.executable} -S\n{PODMAN}").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    save("host.yaml", HOST)
+    write("specs/src/a.c", "one")
+    save_spec("specs/site.yaml", host="../host.yaml", components={"ucx": "1.17.0"})
+    copy = {"copy": {"from": "src", "to": "/src"}}
+    save_spec("specs/app.yaml", base={"spec": "site.yaml"}, steps=[copy, {"run": "make"}])
+    save_spec("specs/other.yaml", base="ubuntu:22.04", packages=["git"])
+
+    def statuses(*words, status=0):
+        outcome = stackc("build", "--json", *(words or ["specs"]))
+        assert outcome.status == status, outcome.out + outcome.err
+        return {each["name"]: each["status"] for each in json.loads(outcome.out)["images"]}
+
+    return statuses
+
+
+def built(statuses):
+    return {name: status for name, status in statuses.items() if status != "up-to-date"}
+
+
+def calls():
+    return Path("bin/calls").read_text().splitlines()
+
+
+def test_bases_come_first_and_nothing_is_built_twice(build, stackc):
+    assert [*build().items()] == [("other", "built"), ("site", "built"), ("app", "built")]
+    outcome = stackc("build", "specs")
+    assert "| app   | host | docker | up-to-date | 00:00 | app:latest   |" in outcome.out
+    assert outcome.out.endswith("\nImages: 3 up-to-date.\n")
+    assert stackc("build", "specs/app.yaml").out == "app:latest\n"
+    assert len(calls()) == len(os.listdir("state/stackc")) == 3  # noqa: PTH208
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "rebuilt"),
+    [
+        ("specs/src/a.c", "one", "two", {"app": "built"}),
+        ("specs/app.yaml", "make", "make all", {"app": "built"}),
+        ("specs/site.yaml", "1.17.0", "1.16.0", {"site": "built", "app": "built"}),
+        ("specs/site.yaml", "name:", "# A comment.\nname:", {}),
+        ("specs/other.yaml", "name:", "tests: [git]\nname:", {"other": "quick"}),
+        ("specs/other.yaml", "name:", "cmd: [git]\nname:", {"other": "built"}),
+        ("host.yaml", "550.54.15", "550.90.07", {}),
+        ("host.yaml", "550.54.15", "570.133.20", {"site": "quick", "app": "quick"}),
+    ],
+)
+def test_an_edit_rebuilds_what_it_touches(build, file, old, new, rebuilt):
+    build()
+    edit(file, old, new)
+    assert built(build()) == rebuilt
+    assert built(build()) == {}
+
+
+def test_a_child_follows_a_base_that_was_built_again(build):
+    build()
+    assert build("specs/site.yaml", "--force") == {"site": "built"}
+    assert built(build()) == {"app": "built"}
+
+
+def test_a_new_base_under_the_old_name_is_noticed(build):
+    build()
+    save_spec("ubuntu.yaml", base="debian:12", image="ubuntu:22.04")
+    build("ubuntu.yaml")
+    assert built(build()) == {"other": "built"}
+
+
+def test_a_child_alone_builds_its_base_if_it_must(build):
+    assert build("specs/app.yaml") == {"app": "built"}
+    assert ["-t site:latest" in call for call in calls()] == [True, False]
+    assert build("specs/app.yaml", "--force") == {"app": "built"}
+    assert len(calls()) == 3
+
+
+def test_it_goes_on_past_a_failure_and_a_refusal(build, stackc):
+    edit("specs/site.yaml", "name:", "steps: [{run: fail-here}]\nname:")
+    save_spec("specs/old.yaml", host={"gpus": ["A100"], "driver": "418.40.04"})
+    statuses = build(status=1)
+    assert statuses == {"old": "refused", "other": "built", "site": "failed", "app": "skipped"}
+    outcome = stackc("build", "specs")
+    assert outcome.err.count("error[build-failed]") == outcome.err.count("driver-too-old]") == 1
+    assert outcome.out.endswith("Images: 1 refused, 1 up-to-date, 1 failed, 1 skipped.\n")
+
+
+def test_a_missing_secret_stops_only_its_image(build):
+    edit("specs/other.yaml", "name:", "steps: [{run: make, secrets: token}]\nname:")
+    assert build(status=2) == {"other": "failed", "site": "built", "app": "built"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [
+        ([], ["--no-cache"], "built"),
+        (["--no-cache"], ["--no-cache"], "built"),
+        (["--pull=always"], ["--pull=always"], "built"),
+        (["--pull=never"], ["--pull=never"], "up-to-date"),
+        (["--label", "r=1"], ["--label", "r=2"], "built"),
+    ],
+)
+def test_engine_options(build, first, second, status):
+    build("specs/other.yaml", "--", *first)
+    assert build("specs/other.yaml", "--", *second) == {"other": status}
+    assert " ".join(second) in calls()[-1]
+
+
+def test_the_options_and_the_cache_reach_the_engine_for_enroot(build, write, monkeypatch):
+    write("bin/enroot", '#!/bin/sh\necho "$@" > "$3"\n').chmod(0o755)
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/bin:/bin")
+    words = ["-f", "enroot", "--engine", "podman", "--cache", "127.0.0.1:1/cache"]
+    assert build("specs/other.yaml", *words, "--", "--network=host") == {"other": "built"}
+    assert "--cache-to 127.0.0.1:1/cache --network=host" in calls()[0]
+    assert "podman://other:latest" in Path("other.sqsh").read_text()
+
+
+def test_a_file_that_was_replaced_is_not_up_to_date(build, write):
+    script = '#!/bin/sh\nwhile [ $# -gt 2 ]; do shift; done\necho sif > "$1"\n'
+    write("bin/apptainer", script).chmod(0o755)
+    words = ["specs/other.yaml", "-f", "singularity"]
+    assert [build(*words), build(*words)] == [{"other": "built"}, {"other": "up-to-date"}]
+    for name, text in (("other.sif", "another image"), (".other.sif.stackc", "[")):
+        Path(name).write_text(text)
+        assert build(*words) == {"other": "built"}
+    assert not Path("bin/calls").exists()
+
+
+@pytest.mark.parametrize("service", ["github", "gitlab"])
+def test_the_build_of_the_example_workflows(build, stackc, service):
+    workflow = yaml.safe_load((ROOT / f"examples/ci/{service}.yml").read_text())
+    job = workflow["jobs"]["images"] if service == "github" else workflow["images"]
+    command = job["steps"][-1]["run"] if service == "github" else job["script"][0]
+    for name in ("site", "app", "other"):
+        edit(f"specs/{name}.yaml", "name:", f"image: 127.0.0.1:1/{name}\nname:")
+    stackc("lock", "specs")
+    Path("bin/buildah").symlink_to("podman")
+    env = os.environ | {"CACHE": "127.0.0.1:1/cache", "CI_REGISTRY_IMAGE": "127.0.0.1:1"}
+    env |= {
+        "PATH": f"{env['PATH']}:{Path(sys.executable).parent}",
+        "GITHUB_STEP_SUMMARY": "summary",
+    }
+    printed = run("/bin/sh", "-ec", command, env=env).stdout
+    table = Path("summary").read_text() if service == "github" else printed
+    assert table.count("| built, pushed |") == 3
+    assert all("--cache-from 127.0.0.1:1/cache" in call for call in calls())
