@@ -40,7 +40,7 @@ class Site:
 
     def set_host(self, ofed):
         host = {"stackc_host": 1, "ofed": ofed, "lockstep": "exact", "site": "site.yaml"}
-        save(self.folder / "host.yaml", host)
+        save(self.folder / "host.yaml", host | {"arch": "x86_64"})
 
     def image(self, name):
         self.engines.images.append(image := f"{self.engines.registry}/{self.prefix}-{name}:1")

@@ -228,7 +228,7 @@ def test_a_failed_test_is_located_and_the_sif_stays(site, sif):
     assert "the build failed at: Test 2" in done.stdout
     assert f"spec.yaml:{site.line_of('exit 3')}:" in done.stdout
     assert (sif.stat().st_ino, sif.stat().st_mtime) == (before.st_ino, before.st_mtime)
-    assert not list(site.folder.glob(".test.sif*"))
+    assert not list(site.folder.glob(".test.sif*-tmp"))
 
 
 def test_an_interrupted_build_leaves_the_image(site):

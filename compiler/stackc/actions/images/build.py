@@ -68,7 +68,12 @@ class Build:
             tag = digest([stack.name, stack.host.name if stack.host else ""])
             command += cache_options(self.engine, order.cache, tag)
         parts = self._parts(previous)
-        command += [*order.options, str(self._context)]
+        options = [*order.options]
+        if previous or stack.parent:
+            # A registry may hold an older image of that name than the one that was just judged.
+            options = [each for each in options if not each.startswith("--pull")]
+            options += ["--pull-never"] * (self.engine != "docker")
+        command += [*options, str(self._context)]
         self._build(command, parts.base, track_dockerfile(text, parts))
 
     def sif(self, parent: Built | None, previous: Built | None) -> None:
