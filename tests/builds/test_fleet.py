@@ -8,10 +8,12 @@ import uuid
 import pytest
 
 from stackc import compile_spec
+from stackc.selfcheck import SCRIPT
 from tests.support import verbs
 from tests.support.engines import TOOLCHAIN, need, run
 from tests.support.gitops import save, save_site
-from tests.support.stand_ins import DOCA_RPMS, deb, publish_doca_keys, rpms
+from tests.support.sources import sha256
+from tests.support.stand_ins import DOCA_RPMS, deb, publish_doca_keys, rpms, tarball
 
 pytestmark = [pytest.mark.engine, pytest.mark.usefixtures("hollow_packages")]
 
@@ -215,3 +217,54 @@ def test_an_upgrade_with_dnf(engines, site, web, vendor):
     image = engines.docker(site.dockerfile("app")).image
     held = engines.docker_run(image, "sh", "-c", "cd /usr/share/stand-in && cat lib* rdma*").stdout
     assert held.split() == ["2510.0.1"] * (len(DOCA_RPMS) + 1)
+
+
+EFA_INSTALLER = """#!/bin/sh -e
+mkdir -p /opt/amazon/efa/lib && cd /opt/amazon/efa/lib
+echo 'int fi_version(void) { return %s; }' | cc -shared -fPIC -x c -o libfabric.so.1 -
+"""
+
+
+def test_an_upgrade_of_efa(engines, site, web):
+    rows = []
+    for release in ("1.49.0", "1.50.0"):
+        files = {"efa_installer.sh": EFA_INSTALLER % release[2:4]}
+        archive = tarball(web.root / f"aws-efa-installer-{release}.tar.gz", "installer", files)
+        rows.append({"version": release, "sha256": sha256(archive)})
+    mirrors = {"urls": {"https://efa-installer.amazonaws.com": web.url}}
+    save_site(site.folder / "site.yaml", mirrors=mirrors, catalog={"efa": rows})
+    (site.folder / "a.c").write_text(PROGRAM.replace("ibv_old", "fi_version"))
+    steps = compiling("app")
+    steps[1]["run"] = steps[1]["run"].replace(
+        "-libverbs", "-L/opt/amazon/efa/lib -l:libfabric.so.1"
+    )
+    base = {"image": engines.base(*TOOLS, "openssh-client", "pciutils"), "os": "ubuntu22.04"}
+    efa = {"efa": "host", "openmpi": "none", "aws_ofi_nccl": "none"}
+    site.spec("app", base=base, components=efa, steps=steps, selfcheck=False)
+
+    def build_for(release, *lock_options):
+        save(site.folder / "host.yaml", {"stackc_host": 1, "efa": release, "site": "site.yaml"})
+        site.stackc("lock", ".", *lock_options)
+        status = site.build("app.yaml")
+        return status, engines.docker_run(site.image("app"), "sh", "-c", "app; cat /app").stdout
+
+    status, before = build_for("1.49.0")
+    assert (status, before[:3]) == (["app built"], "49\n")
+    assert build_for("1.50.0", "--keep-builds") == (["app quick"], f"50\n{before[3:]}")
+    # The image has no script of its own, and the stand-in brings no verbs.
+    verified = site.stackc("verify", site.image("app"), "--engine", "podman", check=False)
+    assert "the loader cannot find libibverbs.so.1" in verified.stdout + verified.stderr
+
+
+def test_a_childs_part_of_the_self_check_is_run(engines, site, web):
+    base = {"image": engines.base(*TOOLS), "os": "debian12"}
+    own = {"stackc": 1, "name": "base", "image": site.image("base"), "base": base}
+    save(site.folder / "base.yaml", own)
+    makefile = "lib:\nlib_install:\n\ttouch $(prefix)/lib/libgdrapi.so.2.4\n"
+    archive = tarball(web.root / "gdrcopy.tar.gz", "gdrcopy", {"Makefile": makefile})
+    gdrcopy = {"version": "2.5.1", "url": f"{web.url}/{archive.name}", "sha256": sha256(archive)}
+    site.spec("one", "base", steps=[], components={"gdrcopy": gdrcopy})
+    assert "check_versions" not in site.dockerfile("one")
+    site.build("one.yaml")
+    report = engines.docker_run(site.image("one"), SCRIPT, check=False).stdout
+    assert re.search(r"^not-checked +gdrdrv +its kernel module is not loaded", report, re.M)
