@@ -42,11 +42,11 @@ MPIRUN = (
     "mpirun --allow-run-as-root --oversubscribe -np 2 "
     "--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any"
 )
-# The packages that hpccm's PMIx block lacks for this release are added.
+# The packages that hpccm's PMIx block lacks for Debian's archive are added.
 BLOCKS = {
     "ucx": 'ucx(version="1.13.1", cuda=False)',
     "pmix": 'pmix(version="4.2.2", ospackages=["file", "hwloc", "libevent-dev", "libhwloc-dev", '
-    '"bzip2", "make", "perl", "python3", "wget", "zlib1g-dev"])',
+    '"bzip2", "flex", "make", "perl", "python3", "wget", "zlib1g-dev"])',
     "openmpi": 'openmpi(version="4.1.4", cuda=False, infiniband=False, ucx="/usr/local/ucx", '
     'pmix="/usr/local/pmix")',
 }

@@ -1,11 +1,12 @@
 # DeepSpeed on Aurora's Intel GPUs, under PBS. `--launcher deepspeed` gives the same job with a hostfile.
 #
-# Untested on Aurora. ALCF's only container example uses TCP, on one node. This image uses TCP too:
-# it holds nothing for Slingshot, for which no container recipe on Aurora was found.
+# Untested on Aurora. ALCF's only container example uses TCP, on one node. This job binds the host's
+# libfabric for Slingshot, as ALCF describes for Polaris.
 stackc: 1
 name: deepspeed-aurora
 host: hosts/aurora.yaml
 base: ubuntu:24.04
+fabric: host
 components:
   intel_gpu: auto
   torch: 2.10.0
@@ -15,7 +16,6 @@ env:
   ONEAPI_DEVICE_SELECTOR: level_zero:gpu
   CCL_ATL_TRANSPORT: ofi
   CCL_ZE_IPC_EXCHANGE: sockets
-  FI_PROVIDER: tcp
 workdir: /workspace
 steps:
   - copy: {from: files/train_deepspeed.py, to: train.py}

@@ -47,6 +47,7 @@ ALLOWED = {
     "resolve/lock/staleness.py": ({"cuda"}, "a key of the lock"),
     "plan/site.py": ({"conda"}, "a key of the site file"),
     "plan/links.py": ({"cuda", "nvidia"}, "the driver's libraries, which no build has"),
+    "job/container.py": ({"nccl"}, "the variables that a cloud's script sets"),
     "job/slurm.py": ({"pmix"}, "Slurm's name for its plugin"),
     "job/kubernetes.py": ({"sshd"}, "what the MPI operator's workers run"),
     "job/fit.py": ({"sshd"}, "what the MPI operator's workers run"),
@@ -68,6 +69,11 @@ def test_the_stages_name_no_product():
     found = {path.relative_to(PACKAGE).as_posix(): products_named_in(path) for path in paths}
     allowed = {path: names for path, (names, _) in ALLOWED.items()}
     assert {path: names for path, names in found.items() if names} == allowed
+
+
+def test_the_frames_of_the_scripts_name_no_later_platform():
+    frames = [PACKAGE / "inspect/host/probe.sh", *(PACKAGE / "selfcheck").glob("*.sh")]
+    assert not re.search("rocm|amdgpu|cxi|slingshot", "".join(f.read_text() for f in frames), re.I)
 
 
 @pytest.mark.parametrize("command", ["check", "compile"])

@@ -63,6 +63,10 @@ def normalise(subject: str, text: str) -> str | None:
     if subject in ("ofed", "mlnx_ofed", "doca_ofed") and (subject != "doca_ofed" or "-" in text):
         match = _OFED.fullmatch(text)
         return re.sub(r"^(\d+\.\d+)\.", r"\1-", match[1]) if match else None
+    if subject == "ionic":  # Its firmware is numbered like 1.117.5-a-56.
+        return (
+            text if re.fullmatch(r"\d{1,9}(\.\d{1,9}){2}(-\w{1,9}){0,3}", text, re.ASCII) else None
+        )
     text = re.sub(_TAG_SUFFIX.get(subject, "$"), "", text.lower().removeprefix("v"), count=1)
     return text if _VERSION.fullmatch(text) else None
 

@@ -131,10 +131,28 @@ RUN . /etc/stackc.sh && stackc_trust /usr/share/keyrings/intel_gpu.gpg \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# Python 3.12: the system's, in a virtual environment
+# libfabric 1.22.0: as on host aurora
 RUN . /etc/stackc.sh && stackc_install \
-        bzip2 file g++ gcc gzip libc6-dev libgomp1 libstdc++6 make perl pkg-config python3-venv \
-        python3.12 python3.12-dev python3.12-venv tar xz-utils && \
+        bzip2 file g++ gcc gzip libatomic1 libc6-dev libnuma1 make perl pkg-config tar xz-utils && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/libfabric-1.22.0 \
+        https://github.com/ofiwg/libfabric/releases/download/v1.22.0/libfabric-1.22.0.tar.bz2 \
+        485e6cafa66c9e4f6aa688d2c9526e274c47fda3a783cf1dd8f7c69a07e2d5fe && \
+    ./configure --prefix=/usr/local/libfabric --disable-dependency-tracking --disable-static && \
+    make -j$(nproc) && \
+    make -j$(nproc) install && \
+    stackc_finish libfabric /usr/local/libfabric
+ENV LIBFABRIC_HOME="/usr/local/libfabric"
+
+# Search paths
+ENV PATH="/usr/local/libfabric/bin:${PATH}" \
+    LD_LIBRARY_PATH="/usr/local/libfabric/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/libfabric/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/libfabric/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/libfabric/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+
+# Python 3.12: the system's, in a virtual environment
+RUN . /etc/stackc.sh && stackc_install libgomp1 libstdc++6 python3-venv python3.12 python3.12-dev python3.12-venv && \
     stackc_drop_index
 RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
     /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
@@ -164,8 +182,7 @@ WORKDIR /workspace
 ENV ZE_FLAT_DEVICE_HIERARCHY="FLAT" \
     ONEAPI_DEVICE_SELECTOR="level_zero:gpu" \
     CCL_ATL_TRANSPORT="ofi" \
-    CCL_ZE_IPC_EXCHANGE="sockets" \
-    FI_PROVIDER="tcp"
+    CCL_ZE_IPC_EXCHANGE="sockets"
 
 # Step 1
 COPY files/train_deepspeed.py /workspace/train.py
@@ -247,6 +264,8 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    sed -E "s/^\s+//; s/\s+/ /g; s/ => / /; q"' \
         '}' \
         '' \
+        'must_load="$must_load libfabric.so.1"' \
+        'version_of_libfabric() { fi_info --version | grep ^libfabric:; }' \
         'version_of_python() { python3 -V; }' \
         'version_of_torch() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch; }' \
         'version_of_deepspeed() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" deepspeed; }' \
@@ -321,6 +340,36 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  else ok "no private ssh key of a user"; fi' \
         '}' \
         '' \
+        '# Compares the version of a kernel module with the fact that has the name of the check.' \
+        'drift() { # CODE LEVEL VERSION' \
+        '  want=$(fact "$check")' \
+        '  if [ -z "$3" ]; then skip "its kernel module is not loaded here"' \
+        '  elif [ -z "$want" ]; then skip "the node has $3; the image is not bound to a version"' \
+        '  elif same_version "$3" "$want"; then ok "$3"' \
+        '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
+        '}' \
+        '# A machine without the module is taken for a builder, unless a job runs.' \
+        'visible() { # COUNT WANTED MODULE' \
+        '  if [ "$1" -gt 0 ]; then ok "$1 visible"' \
+        '  elif [ -n "$2" ] && [ -n "$job$3" ]; then' \
+        '    bad warning device-missing "no $2 is visible in the container"' \
+        '  else skip "none is visible here"; fi' \
+        '}' \
+        '' \
+        '# The provider of libfabric for Slingshot, and the adapters.' \
+        '[ -z "$(fact cxi 2>/dev/null)" ] && [ ! -d "$root/sys/class/cxi" ] ||' \
+        '  quick_checks="$quick_checks cxi" node_checks="$node_checks slingshot"' \
+        'check_cxi() {' \
+        '  level=warning' \
+        '  [ -z "$(fact cxi)" ] || level=$soft' \
+        '  if ! command -v fi_info >/dev/null; then skip "the image has no fi_info"' \
+        '  elif env -u FI_PROVIDER fi_info -l | grep -q "^cxi:"; then ok "libfabric has the provider"' \
+        '  else bad "$level" slingshot-missing "libfabric has no cxi provider, so it cannot use Slingshot"; fi' \
+        '}' \
+        'check_slingshot() {' \
+        '  visible "$(count "$root"/dev/cxi[0-9]*)" "Slingshot adapter" "$([ ! -d "$root/sys/class/cxi" ] || echo loaded)"' \
+        '}' \
+        '' \
         '# The NCCL that torch loads.' \
         'slow_checks="$slow_checks torch"' \
         'check_torch() {' \
@@ -392,7 +441,8 @@ RUN mkdir -p /usr/local/share/stackc && \
 # The image's lock, and what the self-check expects
 RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
-        'component intel_gpu 2523' 'component python 3.12' 'component torch 2.10.0' \
+        'component intel_gpu 2523' 'component libfabric 1.22.0 /usr/local/libfabric' \
+        'built /usr/local/libfabric' 'component python 3.12' 'component torch 2.10.0' \
         'component deepspeed 0.18.5' \
         > /usr/local/share/stackc/expected && \
     printf '%s\n' \
@@ -403,13 +453,14 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         '    base: {image: "ubuntu:24.04", os: ubuntu24.04}' \
         '    components:' \
         '      intel_gpu: {version: '"'"'2523'"'"', route: repository, repository: "https://repositories.intel.com/gpu/ubuntu", key: "https://repositories.intel.com/gpu/intel-graphics.key"}' \
+        '      libfabric: {version: 1.22.0, route: source, url: "https://github.com/ofiwg/libfabric/releases/download/v1.22.0/libfabric-1.22.0.tar.bz2", sha256: 485e6cafa66c9e4f6aa688d2c9526e274c47fda3a783cf1dd8f7c69a07e2d5fe}' \
         '      python: {version: '"'"'3.12'"'"', route: system}' \
         '      torch: {version: 2.10.0, route: system, options: {variant: xpu}, repository: "https://download.pytorch.org/whl/xpu"}' \
         '      deepspeed: {version: 0.18.5, route: system}' \
         > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="deepspeed-aurora" \
-    org.opencontainers.image.description="Intel GPU runtime 2523, Python 3.12, PyTorch 2.10.0, DeepSpeed 0.18.5, on ubuntu24.04" \
+    org.opencontainers.image.description="Intel GPU runtime 2523, libfabric 1.22.0, Python 3.12, PyTorch 2.10.0, DeepSpeed 0.18.5, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
     org.opencontainers.image.base.name="ubuntu:24.04"
 END_OF_DOCKERFILE

@@ -364,7 +364,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '' \
         '# The verbs libraries and the RDMA devices.' \
         'probes="$probes verbs" quick_checks="$quick_checks verbs providers"' \
-        'node_checks="$node_checks ofed rdma memlock"' \
+        'node_checks="$node_checks ofed rdma abi memlock"' \
         'must_load="$must_load libibverbs.so.1 librdmacm.so.1"' \
         'probe_verbs() {' \
         '  verbs=$(first_library libibverbs.so.1)' \
@@ -398,7 +398,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  fi' \
         '  ! is_mounted "$list" || bad $soft verbs-bind "$list is bound in from outside, over the list of the image"' \
         '  needed=$({ fact provider; readlink "$root"/sys/class/infiniband/*/device/driver; } |' \
-        '    grep -oE "mlx[45]|efa$" | sort -u | sed "s/.*/ & /")' \
+        '    grep -oE "mlx[45]|efa$|bnxt_re|^ionic" | sort -u | sed "s/.*/ & /")' \
         '  vital=$soft loaded="" suffix=${pattern##*%s}' \
         '  [ -z "$(fact verbs)" ] || vital=error' \
         '  entries=$(sed -nE "s/^\s*driver\s+(\S+).*/\1/p" "$list"/* | sort -u)' \
@@ -438,6 +438,28 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  visible "$adapters" "$wanted" "$(node_file /sys/class/infiniband_verbs/abi_version)"' \
         '  [ "$adapters" = 0 ] || grep -q ACTIVE "$root"/sys/class/infiniband/*/ports/*/state ||' \
         '    bad warning device-missing "no RDMA port is active"' \
+        '}' \
+        '' \
+        '# libibverbs drops an adapter whose kernel ABI its provider does not know.' \
+        'check_abi() {' \
+        '  [ -n "$verbs" ] && [ "$adapters" -gt 0 ] || return' \
+        '  said=$(SYSFS_PATH=$root/sys ibv_devices 2>&1)' \
+        '  cause=$(echo "$said" | sed -n "s/.*Warning: \(.*kernel ABI.*\)/\1/p" | sed 1q)' \
+        '  if echo "$said" | grep -qE "\s[0-9a-f]{16}$"; then level=warning; else level=error; fi' \
+        '  if [ -n "$cause" ]; then bad $level verbs-abi "$cause"' \
+        '  elif [ $level = warning ]; then ok "libibverbs lists the adapters"' \
+        '  else guess_abi; fi' \
+        '}' \
+        'guess_abi() { # Without ibv_devices: the bnxt_re of rdma-core takes only 1.' \
+        '  for device in "$root"/sys/class/infiniband_verbs/uverbs*; do' \
+        '    abi=$(sed 1q "$device/abi_version")' \
+        '    if [ "${abi:-1}" != 1 ] && grep -qE "^(bnxt_re|0x14e4)" "$device/ibdev" "$device/device/vendor" &&' \
+        '      [ "$(count /usr/local/lib/libbnxt_re*)$(count /usr/local/lib/*/libbnxt_re*)" = 00 ]; then' \
+        '      bad warning verbs-abi "the kernel ABI of bnxt_re is $abi, and the image has no provider from Broadcom"' \
+        '      return' \
+        '    fi' \
+        '  done' \
+        '  skip "ibv_devices is missing, or lists no adapter"' \
         '}' \
         '' \
         'check_memlock() {' \

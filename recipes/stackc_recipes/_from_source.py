@@ -92,15 +92,16 @@ class SourceBlock(Block):
         libraries: bool = True,
         name: str | None = None,
         trim: bool = True,
+        first: Compile | None = None,
     ) -> None:
         """`autogen` makes a missing `configure`; `replace` clears away the base's own copy.
 
-        `trim` deletes the installed manuals and examples.
+        `trim` deletes the installed manuals and examples. `first` runs ahead, in the same step.
         """
         _download, *build, _clean_up = shell_commands(generic)
         folder = generic.src_directory
         top = "/".join(folder.split("/")[:3])  # The build may start further down.
-        commands = source.unpack(generic.url, top)
+        commands = [*(first.commands if first else ()), *source.unpack(generic.url, top)]
         if autogen:
             build_packages += AUTOTOOLS
             commands.append(f"cd {folder} && {{ [ -x configure ] || {autogen}; }}")
@@ -110,14 +111,14 @@ class SourceBlock(Block):
         name = name or type(self).__name__
         register = [register_libraries(name, [f"{prefix}/lib"])] if libraries else []
         finish = [f"stackc_finish {name} {prefix}"] if trim and libraries else [*register, CLEAN_UP]
-        first: list[Part] = [Chore(replace)] if replace else []
+        chores: list[Part] = [Chore(replace)] if replace else []
         last: list[Part] = [Register(register)] if register else []
         super().__init__(
             build=[
                 TOOLCHAIN + source.tools + build_packages + runtime_packages,
-                *first,
-                Compile([*commands, *finish], source.files),
+                *chores,
+                Compile([*commands, *finish], (*source.files, *(first.files if first else ()))),
                 *variables,
             ],
-            runtime=[runtime_packages, *first, Carry(prefix), *last, *variables],
+            runtime=[runtime_packages, *chores, Carry(prefix), *last, *variables],
         )

@@ -61,6 +61,15 @@ class Repository(NamedTuple):
         ]
 
 
+def add_suite(name: str, source: PackageSource, key: Source, key_url: str) -> list[str]:
+    """Return the commands that add a vendor's apt repository for x86_64."""
+    line = f"deb [arch=amd64 signed-by={keyring_of(name)}] {source.url} {source.suite}"
+    return [
+        *Repository(key_url, source.url, ()).trust(key, keyring_of(name)),
+        f"echo {shlex.quote(line)} \\\n    > /etc/apt/sources.list.d/{name}.list",
+    ]
+
+
 def yum_definition(name: str, url: str) -> str:
     lines = [f"[{name}]", f"name={name}", f"baseurl={url}", "gpgcheck=1", "skip_if_unavailable=0"]
     return f"printf '%s\\n' {shlex.join(lines)} > /etc/yum.repos.d/{name}.repo"

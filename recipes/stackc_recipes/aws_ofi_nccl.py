@@ -1,4 +1,4 @@
-"""The plugin through which NCCL uses libfabric, and so EFA."""
+"""The plugin through which NCCL and RCCL use libfabric, and so EFA and Slingshot."""
 
 import shlex
 from collections.abc import Sequence
@@ -13,7 +13,10 @@ from stackc_recipes._parts import WORK_DIR, Part, Prefix, Variable
 
 
 class aws_ofi_nccl(SourceBlock):
-    """`version` has no `-aws`. `libfabric` and `cuda` are prefixes."""
+    """`version` has no `-aws`. `libfabric`, `cuda` and `rocm` are prefixes.
+
+    `rocm` takes the place of `cuda`. `aws` builds in the settings for EFA.
+    """
 
     def __init__(
         self,
@@ -25,23 +28,30 @@ class aws_ofi_nccl(SourceBlock):
         cuda: str = "/usr/local/cuda",
         configure: Sequence[str] = (),
         replace_hpcx: bool = False,
+        rocm: str | None = None,
+        aws: bool = True,
     ) -> None:
         release = Version(version)
         plain_tag = release >= Version("1.14") or release.release[:2] == (1, 6)
         tag = f"v{version}" if plain_tag else f"v{version}-aws"
         # Only the plugin's own tests need MPI.
-        options = [f"--with-cuda={cuda}", "--disable-tests"]
+        options = [f"--with-rocm={rocm}" if rocm else f"--with-cuda={cuda}", "--disable-tests"]
         if libfabric:
             options.append(f"--with-libfabric={libfabric}")
         if release >= Version("1.6"):
             # The default depends on whether the build machine is an EC2 instance.
-            options.append("--enable-platform-aws")
+            options.append("--enable-platform-aws" if aws else "--disable-platform-aws")
         generic = generic_autotools(
             url=f"https://github.com/aws/aws-ofi-nccl/archive/{tag}.tar.gz",
             directory=f"aws-ofi-nccl-{version}",
             prefix=prefix,
             wd=WORK_DIR,
             configure_opts=[*options, *map(shlex.quote, configure)],
+            postinstall=[
+                # Some releases of RCCL look for NCCL's names.
+                f"ln -s librccl-{name}.so {prefix}/lib/libnccl-{name}.so"
+                for name in (("net", "net-ofi") if rocm else ())
+            ],
         )
         variables: list[Part] = [
             Variable("AWS_OFI_NCCL_HOME", prefix),

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from stackc_recipes._download import CLEAN_UP, UPSTREAM, Source
 from stackc_recipes._parts import Block, PackageSource, Part, Run
-from stackc_recipes._repository import REPOSITORY_TOOLS, Repository, keyring_of
+from stackc_recipes._repository import REPOSITORY_TOOLS, add_suite
 from stackc_recipes._system import APT_GET, APT_INSTALL, DROP_INDEX, with_words
 
 _KEY = "https://repositories.intel.com/gpu/intel-graphics.key"
@@ -27,13 +27,11 @@ class intel_gpu(Block):
         repository: str = "https://repositories.intel.com/gpu/ubuntu",
         key: Source = UPSTREAM,
     ) -> None:
-        keyring, suite = keyring_of("intel_gpu"), f"{code_name}/lts/{version}"
-        line = f"deb [arch=amd64 signed-by={keyring}] {repository} {suite} unified"
+        source = PackageSource(repository, packages, f"{code_name}/lts/{version} unified")
         pin = ["Package: *", f'Pin: origin "{urlsplit(repository).hostname}"', "Pin-Priority: 600"]
         path = shlex.quote(urlsplit(repository).path or repository)
         commands = [
-            *Repository(_KEY, repository, tuple(packages)).trust(key, keyring),
-            f"echo {shlex.quote(line)} \\\n    > /etc/apt/sources.list.d/intel_gpu.list",
+            *add_suite("intel_gpu", source, key, _KEY),
             with_words("printf '%s\\n' > /etc/apt/preferences.d/intel_gpu", pin),
             f"{APT_GET} update",
             # apt only warns of a repository that it cannot reach, and Ubuntu has older
@@ -45,4 +43,4 @@ class intel_gpu(Block):
         ]
         parts: list[Part] = [REPOSITORY_TOOLS, Run(commands, key.files)]
         super().__init__(parts, parts)
-        self.package_source = PackageSource(repository, packages, f"{suite} unified")
+        self.package_source = source

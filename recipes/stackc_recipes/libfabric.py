@@ -6,10 +6,23 @@ from collections.abc import Sequence
 from hpccm.building_blocks import generic_autotools
 
 from stackc_recipes._download import UPSTREAM, Source
-from stackc_recipes._from_source import ATOMIC, NUMA, ONE_TIME_BUILD, SourceBlock, prefix_variables
-from stackc_recipes._parts import WORK_DIR
+from stackc_recipes._from_source import (
+    ATOMIC,
+    NOTHING,
+    NUMA,
+    ONE_TIME_BUILD,
+    SourceBlock,
+    prefix_variables,
+)
+from stackc_recipes._parts import WORK_DIR, Packages
 
 _RELEASES = "https://github.com/ofiwg/libfabric/releases/download"
+_CXI_FLAGS = ("enable-cxi", "with-cassini-headers", "with-cxi-uapi-headers")
+_CXI_HEADERS = Packages(
+    ["libcurl4-openssl-dev", "libjson-c-dev"], ["json-c-devel", "libcurl-devel"]
+)
+# Wherever there is yum, there is a libcurl.
+_CXI_LIBRARIES = Packages(["^libcurl4(t64)?$", "^libjson-c[0-9]+$"], ["json-c"])
 
 
 class libfabric(SourceBlock):
@@ -26,12 +39,18 @@ class libfabric(SourceBlock):
         gdrcopy: str | None = None,
         configure: Sequence[str] = (),
         autogen: bool = False,
+        rocm: str | None = None,
+        libcxi: str | None = None,
     ) -> None:
         options = [
             "--disable-static",
             ONE_TIME_BUILD,
-            *(f"--enable-{provider}" for provider in providers),
+            *(f"--enable-{name}" for name in providers if name != "cxi" or not libcxi),
         ]
+        if libcxi:
+            options += [f"--{name}={libcxi}" for name in _CXI_FLAGS]
+        if rocm:
+            options += [f"--with-rocr={rocm}"]
         if cuda:
             # Loaded at run time, so that the library also works where there is no driver.
             options += [f"--with-cuda={cuda}", "--enable-cuda-dlopen"]
@@ -42,12 +61,16 @@ class libfabric(SourceBlock):
             prefix=prefix,
             wd=WORK_DIR,
             configure_opts=[*options, *map(shlex.quote, configure)],
+            # The provider's test programs link only against a static library.
+            preconfigure=["export MAKEFLAGS=noinst_PROGRAMS="] * bool(libcxi),
+            postinstall=["unset MAKEFLAGS"] * bool(libcxi),
         )
         super().__init__(
             generic,
             source=source,
             prefix=prefix,
             variables=prefix_variables("LIBFABRIC_HOME", prefix),
-            runtime_packages=ATOMIC + NUMA,
+            build_packages=_CXI_HEADERS if libcxi else NOTHING,
+            runtime_packages=ATOMIC + NUMA + (_CXI_LIBRARIES if libcxi else NOTHING),
             autogen="./autogen.sh" if autogen else None,
         )

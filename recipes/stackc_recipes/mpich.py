@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import hpccm.building_blocks as upstream
+from packaging.version import Version
 
 from stackc_recipes import _from_source as common
 from stackc_recipes._download import UPSTREAM, Source
@@ -12,7 +13,7 @@ from stackc_recipes._parts import WORK_DIR
 
 
 class mpich(common.SourceBlock):
-    """`cuda`, `ucx` and `libfabric` are prefixes. With neither fabric, MPICH builds its own."""
+    """The names of other software take its prefix. With neither fabric, MPICH builds its own."""
 
     def __init__(
         self,
@@ -27,8 +28,11 @@ class mpich(common.SourceBlock):
         configure: Sequence[str] = (),
         autogen: bool = False,
         args: Mapping[str, Any] | None = None,
+        rocm: str | None = None,
     ) -> None:
         options = ["--disable-static", f"--with-cuda={cuda}" if cuda else "--without-cuda"]
+        if rocm and Version(version) >= Version("4.1"):
+            options.append(f"--with-hip={rocm}")
         if not fortran:
             options.append("--disable-fortran")
         if ucx and not libfabric:

@@ -13,7 +13,7 @@ from stackc_recipes._parts import WORK_DIR, Variable
 
 
 class openmpi(common.SourceBlock):
-    """`cuda`, `ucx`, `pmix`, `libfabric` and `verbs` are prefixes. `ucx=True` finds UCX."""
+    """The names of other software take its prefix. `ucx=True` finds UCX; `rocm` needs version 5."""
 
     def __init__(
         self,
@@ -31,6 +31,7 @@ class openmpi(common.SourceBlock):
         autogen: bool = False,
         replace_hpcx: bool = False,
         args: Mapping[str, Any] | None = None,
+        rocm: str | None = None,
     ) -> None:
         modern = int(version.partition(".")[0]) >= 5
         launcher = "prte" if modern else "orterun"
@@ -46,6 +47,8 @@ class openmpi(common.SourceBlock):
             options.append("--with-prrte=internal")
         if modern and cuda:
             options.append(f"--with-cuda-libdir={cuda}/lib64/stubs")
+        if modern and rocm:
+            options.append(f"--with-rocm={rocm}")
         keywords = common.with_args(
             args,
             version=version,

@@ -13,7 +13,7 @@ _GROUPS = ("collective", "one-sided", "pt2pt", "startup")
 
 
 class osu(SourceBlock):
-    """`mpi` and `cuda` are prefixes. Without `mpi`, the compilers on PATH are used."""
+    """`mpi`, `cuda` and `rocm` are prefixes. Without `mpi`, the compilers on PATH are used."""
 
     def __init__(
         self,
@@ -25,6 +25,7 @@ class osu(SourceBlock):
         cuda: str | None = None,
         configure: Sequence[str] = (),
         autogen: bool = False,
+        rocm: str | None = None,
     ) -> None:
         compilers = f"{mpi}/bin/" if mpi else ""
         options = [f"CC={compilers}mpicc", f"CXX={compilers}mpicxx"]
@@ -35,6 +36,8 @@ class osu(SourceBlock):
                 f"--with-cuda={cuda}",
                 f"LDFLAGS=-L{cuda}/lib64/stubs",
             ]
+        if rocm:
+            options += ["--enable-rocm", f"--with-rocm={rocm}"]
         name = f"osu-micro-benchmarks-{version}"
         generic = generic_autotools(
             url=f"https://mvapich.cse.ohio-state.edu/download/mvapich/{name}.tar.gz",

@@ -8,7 +8,7 @@ from stackc_recipes._parts import Block, Carry, Part, Run
 
 
 class torch(Block):
-    """`variant` is cpu, xpu or like cu124; `index` is that variant's, or None for pip's own.
+    """`variant` is cpu, xpu, cu124, rocm7.2 or the like; `index` is its own, or None for pip's own.
 
     `companions` are versions by name, such as torchvision's, and `limits` further constraints.
     `nccl` is a library to load in place of the wheel's. `tagged` is whether versions in the index
@@ -57,4 +57,5 @@ def _replace_nccl(library: str) -> list[str]:
 def _check(modules: Sequence[str], variant: str) -> str:
     cuda = f'"{variant[2:-1]}.{variant[-1]}"' if variant.startswith("cu") else "None"
     code = f"import {', '.join(modules)}; assert torch.version.cuda == {cuda}, torch.version.cuda"
+    code += "; assert torch.version.hip" * variant.startswith("rocm")
     return f"python3 -c {shlex.quote(code.replace('== None', 'is None'))}"

@@ -27,7 +27,7 @@ _OPTIONS = [
 
 
 class ucx(SourceBlock):
-    """`cuda`, `verbs` and `gdrcopy` are prefixes. Without `verbs`, configure looks for itself."""
+    """The names of other software take its prefix. Without `verbs`, configure looks for itself."""
 
     def __init__(
         self,
@@ -41,11 +41,13 @@ class ucx(SourceBlock):
         configure: Sequence[str] = (),
         autogen: bool = False,
         args: Mapping[str, Any] | None = None,
+        rocm: str | None = None,
     ) -> None:
         # Debug information takes over half of the time, and nine tenths of the space. It comes
         # from UCX's own flags, which CFLAGS follows and does not replace.
         own = " ".join([*configure, repr(args or "")])
-        lean = [] if "CFLAGS" in own or "enable-debug" in own else ["CFLAGS=-g0"]
+        flags = [] if "CFLAGS" in own or "enable-debug" in own else ["CFLAGS=-g0"]
+        flags += [f"--with-rocm={rocm}"] * bool(rocm)
         keywords = with_args(
             args,
             version=version,
@@ -54,7 +56,7 @@ class ucx(SourceBlock):
             cuda=cuda or False,
             ofed=verbs or "",
             gdrcopy=(cuda and gdrcopy) or False,
-            configure_opts=[*_OPTIONS, ONE_TIME_BUILD, *lean, *map(shlex.quote, configure)],
+            configure_opts=[*_OPTIONS, ONE_TIME_BUILD, *flags, *map(shlex.quote, configure)],
         )
         super().__init__(
             upstream.ucx(**keywords)[-1],

@@ -10,6 +10,7 @@ from stackc import catalog, explain, versions
 from stackc.catalog import BUILT_IN, _built_in_rows
 from stackc.gpus.cuda.models import identify_gpu
 from stackc.gpus.cuda.toolkits import toolkit
+from stackc.gpus.rocm.models import identify_gpu as identify_amd_gpu
 from stackc.load.schema import document_schema
 
 CATALOG = catalog.Catalog()
@@ -71,7 +72,7 @@ def test_a_newer_cuda_needs_a_newer_driver():
 
 def test_rows_name_what_other_subjects_know():
     for row in CATALOG.releases("instances"):
-        assert identify_gpu(row["gpu"], CATALOG), row
+        assert identify_gpu(row["gpu"], CATALOG) or identify_amd_gpu(row["gpu"], CATALOG), row
     images = [row["version"] for row in CATALOG.releases("cuda_images")]
     for cuda in images + [row["cuda"] for row in CATALOG.releases("ngc_images") if "cuda" in row]:
         assert toolkit(cuda, CATALOG), cuda

@@ -19,11 +19,16 @@ from tests.support.verdicts import judged
 everyone = pytest.mark.parametrize("name", BUILT_IN.component_names)
 # Nothing in the image tells the version of these.
 WITHOUT_VERSION_CHECK = {
+    "bnxt_re",
     "conda",
     "doca_ofed",
     "intel_gpu",
+    "ionic",
     "knem",
+    "libcxi",
     "nccl_tests",
+    "rccl",
+    "rccl_tests",
     "slurm_pmi2",
     "sshd",
     "xpmem",
@@ -62,7 +67,9 @@ def test_it_is_built_after_what_it_needs_and_uses(name):
 @those_with("needs")
 def test_it_is_refused_without_what_it_needs(name, tmp_path):
     needs = (p for role in BUILT_IN.component(name)["needs"] for p in BUILT_IN.providers(role))
-    base = {"image": "app:1", "os": "ubuntu22.04", "cuda": "12.4"}
+    is_amds = BUILT_IN.component(name).get("platform") == "rocm"
+    toolkit = {"rocm": "7.1"} if is_amds else {"cuda": "12.4"}
+    base = {"image": "app:1", "os": "ubuntu22.04", **toolkit}
     spec = write_spec(tmp_path, base=base, components={name: "auto"} | dict.fromkeys(needs, "none"))
     assert [d.code for d in judged(spec).diagnostics if d.severity == "error"] == [
         "component-missing"
@@ -76,7 +83,9 @@ def test_it_has_its_row_in_the_table(name, tmp_path):
     if data.get("row") == "none":
         assert data["title"] not in rows
     else:
-        assert verdict.stack.components[name].version in rows[data.get("row", data["title"])]
+        shown = {title.lower(): cell for title, cell in rows.items()}
+        version = verdict.stack.components[name].version
+        assert (version or "?") in shown[data.get("row", data["title"]).lower()]
 
 
 @pytest.mark.parametrize("name", sorted(BUILT_IN.component_names - NOT_READ_BACK))
@@ -87,7 +96,8 @@ def test_it_is_read_back_from_its_own_dockerfile(name, stages, tmp_path):
     without_lock = recipe.partition("# The image's lock")[0]
     (tmp_path / "Dockerfile").write_text(re.sub(r"(?m)^#.*\n", "", without_lock))
     item = judge_recipe(tmp_path / "Dockerfile", Inputs(), BuildOptions()).case.image.find(name)
-    assert item.version == stack.components[name].version
+    # A package without a pin does not tell its release.
+    assert item.version == (None if name == "rccl" else stack.components[name].version)
 
 
 @everyone

@@ -1,13 +1,12 @@
 """Real builds. Wheels and Intel's repository are stand-ins; pip, apt and micromamba are real."""
 
 import shutil
-import subprocess
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from tests.support.engines import need, run
+from tests.support.engines import need
 from tests.support.python_stacks import PYTHON_PACKAGES, make_torch, make_wheel
 from tests.support.specs import recipe, write_spec
 from tests.support.stand_ins import Vendor, deb
@@ -73,13 +72,7 @@ def test_intel_gpu_comes_from_the_series_repository(engines, web, tmp_path, tmp_
     root = web.root / "gpu/ubuntu"
     for name in ("intel-opencl-icd", "libze-intel-gpu1", "libze1"):
         deb(root / "pool", name, "1.0")  # older than the distribution's own
-    suite = root / "dists/jammy/lts/2523"
-    (suite / "unified/binary-amd64").mkdir(parents=True)
-    quiet = {"stderr": subprocess.DEVNULL}
-    listing = run("apt-ftparchive", "packages", "pool", cwd=root, **quiet).stdout
-    (suite / "unified/binary-amd64/Packages").write_text(listing)
-    (suite / "Release").write_text(run("apt-ftparchive", "release", suite, **quiet).stdout)
-    run(*vendor.gpg, "--clearsign", "-o", "InRelease", "Release", cwd=suite)
+    vendor.publish_suite(root, "jammy/lts/2523", "unified")
     (web.root / "key").write_text(vendor.key)
     vendor.close()
     image = engines.base("apt-transport-https", "ca-certificates", "gnupg", "wget")

@@ -53,7 +53,7 @@ elif name == "mpiexec":
     run_tasks(command, flags["-n"], flags["-ppn"], "PALS_RANKID", "PALS_LOCAL_RANKID")
 elif name in ("apptainer", "singularity"):
     record()
-    _, (_, *command) = split(["--nv"], ["--bind"])
+    _, (_, *command) = split(["--nv", "--rocm"], ["--bind"])
     os.execvp(command[0], command)
 elif name == "scontrol":
     print(os.environ["SLURM_JOB_NODELIST"].replace(",", "\n"))

@@ -21,12 +21,12 @@ def verdicts(folder, host, spec):
 @pytest.mark.parametrize(
     ("host", "spec", "row"),
     [
-        ("gpus: [MI300X]", TORCH, "GPU"),
+        ("gpus: [MI900X]", TORCH, "GPU"),
         ("gpus: [Gaudi 3]", TORCH, "GPU"),
         ("gpus: [Z9000], driver: 550.54.15", NCCL, "GPU"),
         ("gpus: [A100, Z9000], driver: 550.54.15", NCCL, "GPU"),
-        (A100 + ", nics: [Slingshot 11]", NCCL, "fabric"),
-        (A100 + ", nics: [cxi0]", NCCL, "fabric"),
+        (A100 + ", nics: [Slingshot 11]", UNKNOWN, "Slingshot"),
+        ("gpus: [MI300X], amdgpu: inbox", "base: 'rocm/dev-ubuntu-24.04:7.1.1'", "ROCm"),
         (A100 + ", nics: [BXI V2]", NCCL, "fabric"),
         ("nics: [Omni-Path]", UBUNTU + ", components: {rdma_core: auto, ucx: auto}", "fabric"),
         (A100, UNKNOWN, "CUDA"),

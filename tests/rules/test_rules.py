@@ -53,7 +53,7 @@ DRIVER = [
     (H100, cuda("12.4.1") + ", env: {LD_LIBRARY_PATH: /usr/local/cuda/lib64/stubs}", "warning:cuda-stub"),
     (A100 + "driver: 550.54.15", UBUNTU + ", pip: ['jax[cuda13]']", "error:driver-too-old"),
     (A100 + "driver: 550.54.15", UBUNTU + ", pip: [cupy-cuda12x]", ""),
-    ("gpus: [Intel Max 1550]", cuda("12.4.1"), "warning:gpu-vendor warning:not-judged"),
+    ("gpus: [Intel Max 1550]", cuda("12.4.1"), "error:gpu-vendor warning:not-judged"),
 ]  # fmt: skip
 GPU = [
     (V100, ngc("25.04"), "warning:gpu-toolkit"),

@@ -316,3 +316,40 @@ def test_the_plugins_version_is_read_beside_libtools_files(container, holds, fou
     container.put("lib/libnccl-net-ofi.la", "dlname='libnccl-net-ofi.so'\n")
     container.library("lib/libnccl-net-ofi.so", f"NET/OFI Initializing aws-ofi-nccl {holds}")
     assert container.found("aws_ofi_nccl") == {"aws_ofi_nccl": found}
+
+
+AMD_NODE = {
+    "dev/kfd": "",
+    "dev/dri/renderD128": "",
+    "sys/module/amdgpu/version": "6.16.13",
+    "sys/class/kfd/kfd/topology/nodes/1/properties": "gfx_target_version 90402",
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "found"),
+    [
+        ({}, {}),
+        ({"dev/kfd": None}, {"kfd": "warning device-missing"}),
+        ({"dev/dri/renderD128": None}, {"kfd": "error device-missing"}),
+        ({"sys/module/amdgpu/version": "6.8.5"}, {"amdgpu": "warning rocm-driver"}),
+        ({"sys/module/amdgpu/version": "9.9.9"}, {"amdgpu": "not-checked"}),
+        ({[*AMD_NODE][-1]: "gfx_target_version 90010"}, {"gfx": "warning gpu-arch"}),
+    ],
+)
+def test_a_rocm_image_on_a_node(container, change, found):
+    base, host = "rocm/dev-ubuntu-24.04:7.1.1-complete", {"gpus": ["MI300X"]}
+    container.made_from(base=base, host=host, components={"rccl_tests": "auto"})
+    container.on_node(AMD_NODE | change)
+    names = ("kfd", "amdgpu", "gfx")
+    assert container.found(*names) == dict.fromkeys(names, "ok") | found
+
+
+@pytest.mark.parametrize(
+    ("listed", "status"), [("cxi:", "ok"), ("tcp:", "error slingshot-missing")]
+)
+def test_libfabric_must_have_slingshots_provider(container, listed, status):
+    container.made_from(host={"shs": "13.1.0"}, fabric="host", components={})
+    container.program("fi_info", f"echo {listed}")
+    container.on_node({"dev/cxi0": ""})
+    assert container.found("cxi", "slingshot") == {"cxi": status, "slingshot": "ok"}

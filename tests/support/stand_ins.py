@@ -89,6 +89,15 @@ class Vendor:
         (folder / "Release").write_text(run("apt-ftparchive", "release", ".", **quiet).stdout)
         run(*self.gpg, "--clearsign", "-o", "InRelease", "Release", cwd=folder)
 
+    def publish_suite(self, root, suite, part="main"):
+        """Of the packages in `root`/pool."""
+        folder, quiet = root / "dists" / suite, {"stderr": subprocess.DEVNULL}
+        (folder / part / "binary-amd64").mkdir(parents=True)
+        listing = run("apt-ftparchive", "packages", "pool", cwd=root, **quiet).stdout
+        (folder / part / "binary-amd64/Packages").write_text(listing)
+        (folder / "Release").write_text(run("apt-ftparchive", "release", folder, **quiet).stdout)
+        run(*self.gpg, "--clearsign", "-o", "InRelease", "Release", cwd=folder)
+
     def publish_rpm(self, folder):
         signer = ["--define=_gpg_name vendor", f"--define=_gpg_path {self.home}"]
         run("rpmsign", "--addsign", "--define=__gpg /usr/bin/gpg", *signer, *folder.rglob("*.rpm"))

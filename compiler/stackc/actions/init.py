@@ -4,12 +4,12 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from stackc import pipeline, yaml_text
+from stackc import pipeline, products, yaml_text
 from stackc.diagnostics import Diagnostic, RefusedError, error
 from stackc.gpus.cuda.models import geforce_of, lacks_nvidia
 from stackc.load.host import load_host
 from stackc.load.targets import Inputs, load_target
-from stackc.model.hardware import all_platforms
+from stackc.model.hardware import all_fabrics, all_platforms
 from stackc.model.host import ABSENT, INBOX
 from stackc.model.machine import Machine, with_implied_facts
 
@@ -42,10 +42,16 @@ def first_spec(
 def _components(machine: Machine) -> tuple[bool, dict[str, str]]:
     """Whether the profile says enough for `fabric: host`, and the components."""
     has_cuda = not lacks_nvidia(machine)
+    has_collectives = has_cuda or any(each.has_collectives for each in machine.platforms)
     on_efa = machine.has_fabric("efa")
     follows = machine.host_version("efa" if on_efa else "ofed") or (
         machine.stated("ofed") == INBOX and not on_efa
     )
+    fabrics = (f"fabrics.{name}" for name in all_fabrics() if machine.has_fabric(name))
+    follows = follows or any(
+        f(machine) for f in products.hooks(fabrics, "resolve.needs_no_version")
+    )
+    bound = machine.host.binds if machine.host else ()
     components = {}
     if on_efa and not follows:
         components = {"efa": "auto", **({"aws_ofi_nccl": "auto"} if has_cuda else {})}
@@ -57,11 +63,12 @@ def _components(machine: Machine) -> tuple[bool, dict[str, str]]:
         components["ucx"] = "auto"
     if all_platforms()["xpu"] in machine.platforms:
         components |= {"intel_gpu": "auto", "mpich": "auto"}
-    elif machine.stated("pmix") == ABSENT and not on_efa:  # srun starts MPICH without PMIx.
+    # srun starts MPICH without PMIx.
+    elif (machine.stated("pmix") == ABSENT and not on_efa) or "mpich" in bound:
         components["mpich"] = "auto"
     else:
         components["openmpi"] = "auto"
-    if has_cuda:
+    if has_collectives:
         components |= {"nccl": "auto", "nccl_tests": "auto"}
     return bool(follows), components
 

@@ -7,6 +7,7 @@ from stackc.diagnostics import Diagnostic, InputError, error, has_error, note, u
 from stackc.formats import Format
 from stackc.job.fit import check_fit
 from stackc.job.model import make_job
+from stackc.job.needs import with_needs
 from stackc.job.schedulers import SCHEDULERS
 from stackc.job.smoke import as_smoke_test
 from stackc.load.job import read_job_settings
@@ -36,6 +37,8 @@ def write_job(
     if smoke:
         job, found_for_smoke = as_smoke_test(job)
         diagnostics += found_for_smoke
+    job, found_for_needs = with_needs(job, scheduler, runtime)
+    diagnostics += found_for_needs
     if not job.command:
         fix = "give it after `--` or in the spec's `job.command`, or use --smoke"
         raise InputError([error("usage", "the job has no command", help=fix)])

@@ -14,6 +14,7 @@ from stackc.job.binds import check_binds
 from stackc.job.fabric import check_fabric_support
 from stackc.job.model import Launcher, make_job
 from stackc.job.module import wrappers_folder, write_modulefile, write_wrapper
+from stackc.job.needs import with_needs
 from stackc.load.job import read_job_settings
 from stackc.load.targets import Target
 from stackc.model.stack import Stack
@@ -56,9 +57,10 @@ def make_module(target: Target, out: Path, runtime: str | None, image: Path | No
     wanted = replace(
         read_job_settings(target.spec, target.host), launcher=Launcher.name, command=()
     )
-    job = make_job(stack, wanted)
+    job, unmet = with_needs(make_job(stack, replace(wanted, edf=False)), "slurm", runtime)
     path = (image or Path(stack.sqsh if runtime == "enroot" else stack.sif)).absolute()
     found = [
+        *unmet,
         *check_binds(job),
         *check_fabric_support(job),
         *(job.mpi.check(job, "slurm") if job.mpi else ()),

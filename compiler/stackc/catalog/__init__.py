@@ -80,7 +80,7 @@ def _of_all_components(key: str) -> Mapping[str, Any]:
 def _laid_over(own: Row, site: Row, has_one_os: bool) -> Row:
     """Merge a site's row, whose scalars are all text, and whose GPU models add to the catalog's."""
     row = {**own, **site}
-    for key in site.keys() & {"avoid", "rdma", "end_of_life", "deleted"}:
+    for key in site.keys() & {"avoid", "rdma", "end_of_life", "deleted", "doubt"}:
         row[key] = str(site[key]).lower() not in ("false", "no", "off") and site[key]
     if "os" in site:
         systems = [site["os"]] if isinstance(site["os"], str) else site["os"]

@@ -11,6 +11,7 @@
 amgx:
   title: AmgX
   needs: [gpu-toolkit]
+  toolkits: [cuda]
   uses: [cmake, mpi]
   tools: [cmake]
   gpu_code: true
@@ -87,6 +88,7 @@ julia: {title: Julia, route: installer}
 kokkos:
   title: Kokkos
   uses: [gpu-toolkit, cmake]
+  toolkits: [cuda]
   tools: [cmake]
   gpu_code: true
   requires:
@@ -112,6 +114,7 @@ llvm:
 magma:
   title: MAGMA
   needs: [gpu-toolkit, openblas]
+  toolkits: [cuda]
   uses: [cmake]
   implies: [openblas]
   tools: [cmake, fortran]
@@ -146,6 +149,7 @@ nsight_systems: {title: Nsight Systems, route: repository, build_tool: true}
 nvshmem:
   title: NVSHMEM
   needs: [gpu-toolkit]
+  toolkits: [cuda]
   uses: [cmake, gdrcopy, mpi, verbs]
   tools: [cmake]
   gpu_code: true

@@ -66,7 +66,7 @@ def apptainer(job: Job, sif: str | None = None) -> list[str]:
         quoting.join(job.flags("apptainer")),
         quoting.quote(sif or file_path(job.stack.sif)),
     ]
-    return ["", *array("container", rows)]
+    return ["", *job.needs.host_lines, *array("container", rows)]
 
 
 def script(name: str, title: str, lines: Sequence[str]) -> list[str]:

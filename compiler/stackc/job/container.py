@@ -33,6 +33,19 @@ def exports(job: Job) -> list[str]:
     return [f"export {s.name}={quoting.expanding(s.value)}" for s in variables(job)]
 
 
+def read_profiles(job: Job) -> list[str]:
+    """Return what takes the NCCL_ variables from the host's scripts. The job's own win."""
+    read = """bash -c '. "$0" >&2 && set -o posix && export -p'"""
+    lines = []
+    for path in job.needs.profiles:
+        lines += [
+            f"profile=$({read} {quoting.quote(path)}) || exit 1",
+            """eval "$(printf '%s\\n' "$profile" | grep '^export NCCL_')\"""",
+        ]
+    own = (s for s in job.own_variables.values() if s.name.startswith("NCCL_") and not s.references)
+    return lines and [*lines, *(f"export {s.name}={quoting.quote(s.literal)}" for s in own)]
+
+
 def change_folder(job: Job) -> list[str]:
     return [f"cd {quoting.quote(job.workdir)} || exit 1"] if job.workdir else []
 
@@ -58,7 +71,8 @@ def forwarded_names(job: Job) -> list[str]:
 
 def task(job: Job, rank_variables: tuple[str, str]) -> tuple[list[str], tuple[str, ...]]:
     """Return a task's script, and the arguments that follow it."""
-    start, arguments = job.launcher.task_lines(job, *rank_variables), job.launcher.arguments(job)
+    start = [*read_profiles(job), *job.launcher.task_lines(job, *rank_variables)]
+    arguments = job.launcher.arguments(job)
     if any(_READ_BY_LAUNCHERS.fullmatch(argument) for argument in arguments):
         # As one word, with a line break in place of a closing quote, they pass unread.
         return ['eval "set -- $1"', *start], (f"{quoting.join(arguments)}\n",)

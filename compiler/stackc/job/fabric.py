@@ -14,7 +14,7 @@ def fabric_variables(job: Job) -> dict[str, str]:
     """Return those that neither the spec nor the host sets."""
     found = job.fabric.tuning(job) if job.fabric else {}
     if job.guard:
-        found |= job.guard.guard(job) | (job.mpi.guard(job, job.guard.name) if job.mpi else {})
+        found |= job.guard.guard(job) | (job.mpi.guard(job, job.guard) if job.mpi else {})
     return {name: value for name, value in found.items() if name not in job.own_variables}
 
 

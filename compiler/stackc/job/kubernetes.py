@@ -124,7 +124,7 @@ def _workers(job: Job) -> Manifest:
     return _replicas(
         job,
         job.nodes,
-        options.annotations,
+        {**job.needs.annotations, **options.annotations},
         nodeSelector=options.node_selector,
         initContainers=first,
         containers=[main],

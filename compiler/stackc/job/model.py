@@ -1,7 +1,8 @@
 """A job, with every default filled in, and what products add to one."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from stackc import products, versions
 from stackc.diagnostics import Diagnostic, Location
@@ -13,6 +14,19 @@ from stackc.model.stack import Stack
 from stackc.model.value import Setting
 
 Variables = dict[str, str]
+
+
+class Needs(NamedTuple):
+    """What a product or an instance type asks of a job. The user's own settings come first."""
+
+    env: Mapping[str, str] = {}  # as a spec writes them
+    mounts: Sequence[str] = ()  # likewise
+    modules: Sequence[str] = ()
+    srun: Sequence[str] = ()
+    srun_mpi: str = ""
+    host_lines: Sequence[str] = ()  # of the batch script, ahead of the container
+    profiles: Sequence[str] = ()  # bash scripts in the container, which set NCCL_ variables
+    annotations: Mapping[str, str] = {}  # of an EDF, or of the pods
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,7 @@ class Job:
     gpus_per_node: int
     platform: GpuPlatform | None  # None if it takes no GPUs
     fabric: "FabricGuard | None"  # None if there is none, or none that jobs are written for
+    needs: Needs = field(default_factory=Needs)
 
     @property
     def image(self) -> Inventory:
@@ -67,7 +82,12 @@ class Job:
     @property
     def guard(self) -> "FabricGuard | None":
         """The fabric, unless the job may run over TCP."""
-        return None if self.settings.allow_tcp else self.fabric
+        is_held = self.fabric and not self.settings.allow_tcp and self.fabric.can_hold(self)
+        return self.fabric if is_held else None
+
+    @property
+    def uses_collectives(self) -> bool:
+        return bool(self.platform and self.platform.has_collectives)
 
     @property
     def needs_rendezvous(self) -> bool:
@@ -155,7 +175,7 @@ class Mpi:
     rank_variables: tuple[str, str]  # for a task's rank in the job, and on the node
     counts_slots = False  # whether its mpiexec reads PBS's `mpiprocs`
 
-    def guard(self, job: Job, fabric: str) -> Variables:
+    def guard(self, job: Job, fabric: "FabricGuard") -> Variables:
         """Return the variables that keep it off TCP."""
         return {}
 
@@ -193,7 +213,18 @@ class FabricGuard:
     title: str
     probe: str  # a command that fails where the image's libraries find no device
     off: Mapping[str, str]  # by variable, a pattern of the values that turn the fabric off
-    enroot_variables: Mapping[str, str] = {}
+    provider: str | None = None  # the one that MPI must use, where nothing else drives the fabric
+
+    def can_hold(self, job: Job) -> bool:
+        """Return False where a guard would stop a job that works."""
+        return True
+
+    def enroot_variables(self, job: Job) -> Variables:
+        return {}
+
+    def mpiexec(self, job: Job) -> "Mpi | None":
+        """Return the launcher of PBS jobs, where that is not an MPI's own."""
+        return None
 
     def needed_roles(self, job: Job) -> tuple[str, ...]:
         """Return the roles of which the image needs one."""

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from stackc.job import batch, quoting, slurm
+from stackc.job import batch, container, quoting, slurm
 from stackc.job.model import Job
 from stackc.model.value import parse_value
 from stackc.render.common import header
@@ -70,7 +70,7 @@ def write_wrapper(job: Job, command: str, image: str, runtime: str) -> str:
     if job.needs_rendezvous:
         lines += _rendezvous(job)
     lines += _enroot(job, image) if runtime == "enroot" else batch.apptainer(job, image)
-    start = [*batch.environment_lines(job, runtime), 'exec "$@"']
+    start = [*batch.environment_lines(job, runtime), *container.read_profiles(job), 'exec "$@"']
     if runtime == "enroot":
         start = ['cd "$STACKC_FOLDER" || exit 1', "unset STACKC_FOLDER", *start]
     lines += batch.script("start", "Inside the container: the job's environment.", start)

@@ -5,7 +5,9 @@ from stackc.job.model import Job, Mpi, mpi_named
 
 
 def host_mpi(job: Job) -> Mpi:
-    """Return the MPI of the host's mpiexec, which must be the image's own."""
+    """Return the MPI of the host's mpiexec, which must be the image's own or the machine's."""
+    if own := job.fabric and job.fabric.mpiexec(job):
+        return own
     item, catalog = job.image.find("mpi"), job.stack.catalog
     if item and (item.name in job.stack.components or item.route != "base"):
         return mpi_named(item.name)

@@ -2,6 +2,7 @@
 
 from stackc import products
 from stackc.job import batch, quoting
+from stackc.job.edf import edf_lines
 from stackc.job.model import Job
 from stackc.model.value import parse_value
 
@@ -16,7 +17,14 @@ def write_slurm(job: Job, runtime: str) -> str:
             "# The image's PMIx has neither the host's munge nor its shared store.",
             "export " + " ".join(f"{name}={value}" for name, value in variables.items()),
         ]
-    lines += _pyxis(job) if runtime == "enroot" else batch.apptainer(job)
+    if runtime != "enroot":
+        lines += batch.apptainer(job)
+    else:
+        lines += [
+            *enroot_hook_lines(job),
+            "",
+            *(edf_lines(job) if job.settings.edf else _pyxis(job)),
+        ]
     flags = ["--kill-on-bad-exit=1", "--export=ALL"]
     if job.cpus_per_node:
         # Since Slurm 22.05, srun does not take this from sbatch.
@@ -81,7 +89,7 @@ def enroot_hook_lines(job: Job) -> list[str]:
             dict.fromkeys(job.platform_folder + job.stack.products), "job.enroot_variables", job
         )
     )
-    hooks |= job.fabric.enroot_variables if job.fabric else {}
+    hooks |= job.fabric.enroot_variables(job) if job.fabric else {}
     hooks |= {s.name: s.literal for s in job.image.env if s.name in hooks}
     hooks |= {s.name: s.literal for s in job.env if s.name in hooks}
     settings = [f"export {name}={quoting.quote(value)}" for name, value in hooks.items()]
@@ -97,4 +105,4 @@ def _pyxis(job: Job) -> list[str]:
         rows.append('--container-workdir="$PWD"')
     if mounts:
         rows.append(f"--container-mounts={quoting.expanding(parse_value(','.join(mounts)))}")
-    return [*enroot_hook_lines(job), "", *batch.array("container", rows)]
+    return batch.array("container", rows)

@@ -74,13 +74,14 @@ def describe_base(request: BaseRequest, catalog: Catalog, arch: str | None = Non
             base, os=request.os or found.os, cuda=request.cuda or found.cuda, nvcc=has_compiler
         )
         base = replace(base, provides=found.provides, prefixes=found.prefixes, inspected=found)
+        base = base if request.toolkits else replace(base, other_toolkit=found.other_toolkit)
     stated = {name: None if v == "unknown" else v for name, v in request.provides.items()}
     provides = {name: v for name, v in {**base.provides, **stated}.items() if v != "none"}
     parts = {name: split_build(name, version or "") for name, version in provides.items()}
     return replace(
         base,
         runtime_image=request.runtime or base.runtime_image,
-        is_described=base.is_described or bool(stated),
+        is_described=base.is_described or bool(stated or request.toolkits),
         provides={name: version or None for name, (version, _) in parts.items()},
         builds={name: build for name, (_, build) in parts.items() if build},
     )

@@ -11,7 +11,8 @@ from stackc.load.text import read_text
 from stackc.load.validate import validate
 from stackc.load.yaml_nodes import read_yaml
 from stackc.model.distro import parse_distro
-from stackc.model.host import ABSENT, INBOX, VERSION_FACTS, Host
+from stackc.model.hardware import added_host_keys, version_facts
+from stackc.model.host import ABSENT, INBOX, Host
 from stackc.model.node import Node
 
 
@@ -46,8 +47,8 @@ def _read_profile(path: Path, named_at: Location | None) -> Node:
 def read_host(document: Node, default_name: str, problems: values.Problems) -> Host:
     """From a document that fits the schema."""
     stated = {}
-    for fact in VERSION_FACTS:
-        keywords = (ABSENT, INBOX) if fact == "ofed" else (ABSENT,)
+    for fact in version_facts():
+        keywords = (ABSENT, INBOX) if fact in ("ofed", *added_host_keys()) else (ABSENT,)
         node = document[fact]
         if node and (found := values.read_version(fact, node, keywords, problems)):
             stated[fact] = found
@@ -60,6 +61,8 @@ def read_host(document: Node, default_name: str, problems: values.Problems) -> H
         os=parse_distro(document["os"].text),
         gpus=_models(document["gpus"]),
         gpus_per_node=int(count) if (count := document["gpus_per_node"].as_json()) else count,
+        cores_per_node=int(cores) if (cores := document["cores_per_node"].as_json()) else None,
+        binds=document["binds"].texts,
         nics=_models(document["nics"]),
         instance_type=document["instance_type"].text.strip().lower() or None,
         runtime="apptainer" if runtime == "singularity" else runtime or None,

@@ -89,6 +89,7 @@ def read_job_settings(spec: Spec, host: Host | None) -> JobSettings:
         verify=job["verify"].text or "breakage",
         allow_tcp=job["allow_tcp"].flag,
         modules=job["modules"].texts,
+        edf=job["edf"].flag,
         gres=not job["gres"] or job["gres"].flag,
         flags={
             program: tuple(Word(word.text, word.location) for word in words.items)

@@ -159,5 +159,6 @@ def _definition(name: str, options: Node) -> Row:
         "uses": uses + {"cmake": ["cmake"], "pip": ["python-environment"]}.get(build, []),
         "prefix": None if build == "pip" else built_in.get("prefix", f"/usr/local/{name}"),
         "gpu_code": has_gpu_code,
+        "toolkits": ["cuda"] * options["cuda"].flag,
         "fortran": options["fortran"].flag,
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stackc.catalog import BUILT_IN, read_data
+from stackc.model.hardware import added_host_keys, all_fabrics, all_platforms
 
 Schema = dict[str, Any]
 
@@ -42,8 +43,21 @@ def _inline_use(name: str) -> Schema:
 
 @cache
 def _raw(name: str) -> Schema:
+    """Return a file's pieces, with the keys that the platforms and the fabrics add."""
     part: Schema = read_data(_FOLDER / f"{name}.yaml")
+    if name == "host":
+        part["profile"]["properties"] |= _versions(added_host_keys())
+    elif name == "spec":
+        keys = {each.name: each.base_key for each in all_platforms().values() if each.base_key}
+        part["document"]["properties"]["base"]["properties"] |= _versions(keys)
+    elif name == "common":
+        facts = (fabric.host_fact for fabric in all_fabrics().values() if fabric.host_fact)
+        part["lockstep"]["properties"] |= {fact: {"use": "common/policy"} for fact in facts}
     return part
+
+
+def _versions(descriptions: Mapping[str, str]) -> Schema:
+    return {key: {"use": "common/version", "description": d} for key, d in descriptions.items()}
 
 
 def _options(groups: Iterable[str], own: Schema) -> Schema:

@@ -163,6 +163,11 @@ def _base(node: Node, parent: Spec | None, problems: values.Problems) -> BaseReq
         runtime=_image(node["runtime"], problems),
         runtime_location=node["runtime"].location,
         provides=provides,
+        toolkits={
+            name: values.read_version(name, node[name], (), problems) or ""
+            for name, platform in all_platforms().items()
+            if platform.base_key and node[name]
+        },
     )
 
 
@@ -174,7 +179,9 @@ def _gpu_archs(node: Node, problems: values.Problems) -> tuple[str, ...]:
             archs.add(arch)
         else:
             message = f"`{item.text}` is not a GPU architecture"
-            values.invalid(item, message, "write a list such as [sm_80, sm_90]", problems)
+            values.invalid(
+                item, message, "write a list such as [sm_80, sm_90] or [gfx942]", problems
+            )
     return tuple(sorted(archs, key=lambda arch: (versions.key(arch), arch)))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from stackc.diagnostics import Location
 from stackc.model.distro import Distro
@@ -15,6 +16,14 @@ _BARE_IMAGE = re.compile(
 )
 
 
+class Toolkit(NamedTuple):
+    """A GPU platform's compiler and libraries, as far as an image has them."""
+
+    platform: str
+    version: str | None
+    prefix: str | None  # where to compile against it; None if it only runs programs
+
+
 @dataclass(frozen=True)
 class Inspected:
     """What the files of a base have shown. A lock records it."""
@@ -24,6 +33,7 @@ class Inspected:
     nvcc: bool = False
     provides: Mapping[str, str | None] = field(default_factory=dict)  # as a spec states them
     prefixes: Mapping[str, str] = field(default_factory=dict)
+    other_toolkit: Toolkit | None = None
 
 
 @dataclass(frozen=True)
@@ -44,15 +54,27 @@ class Base:
     os_is_assumed: bool = False  # taken from a neighbouring image
     runtime: "Base | None" = None  # what is known of `runtime_image`, if that is another image
     inspected: Inspected | None = None
+    other_toolkit: Toolkit | None = None  # one that `cuda` and `nvcc` do not describe
+
+    @property
+    def gpu_toolkit(self) -> Toolkit | None:
+        if self.other_toolkit and not self.nvcc:
+            return self.other_toolkit
+        home = CUDA_HOME if self.nvcc else None
+        return Toolkit("cuda", self.cuda, home) if self.cuda or home else None
+
+    def toolkit_of(self, platform: str) -> Toolkit | None:
+        own = self.gpu_toolkit
+        return own if own and own.platform == platform else None
 
     @property
     def toolkit(self) -> str | None:
         """Where to compile against the GPU toolkit, if the base can."""
-        return CUDA_HOME if self.nvcc else None
+        return own.prefix if (own := self.gpu_toolkit) else None
 
     @property
     def toolkit_version(self) -> str | None:
-        return self.cuda
+        return own.version if (own := self.gpu_toolkit) else None
 
     @property
     def is_catalogued(self) -> bool:
@@ -87,10 +109,11 @@ class BaseRequest:
     runtime_location: Location | None = None
     provides: Mapping[str, str] = field(default_factory=dict)
     inspected: Mapping[str, Inspected] = field(default_factory=dict)  # by an image's name
+    toolkits: Mapping[str, str] = field(default_factory=dict)  # the other platforms' versions
 
     def without_compiler(self, image: ImageRef) -> "BaseRequest":
         return replace(self, image=image, nvcc=False)
 
     @property
     def describes_contents(self) -> bool:
-        return bool(self.cuda or self.provides) or self.nvcc is not None
+        return bool(self.cuda or self.provides or self.toolkits) or self.nvcc is not None

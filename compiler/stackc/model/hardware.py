@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from stackc import products
 from stackc.catalog import Catalog, Row
 from stackc.model.base import Base, BaseRequest
+from stackc.model.host import VERSION_FACTS
 
 if TYPE_CHECKING:
     from stackc.model.inventory import Inventory
@@ -25,6 +26,10 @@ class GpuPlatform:
     is_default = False  # for a job that asks for GPUs where nothing tells their maker
     gpu_names = _NOTHING  # a pattern
     host_fact: str | None = None  # the key of its driver in a host profile
+    host_keys: Mapping[str, str] = {}  # the versions that it adds to a profile, described
+    base_key = ""  # the description of the key of its name in `base`, if it adds one
+    has_collectives = False  # whether they read the NCCL_ variables
+    devices: tuple[str, ...] = ()  # patterns of what a container needs from /dev
     driver_packages = _NOTHING  # a pattern of those that belong on the host
     module_packages = _NOTHING
     apptainer_flag = ""
@@ -50,11 +55,12 @@ class GpuPlatform:
         return base
 
     def is_in_base(self, base: Base) -> bool:
-        return False
+        return base.toolkit_of(self.name) is not None
 
     def is_in(self, image: "Inventory") -> bool:
         declared = (image.catalog.component(item.name).get("platform") for item in image.items)
-        return self.is_in_base(image.base) or self.name in declared
+        in_wheel = any(i.details.get("variant", "").startswith(self.name) for i in image.items)
+        return self.is_in_base(image.base) or in_wheel or self.name in declared
 
     def read_arch(self, text: str) -> str | None:
         """Return an entry of `gpu_archs` in its usual form, if it is this platform's."""
@@ -84,7 +90,9 @@ class Fabric:
     rank = 100  # The lowest wins, where a host or an adapter's name fits several.
     adapter_names = _NOTHING  # a pattern
     host_fact: str | None = None  # the key of its software in a host profile
+    host_keys: Mapping[str, str] = {}  # the versions that it adds to a profile, described
     role: str | None = None  # of what an image installs for it
+    devices: tuple[str, ...] = ()  # patterns of what a container needs from /dev
 
     def drives(self, adapter: str) -> bool:
         return bool(re.search(self.adapter_names, adapter, re.IGNORECASE))
@@ -92,7 +100,7 @@ class Fabric:
     def is_on(self, machine: "Machine") -> bool:
         return self in map(fabric_of, machine.nics)
 
-    def doubt(self, adapter: str) -> str | None:
+    def doubt(self, adapter: str, machine: "Machine") -> str | None:
         """Return why stackc cannot judge an image for this adapter, as the end of a sentence."""
         return ", which it does not know"
 
@@ -110,6 +118,19 @@ def all_platforms() -> Mapping[str, GpuPlatform]:
 def all_fabrics() -> Mapping[str, Fabric]:
     found = (products.package(product).FABRIC for product in products.of_kind("fabrics"))
     return {fabric.name: fabric for fabric in sorted(found, key=lambda fabric: fabric.rank)}
+
+
+@cache
+def added_host_keys() -> Mapping[str, str]:
+    keys = [each.host_keys for each in all_platforms().values()]
+    keys += (each.host_keys for each in all_fabrics().values())
+    return {key: description for own in keys for key, description in own.items()}
+
+
+@cache
+def version_facts() -> tuple[str, ...]:
+    """Return the keys of a host profile that hold a version."""
+    return (*VERSION_FACTS, *added_host_keys())
 
 
 @lru_cache(maxsize=1024)

@@ -9,8 +9,10 @@ from stackc.model.node import Node
 
 ABSENT = "none"
 INBOX = "inbox"
+# Those of every profile. `hardware.version_facts` adds the platforms' and the fabrics'.
 VERSION_FACTS = (
     "driver", "ofed", "efa", "gdrcopy", "nccl", "aws_ofi_nccl", "libfabric", "openmpi", "pmix",
+    "glibc",
 )  # fmt: skip
 ARCHS = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
 
@@ -23,11 +25,13 @@ class Host:
     os: Distro | None = None
     gpus: tuple[str, ...] | None = None
     gpus_per_node: int | None = None
+    cores_per_node: int | None = None
     nics: tuple[str, ...] | None = None
     instance_type: str | None = None
     runtime: str | None = None  # docker, podman, apptainer, enroot or kubernetes
-    versions: Mapping[str, str] = field(default_factory=dict)  # keyed by `VERSION_FACTS`
+    versions: Mapping[str, str] = field(default_factory=dict)
     lockstep: Mapping[str, str] = field(default_factory=dict)
+    binds: tuple[str, ...] = ()  # the components whose host copies jobs load
 
     def version(self, fact: str) -> str | None:
         """The fact's version, if it is known and is one."""

@@ -85,6 +85,7 @@ class JobSettings:
     no_proxy: str
     select: str
     gres: bool
+    edf: bool
     srun_mpi: str
     flags: Mapping[str, tuple[Word, ...]]  # by program
     env: tuple[Setting, ...]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from stackc.diagnostics import Location
-from stackc.model.base import Inspected
+from stackc.model.base import Inspected, Toolkit
 from stackc.model.component import Download
 from stackc.model.distro import parse_distro
 
@@ -50,6 +50,7 @@ class BasePin:
     digest: str | None = None
     os: str | None = None
     cuda: str | None = None
+    toolkits: Mapping[str, str] = field(default_factory=dict)  # another platform's version
     # Of a base whose files have been read.
     inspected: bool = False
     nvcc: bool = False
@@ -59,15 +60,22 @@ class BasePin:
     @classmethod
     def of(cls, image: str, found: Inspected) -> "BasePin":
         provides = {name: version or "unknown" for name, version in sorted(found.provides.items())}
-        prefixes = dict(sorted(found.prefixes.items()))
-        return cls(image, None, str(found.os), found.cuda, True, found.nvcc, provides, prefixes)
+        prefixes, other = dict(sorted(found.prefixes.items())), found.other_toolkit
+        prefixes |= {other.platform: other.prefix} if other and other.prefix else {}
+        os, toolkits = str(found.os), versions_of(other)
+        return cls(image, None, os, found.cuda, toolkits, True, found.nvcc, provides, prefixes)
 
     @property
     def contents(self) -> Inspected | None:
         if not self.inspected or not (os := parse_distro(self.os or "")):
             return None
         provides = {name: None if v == "unknown" else v for name, v in self.provides.items()}
-        return Inspected(os, self.cuda, self.nvcc, provides, self.prefixes)
+        others = (Toolkit(name, v, self.prefixes.get(name)) for name, v in self.toolkits.items())
+        return Inspected(os, self.cuda, self.nvcc, provides, self.prefixes, next(others, None))
+
+
+def versions_of(toolkit: Toolkit | None) -> dict[str, str]:
+    return {toolkit.platform: toolkit.version} if toolkit and toolkit.version else {}
 
 
 @dataclass(frozen=True)

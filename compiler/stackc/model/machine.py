@@ -88,7 +88,7 @@ class Machine:
 
 
 def with_implied_facts(host: Host, catalog: Catalog) -> Host:
-    """Add the GPUs and the CPU that the instance type or a superchip tells, unless stated."""
+    """Add the hardware that the instance type or a superchip tells, unless stated."""
     row = Machine(host, catalog).instance
     if "gpu" not in row:
         cpus = (platform_of(gpu, catalog).cpu_of(gpu, catalog) for gpu in host.gpus or ())
@@ -98,5 +98,6 @@ def with_implied_facts(host: Host, catalog: Catalog) -> Host:
         host,
         arch=host.arch or row.get("arch", "x86_64"),
         gpus=(row["gpu"],) if host.gpus is None else host.gpus,
+        nics=tuple(row["nics"]) if host.nics is None and "nics" in row else host.nics,
         gpus_per_node=count if host.gpus_per_node is None else host.gpus_per_node,
     )

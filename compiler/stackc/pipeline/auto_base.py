@@ -57,10 +57,11 @@ def _on(name: str, target: Target) -> Target | None:
         return None
     if not image or not named or (asked.os and system_name(asked.os) != system_name(named.os)):
         return None
-    version = named.toolkit_version
-    if asked.cuda and not (version and versions.same(asked.cuda, version)):
-        return None
-    request = replace(asked, image=image, cuda=None)
+    for platform, wanted in {"cuda": asked.cuda, **asked.toolkits}.items():
+        own = named.toolkit_of(platform)
+        if wanted and not (own and own.version and versions.same(wanted, own.version)):
+            return None
+    request = replace(asked, image=image, cuda=None, toolkits={})
     base = identify_base(
         request, target.catalog, asked.arch or (target.host and target.host.arch) or None
     )

@@ -37,6 +37,14 @@ def block_of(component: Component, stack: Stack) -> Block:
     return Block(parts, block.runtime_parts, block.handover_parts)
 
 
+def toolkit_for(
+    component: Component, stack: Stack, platform: str, *, default: bool = True
+) -> str | None:
+    """Return the prefix of that platform's toolkit, unless the option of its name is off."""
+    is_wanted = stack.base.toolkit_of(platform) and component.options.get(platform, default)
+    return component.wiring.get("gpu-toolkit") if is_wanted else None
+
+
 def source_of(download: Download | None) -> Source:
     return Source(download.url, download.file, download.sha256) if download else Source()
 

@@ -59,8 +59,12 @@ def _is_chosen(component: Component) -> bool:
 
 
 def gpu_archs_of(context: Context) -> tuple[str, ...]:
-    platform = context.platform
-    return context.spec.gpu_archs or (platform.archs_for(context, context.base) if platform else ())
+    """One list may serve the hosts of several makers. If none of it fits, the rules say so."""
+    platform, stated = context.platform, context.spec.gpu_archs
+    if not platform:
+        return stated
+    own = tuple(filter(platform.read_arch, stated))
+    return own or stated or platform.archs_for(context, context.base)
 
 
 def _resolve_components(context: Context, resolver: Resolver) -> None:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from stackc import versions
 from stackc.diagnostics import note
-from stackc.model.host import VERSION_FACTS, the_host
+from stackc.model.hardware import version_facts
+from stackc.model.host import the_host
 from stackc.model.spec import Request
 from stackc.resolve.context import Context, refuse
 
@@ -74,7 +75,7 @@ def as_on_host(context: Context) -> str:
 
 def host_version(request: Request, fact: str, context: Context) -> str:
     host, asked = context.host, f"`{request.name}: host`"
-    if fact not in VERSION_FACTS:
+    if fact not in version_facts():
         message = f"{asked} cannot be resolved: a host profile has no such fact"
         raise refuse(
             "host-fact-missing", message, request.location, help="write a version or `auto`"

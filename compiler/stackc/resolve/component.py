@@ -49,7 +49,7 @@ def wired(component: Component, context: Context) -> Component:
         if component.options.get(role) is False:
             continue
         if role == "gpu-toolkit":
-            wiring |= {role: context.base.toolkit} if context.base.toolkit else {}
+            wiring |= {role: at} if (at := context.toolkit_for(component.name)) else {}
         elif provider and not (provider.route == "base" and "lacks_headers" in facts):
             wiring[role] = provider.prefix
         elif (role in needs or "on_path" in facts) and context.holds(role):

@@ -38,6 +38,11 @@ class Context(Machine):
         inherited = self.parent.components if self.parent else ()
         return self.choose_platform(self.base, (*inherited, *wanted))
 
+    def toolkit_for(self, name: str) -> str | None:
+        """Return the prefix of the base's toolkit, if a component can be built with it."""
+        own, known = self.base.gpu_toolkit, self.catalog.component(name).get("toolkits")
+        return own.prefix if own and (not known or own.platform in known) else None
+
     def is_exact(self, fact: str) -> bool:
         return self.policy.get(fact, self.policy["default"]) == "exact"
 

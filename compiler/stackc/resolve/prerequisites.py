@@ -56,7 +56,7 @@ def _needs(context: Context) -> Iterator[Diagnostic]:
     for component in context.resolved.values():
         for role in needs_of(component, catalog):
             is_bases = role == "gpu-toolkit"
-            if context.base.toolkit if is_bases else context.holds(role):
+            if context.toolkit_for(component.name) if is_bases else context.holds(role):
                 continue
             facts, names = catalog.role(role), catalog.providers(role)
             names += filter(None, [bundler_of(role, catalog)])

@@ -1,7 +1,7 @@
 """The components that a spec asks for, by name or by implication."""
 
 from stackc import products
-from stackc.diagnostics import Location
+from stackc.diagnostics import Location, note
 from stackc.model.hardware import all_fabrics
 from stackc.model.host import ABSENT
 from stackc.model.spec import Contents
@@ -14,6 +14,7 @@ def gather(context: Context) -> None:
     """Fill `context.requests`. The parent's components are in `context.resolved` already."""
     inherited = {name: as_request(each, context) for name, each in context.resolved.items()}
     context.requests.update({**context.spec.components, **inherited})
+    _take_counterparts(context)
     fabric = _add_fabric(context) if context.spec.fabric_from_host else None
     done = set(inherited)
     while pending := [n for n in (*context.requests, *context.base.provides) if n not in done]:
@@ -25,8 +26,30 @@ def gather(context: Context) -> None:
         for imply in products.hooks([f"components.{pending[0]}"], "resolve.imply"):
             imply(context)
     _add_python(context)
+    _add_ssh(context)
     for complete in products.hooks([fabric] if fabric else [], "resolve.complete"):
         complete(context)
+
+
+def _take_counterparts(context: Context) -> None:
+    """Let `auto` mean the like of a component on the stack's GPU platform, or else nothing."""
+    host, platform = context.host, context.platform
+    is_cpu = not platform and host and host.gpus == ()
+    for name, request in list(context.spec.components.items()):
+        data = context.catalog.component(name)
+        is_plain = request.version == "auto" and not request.options.entries.keys() - {"version"}
+        if "counterparts" not in data or not is_plain or name in context.base.provides:
+            continue
+        if not is_cpu and not (platform and platform.name in data["counterparts"]):
+            continue
+        context.requests[name] = request._replace(version="none")
+        if other := platform and data["counterparts"][platform.name]:
+            context.imply(other, "auto", request.location)
+            continue
+        has = platform.title if platform else "no GPUs"
+        message = f"`{name}: auto` installs nothing, since {context.the_host} has {has}"
+        at, fix = (request.location, context.at("gpus")), "no change is needed"
+        context.diagnostics.append(note("unexpected-effect", message, *at, help=fix))
 
 
 def pip_places(contents: Contents) -> list[Location]:
@@ -47,18 +70,35 @@ def _add_python(context: Context) -> None:
         context.imply("python", "base" if in_base and is_unstated else "auto", users[0])
 
 
+def _add_ssh(context: Context) -> None:
+    """In an image that is made for its host, an MPI comes with what starts it on Kubernetes."""
+    host, base = context.host, context.spec.document["base"]
+    is_for_pods = host and "kubernetes" in (host.runtime, host.document["job"]["scheduler"].text)
+    if is_for_pods and "auto" in (base.text, base["image"].text):
+        server = context.catalog.providers("ssh-server")[0]
+        for mpi in context.wanted("mpi"):
+            if mpi.name not in context.locked or server in context.locked:
+                context.imply(server, "auto", mpi.location)
+
+
 def _add_fabric(context: Context) -> str | None:
     """Add the software of the first fabric whose version the host states, and return its folder."""
     host, at = context.host, context.spec.document["fabric"].location
     if host is None:
         fix = "add `host:` to the spec, or pass --host FILE"
         raise refuse("host-fact-missing", "`fabric: host` needs a host", at, help=fix)
-    facts = {f.host_fact: f"fabrics.{f.name}" for f in all_fabrics().values() if f.host_fact}
+    if own := next((f"fabrics.{fabric.name}" for fabric in context.fabrics), None):
+        needs_no_version = products.hook(own, "resolve.needs_no_version")
+        if needs_no_version and needs_no_version(context):
+            products.hook(own, "resolve.add_software")(context, at)
+            return own
+    folders = {f.host_fact: f"fabrics.{f.name}" for f in all_fabrics().values() if f.host_fact}
+    facts = {f: p for f, p in folders.items() if products.hook(p, "resolve.WITHOUT_VERSION")}
     for fact, product in facts.items():
         if context.stated(fact) not in (None, ABSENT):
             products.hook(product, "resolve.add_software")(context, at)
             return product
-    if ABSENT in map(context.stated, facts):
+    if ABSENT in map(context.stated, facts) or (host.nics is not None and not own):
         return None
     keys = " or ".join(f"`{fact}`" for fact in reversed(facts))
     message = f"`fabric: host` needs {keys}, and {context.the_host} states neither"

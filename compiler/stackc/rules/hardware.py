@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from stackc import products
-from stackc.diagnostics import Diagnostic, note, warning
+from stackc.diagnostics import Diagnostic, Location, error, note, warning
 from stackc.model.hardware import (
     UNKNOWN_FABRIC,
     UNKNOWN_PLATFORM,
@@ -12,7 +12,7 @@ from stackc.model.hardware import (
     fabric_of,
     platform_of,
 )
-from stackc.model.host import ABSENT
+from stackc.model.host import ABSENT, VERSION_FACTS
 from stackc.model.machine import Machine
 from stackc.rules.case import Case, about, not_judged
 
@@ -44,7 +44,9 @@ def unknown_gpus(case: Case) -> Iterator[Diagnostic]:
 def doubtful_adapters(machine: Machine) -> dict[str, str]:
     """Return the adapters that no rule judges, each with the reason."""
     fabrics = ((nic, fabric_of(nic)) for nic in machine.nics)
-    return {nic: doubt for nic, fabric in fabrics if fabric and (doubt := fabric.doubt(nic))}
+    return {
+        nic: doubt for nic, fabric in fabrics if fabric and (doubt := fabric.doubt(nic, machine))
+    }
 
 
 def unknown_adapters(case: Case) -> Iterator[Diagnostic]:
@@ -65,8 +67,10 @@ def unknown_fabric(case: Case) -> Iterator[Diagnostic]:
     host, user, fabrics = case.host, case.image.find("fabric-user"), all_fabrics().values()
     if not host or not user or case.image.find(*(f.role for f in fabrics if f.role)):
         return
-    facts = [fabric.host_fact for fabric in fabrics if fabric.host_fact][::-1]
-    if host.nics is None and not host.instance_type and not any(map(case.stated, facts)):
+    facts = [f for f in VERSION_FACTS if any(fabric.host_fact == f for fabric in fabrics)]
+    if host.nics is None and not (
+        host.instance_type or case.fabrics or any(map(case.stated, facts))
+    ):
         message = (
             f"{case.the_host} states none of {', '.join(f'`{fact}`' for fact in facts)} and "
             "`nics`, so nothing shows whether jobs would miss its fabric and run over TCP"
@@ -86,7 +90,9 @@ def profile_against_type(case: Case) -> Iterator[Diagnostic]:
         int(row.get("gpus", 0)),
     )
     differs = any(platform.differs(gpu, row["gpu"], case.catalog) for gpu in case.gpu_names)
-    own = Machine(replace(host, nics=None, versions={}), case.catalog).fabrics
+    own = Machine(
+        replace(host, nics=tuple(row.get("nics", ())) or None, versions={}), case.catalog
+    ).fabrics
     foreign = own and {*map(fabric_of, case.nics)} - {*own, None, UNKNOWN_FABRIC}
     contradictions = {
         "gpus": ("gpu", (differs or host.gpus == ()) and f"{row['gpu']} GPUs"),
@@ -100,6 +106,14 @@ def profile_against_type(case: Case) -> Iterator[Diagnostic]:
             message = f"`{key}` is {stated}, but a {host.instance_type} has {has}"
             at, fix = (case.at(key), case.at("instance_type")), "correct one of the two"
             yield about(subject, warning("contradiction", message, *at, help=fix))
+
+
+def other_maker(message: str, case: Case, *at: Location | None, help: str) -> Diagnostic:
+    """Report GPU software that the host cannot use: an error if the image has none that it can."""
+    makers = {platform_of(name, case.catalog) for name in case.gpu_names}
+    is_sure = makers and UNKNOWN_PLATFORM not in makers and case.image.platforms
+    report = error if is_sure and makers.isdisjoint(case.image.platforms) else warning
+    return report("gpu-vendor", message, *at, help=help)
 
 
 def fabric_switched_off(case: Case, switches: Mapping[str, str]) -> Iterator[Diagnostic]:

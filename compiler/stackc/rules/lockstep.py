@@ -32,6 +32,8 @@ def same_versions(case: Case) -> Iterator[Outcome]:
         name, data = item.name, case.catalog.component(item.name)
         if data.get("follows_host") != "exact" or not case.is_exact(name):
             continue
+        if name in case.instance.get("supplies", ()):  # Jobs load the host's.
+            continue
         stated = case.host_version(name)
         if stated and not item.version:
             yield about(name, version_unknown(item, case))

@@ -24,7 +24,7 @@ def _other(case: Case, name: str) -> tuple[str | None, str, Location]:
     """Its version, its description and its place."""
     base = case.image.base
     if platform := all_platforms().get(name):
-        version = base.toolkit_version if platform.is_in_base(base) else None
+        version = own.version if (own := base.toolkit_of(name)) else None
         return version, f"the image has {platform.title} {version}", base.location
     if name == "gcc":
         return gcc_of(case)

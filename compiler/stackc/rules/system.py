@@ -42,6 +42,11 @@ def _binds_libraries(case: Case) -> bool:
     return bool(case.host and case.host.gpus != ())
 
 
+def glibc_of_host(case: Case) -> str | None:
+    known = system_of(case.host.os if case.host else None, case.catalog)
+    return case.host_version("glibc") or known.get("glibc")
+
+
 def glibc(case: Case) -> Iterator[Outcome]:
     """Only Apptainer binds libraries that were built for the host's system into the image."""
     host, base = case.host, case.image.base
@@ -50,7 +55,7 @@ def glibc(case: Case) -> Iterator[Outcome]:
     if host.runtime != "apptainer" or not _binds_libraries(case):
         yield Checked("os")
         return
-    ours, theirs = (system_of(os, case.catalog).get("glibc") for os in (base.os, host.os))
+    ours, theirs = system_of(base.os, case.catalog).get("glibc"), glibc_of_host(case)
     if not ours or not theirs:
         return
     yield Checked("os")

@@ -77,6 +77,33 @@ def test_what_the_probe_looked_for_in_vain_is_absent(node, detect):
     assert (profile["ofed"], profile["gdrcopy"]) == ("inbox", "none")
 
 
+def test_a_node_with_amds_gpus_slingshot_and_broadcoms_roce(node, detect):
+    for folder in ("proc", "sys"):
+        shutil.rmtree(node.root / folder)
+    kfd = "class/kfd/kfd/topology/nodes"
+    tree = {
+        "module/amdgpu/version": "6.16.13",
+        "module/bnxt_re/version": "235.2.88.0",
+        f"{kfd}/0/properties": "gfx_target_version 0",
+        f"{kfd}/1/properties": "simd_count 4\ngfx_target_version 90010",
+        "class/cxi/cxi0/device/port/link": "up",
+        "class/infiniband/rocep1/device/vendor": "0x14e4",
+        "class/infiniband/rocep1/ports/1/state": "4: ACTIVE",
+        "class/infiniband_verbs/uverbs0/ibdev": "rocep1",
+        "class/infiniband_verbs/uverbs0/abi_version": "8",
+    }
+    for name, text in tree.items():
+        (node.root / "sys" / name).parent.mkdir(parents=True, exist_ok=True)
+        (node.root / "sys" / name).write_text(text + "\n")
+    node.tool("rpm", "echo cray-libcxi-1.0.2-SHS13.1.0_20260101.x86_64")
+    expected = {
+        "gpus": ["gfx90a"], "gpus_per_node": 1, "amdgpu": "6.16.13", "shs": "13.1.0",
+        "nics": ["Slingshot 11", "bnxt_re"], "bnxt_re": "235.2.88.0", "verbs_abi": "8",
+    }  # fmt: skip
+    profile = detect(node.probe())
+    assert {key: profile.get(key) for key in expected} == expected
+
+
 def _is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
@@ -102,9 +129,10 @@ def test_detect_runs_the_probe_and_notices_a_login_node(node, stackc, monkeypatc
     for name, value in node.env.items():
         monkeypatch.setenv(name, str(value))
     shutil.rmtree(node.root / "proc")
+    shutil.rmtree(node.root / "sys/devices")
     outcome = stackc("host", "detect")
     assert (outcome.status, yaml.safe_load(outcome.out)["os"]) == (0, "rocky9.4")
-    assert "warning[login-node]" in outcome.err
+    assert "note[login-node]" in outcome.err
 
 
 @pytest.mark.parametrize(("name", "codes"), [("gpu01", []), ("login2", ["login-node"])])

@@ -52,7 +52,8 @@ def test_interleaved_lines_and_a_lost_gpu(stackc):
 def test_a_port_that_is_down_is_a_difference(stackc):
     states = {"a": "Active", "b": "Down", "c": "Active"}
     text = "".join(f"{n}: CA 'mlx5_0'\n{n}: \t\tState: {state}\n" for n, state in states.items())
-    assert survey(stackc, text)[1] == ["b: adapters: 1 x mlx5, down (usual: 1 x mlx5, active)"]
+    (found,) = survey(stackc, text)[1]
+    assert found.startswith("b: adapters: 1 x mlx5, down (usual: 1 x mlx5, active); nics: not")
 
 
 def test_nodes_that_do_not_answer_are_named(stackc):

@@ -337,3 +337,19 @@ def test_a_closed_folder_is_no_reason_to_accept(stackc, monkeypatch, closed, cod
 
     monkeypatch.setattr(os, "scandir", as_a_user)
     assert stackc("check", f"dir:{root}", "--json").codes("warning") == codes
+
+
+def test_rocm_and_what_is_built_on_it_are_read_from_the_files(stackc, write):
+    files = UBUNTU | {
+        "opt/rocm": "-> rocm-6.4.1",
+        "opt/rocm-6.4.1/lib/libamdhip64.so.6.4.60401": "",
+        "opt/rocm-6.4.1/lib/librccl.so.1.0.60401": "",
+        "opt/rocm-6.4.1/include/hip/hip_runtime_api.h": "",
+        "usr/local/bin/all_reduce_perf": "librccl.so.1",
+    }
+    image = save_image(files)
+    base = yaml.safe_load(stackc("inspect", image).out)["base"]
+    assert (base["rocm"], {*base["provides"]}) == ("6.4.1", {"rccl", "rccl_tests"})
+    for gpu, errors in (("MI300X", []), ("H100", ["gpu-vendor"])):
+        host = write("host.yaml", f"{{stackc_host: 1, gpus: [{gpu}]}}")
+        assert stackc("check", image, "--host", host, "--json").codes("error") == errors

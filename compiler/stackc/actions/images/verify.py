@@ -11,6 +11,7 @@ from pathlib import Path
 
 from stackc.catalog import BUILT_IN
 from stackc.diagnostics import Diagnostic, InputError, error, note, warning
+from stackc.model.hardware import Fabric, GpuPlatform, all_fabrics, all_platforms
 from stackc.model.image import parse_image
 from stackc.selfcheck import SCRIPT
 from stackc.selfcheck.script import whole_script
@@ -132,8 +133,15 @@ def _own_limits() -> list[str]:
     return [f"--ulimit={name}={soft}:{hard}" for name, (soft, hard) in spelt.items()]
 
 
+def _devices_of(hardware: GpuPlatform | Fabric) -> list[str]:
+    """Return none unless the first pattern matches: /dev/dri alone shows no maker."""
+    found = [sorted(map(str, Path("/").glob(each[1:]))) for each in hardware.devices]
+    return [path for paths in found for path in paths] if found and found[0] else []
+
+
 def _oci_devices(engine: str) -> list[str]:
-    options = [f"--device={device}" for device in sorted(Path("/dev/infiniband").glob("uverbs*"))]
+    hardware: list[GpuPlatform | Fabric] = [*all_platforms().values(), *all_fabrics().values()]
+    options = [f"--device={path}" for each in hardware for path in _devices_of(each)]
     if _has_gpus() and engine == "docker" and shutil.which("nvidia-container-runtime-hook"):
         options.append("--gpus=all")
     elif _has_gpus() and any(any(Path(folder).glob("*nvidia*")) for folder in _CDI_FOLDERS):
@@ -147,6 +155,7 @@ def _in_apptainer(
     # The caller's home and current folder hold keys and Python packages that are not the image's.
     command = [engine, "--silent", "exec", "--no-mount=home,cwd", "--pwd=/"]
     command += ["--nv"] if devices and _has_gpus() else []
+    command += (p.apptainer_flag for p in all_platforms().values() if devices and _devices_of(p))
     target = image if "://" in image else str(Path(image).absolute())
     lines = _output([*command, *options, target, *check])
     if read_report(lines) or engine != "apptainer":

@@ -8,6 +8,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from stackc.model.component import Component
+from stackc.model.hardware import all_platforms
 from stackc.model.image import parse_image
 from stackc.model.lock import BasePin, GitPin, Pin
 from stackc.model.spec import Contents
@@ -60,8 +61,9 @@ def _parts(stack: Stack) -> Iterator[Json]:
         yield _base(pins.base, "build-base") | {"scope": "excluded"}
     os = stack.base.os
     yield {"type": "operating-system", "bom-ref": "os", "name": os.name, "version": os.version}
-    if stack.base.cuda:
-        yield _component("cuda", "CUDA", Pin(version=stack.base.cuda, route="base"))
+    if (toolkit := stack.base.gpu_toolkit) and toolkit.version:
+        title = all_platforms()[toolkit.platform].title
+        yield _component(toolkit.platform, title, Pin(version=toolkit.version, route="base"))
     for layer in stack.chain:
         for name, pin in layer.pins.components.items():
             yield from _of_component(layer.components[name], pin, layer)

@@ -40,7 +40,7 @@ def _amgx(around: Surroundings) -> dict[str, Any]:
 
 
 def _hpcx(around: Surroundings) -> dict[str, Any]:
-    cuda = around.base.toolkit_version
+    cuda = around.base.cuda
     return {"cuda": cuda and f"cuda{versions.key(cuda)[0]}"}
 
 

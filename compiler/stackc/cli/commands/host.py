@@ -79,9 +79,9 @@ def probe() -> None:
       stackc host probe | ssh gpu01 sh | stackc host detect --from -
     """
     from stackc.cli.report import print_result
-    from stackc.inspect.host.probe import SCRIPT
+    from stackc.inspect.host.probe import probe_script
 
-    print_result(SCRIPT.read_text(encoding="utf-8"))
+    print_result(probe_script())
 
 
 @command.command()

@@ -1,12 +1,12 @@
 title: aws-ofi-nccl
-summary: The plugin through which NCCL uses EFA.
+summary: The plugin through which NCCL and RCCL use EFA and Slingshot.
 order: 85
 needs: [libfabric]
 build_needs: [gpu-toolkit]
 follows_host: exact
-recognise: {archive: aws-ofi-nccl, files: libnccl-(net|ofi)}
+recognise: {archive: 'aws-ofi-[nr]ccl', files: 'lib[nr]ccl-(net|ofi)'}
 files:
-  name: 'libnccl-(?:net|net-ofi|net-aws-ofi|ofi)\.so[.\d]*'
+  name: 'lib[nr]ccl-(?:net|net-ofi|net-aws-ofi|ofi)\.so[.\d]*'
   if: 'aws-ofi-nccl|NET/OFI'
   version: [{text: 'aws-ofi-nccl (\d+(?:\.\d+)+)'}]
 selfcheck:

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from stackc import versions
 from stackc.components.nccl.second_copy import wheel_nccl
+from stackc.components.torch.builds import rocm_of_variant
 from stackc.diagnostics import Diagnostic, error, warning
 from stackc.fabrics.efa.instance_rules import instance
 from stackc.rules.case import Case, about, in_row
+
+_FIRST_FOR_RCCL = "1.18"
 
 
 def known_bad_plugin(case: Case) -> Iterator[Diagnostic]:
@@ -53,4 +56,24 @@ def needed_variables(case: Case) -> Iterator[Diagnostic]:
             yield warning("efa-variable", message, *at, help=fix)
 
 
-RULES = in_row("aws_ofi_nccl", known_bad_plugin, needed_variables)
+def for_rccl(case: Case) -> Iterator[Diagnostic]:
+    item, base = case.image.find("aws_ofi_nccl"), case.image.base
+    toolkit, torch = base.toolkit_of("rocm"), case.image.find("torch")
+    if not item or not toolkit:
+        return
+    # A hand-written recipe may build AMD's fork, which has the older numbers.
+    if _is_before(case, item.name, _FIRST_FOR_RCCL) and not case.image.hand_written:
+        message = f"{case.named(item)} cannot be built with ROCm"
+        fix = f"use {_FIRST_FOR_RCCL} or later"
+        yield error("plugin-rocm", message, item.location, base.location, help=fix)
+    wheel = torch and rocm_of_variant(torch.details.get("variant"))
+    if torch and wheel and versions.compare(wheel.partition(".")[0], toolkit.version or wheel):
+        message = (
+            f"{case.named(item)} is built with ROCm {toolkit.version}, and may not load "
+            f"beside the {wheel} that torch brings: RCCL then uses TCP"
+        )
+        fix = "take a torch for the base's major release of ROCm"
+        yield warning("plugin-rocm", message, item.location, torch.location, help=fix)
+
+
+RULES = in_row("aws_ofi_nccl", known_bad_plugin, needed_variables, for_rccl)

@@ -23,7 +23,7 @@ def resolve(request: Request, context: Context) -> Component:
         raise refuse("component-missing", message, request.location, help=fix)
     is_ngcs = torch.route == "base" and context.base.kind == "ngc"
     variant = torch.options.get("variant") or ("cuda" if is_ngcs else accelerator(context))
-    kind = "cuda" if variant.startswith("cu") else variant
+    kind = "cuda" if variant.startswith("cu") else variant.rstrip("0123456789.")
     options: dict[str, Any] = {"accelerator": kind}
     if given["ref"]:
         options |= {"git": given["git"].text or data["git"], "ref": given["ref"].text}
@@ -74,6 +74,12 @@ def _ops(request: Request, build: Build) -> dict[str, str]:
     if asked.items and build.accelerator == "xpu":
         message = "ops for Intel GPUs cannot be built without a GPU in sight"
         raise refuse("deepspeed-op", message, asked.location, help="remove `ops`")
+    if asked.items and build.accelerator == "rocm":
+        message, fix = (
+            "stackc builds no ops for ROCm",
+            "remove `ops`: each is compiled at its first use",
+        )
+        raise refuse("deepspeed-op", message, asked.location, help=fix)
     if asked.items and build.accelerator == "cuda" and not context.base.nvcc:
         message = "DeepSpeed's ops are compiled with CUDA, and the base has no toolkit"
         fix = "use a `-devel-` image of nvidia/cuda, with `stages: 2` to keep the result small"

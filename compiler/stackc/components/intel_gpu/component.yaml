@@ -4,7 +4,7 @@ order: 5
 provides: [gpu-user]
 platform: xpu
 row: none
-recognise: {packages: 'intel-level-zero-gpu|libze-intel-gpu1|intel-opencl(-icd)?'}
+recognise: {packages: 'intel-level-zero-gpu|libze-intel-gpu1|intel-opencl(-icd)?', repository: '/lts/(\d{4})\b'}
 fields: 1
 files: {name: 'libze_intel_gpu\.so\.1[.\d]*', unversioned: true}
 repository: https://repositories.intel.com/gpu/ubuntu

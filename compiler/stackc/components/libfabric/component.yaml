@@ -2,11 +2,12 @@ title: libfabric
 summary: The fabric library, from source or from the EFA installer.
 order: 40
 provides: [transport, fabric-user]
-uses: [gpu-toolkit, gdrcopy]
+uses: [gpu-toolkit, gdrcopy, libcxi]
 recognise: {archive: libfabric, files: libfabric, packages: 'libfabric(1|-dev|-devel|-bin)?'}
 files:
   name: 'libfabric\.so\.1[.\d]*'
   version: [{in: 'pkgconfig/libfabric\.pc', text: 'Version: *([\d.]+\d)'}, {text: '\0([12]\.\d+\.\d+)(?:[a-z][\w.]*)?\0'}]
+  plugins: {libcxi: 'libcxi-fi\.so'}
 selfcheck:
   version: 'fi_info --version | grep ^libfabric:'
   loads: [libfabric.so.1]
@@ -16,10 +17,13 @@ upstream: {git: "https://github.com/ofiwg/libfabric.git", tags: 'v(\d+\.\d+\.\d+
 option_groups: [archive, configure, source]
 options:
   cuda: {type: boolean, description: '`false` builds without CUDA although the base has it.'}
+  rocm: {type: boolean, description: '`false` builds without ROCm although the base has it.'}
   providers:
-    description: Providers without which the build fails. By default `efa` on an EFA host, or `verbs` beside a verbs component.
+    description: Providers without which the build fails. By default `efa` on an EFA host, `verbs` beside a verbs component, and `cxi` beside `libcxi`.
     type: array
     items: {type: string, pattern: '^[a-z0-9_]+$', errorHelp: 'write a provider''s name, such as `verbs`'}
+requires:
+  - {when: "2.5.0", of: libcxi, span: "14:", code: libfabric-cxi, routes: [source]}
 opens:
   - {library: libcudart.so, of: cuda, routes: [source, bundled]}
   - {library: libgdrapi.so, of: gdrcopy}

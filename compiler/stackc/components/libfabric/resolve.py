@@ -21,6 +21,7 @@ def resolve(request: Request, context: Context) -> Component:
     providers = []
     if context.find("verbs"):
         providers = ["efa" if "efa" in context.resolved or context.host_version("efa") else "verbs"]
+    providers += ["cxi"] * bool(context.find("libcxi"))
     return replace(component, options={"providers": providers, **component.options})
 
 

@@ -3,6 +3,7 @@ summary: MPICH, on libfabric or UCX.
 order: 71
 provides: [mpi, fabric-user]
 exclusive: mpi
+abi: mpich
 uses: [compiler, gpu-toolkit, ucx, libfabric]
 home: MPI_HOME
 recognise: {archive: mpich, files: libmpi, packages: '(lib)?mpich(12|-dev|-devel)?'}
@@ -17,6 +18,7 @@ upstream: {git: "https://github.com/pmodels/mpich.git", tags: 'v(\d+\.\d+\.\d+)'
 option_groups: [archive, configure, source, args]
 options:
   cuda: {type: boolean, default: false, description: '`true` builds with CUDA. Programs then need the driver''s library to link and to start.'}
+  rocm: {type: boolean, description: '`false` builds without ROCm although the base has it.'}
   fortran: {type: boolean, description: Build the Fortran bindings too. By default if another component has Fortran.}
 sources:
   - https://github.com/conda-forge/mpich-feedstock

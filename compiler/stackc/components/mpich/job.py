@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stackc.components.ucx.job import WITHOUT_CMA
-from stackc.job.model import Job, Mpi, Variables
+from stackc.job.model import FabricGuard, Job, Mpi, Variables
 
 
 class Mpich(Mpi):
@@ -12,8 +12,8 @@ class Mpich(Mpi):
     # HPE's PALS, or MPICH's Hydra.
     rank_variables = ("${PALS_RANKID:-$PMI_RANK}", "${PALS_LOCAL_RANKID:-$MPI_LOCALRANKID}")
 
-    def guard(self, job: Job, fabric: str) -> Variables:
-        if fabric != "verbs":
+    def guard(self, job: Job, fabric: FabricGuard) -> Variables:
+        if fabric.provider:
             return {}
         on_ucx = job.mpi_is_wired_to("ucx") and not job.mpi_is_wired_to("libfabric")
         return {"UCX_TLS": "^tcp"} if on_ucx else {"FI_PROVIDER": "^tcp,sockets,udp"}

@@ -1,11 +1,17 @@
 import hpccm.building_blocks as upstream
 
 from stackc import versions
-from stackc.gpus.cuda.block import cuda_for
 from stackc.model.component import Component
 from stackc.model.distro import system_of
 from stackc.model.stack import Stack
-from stackc.plan.blocks import autogen_of, block_args, compiled, compilers_of, upstream_keywords
+from stackc.plan.blocks import (
+    autogen_of,
+    block_args,
+    compiled,
+    compilers_of,
+    toolkit_for,
+    upstream_keywords,
+)
 from stackc_recipes._from_source import PYTHON, SSH_CLIENT, prefix_variables
 from stackc_recipes._parts import Block, Packages, Variable
 
@@ -13,7 +19,10 @@ _PARSERS = Packages(apt=["bison", "flex"], rpm=["bison", "flex"])
 
 
 def block(component: Component, stack: Stack) -> Block:
-    cuda, compilers = cuda_for(component, default=False), compilers_of(component, stack)
+    cuda, compilers = (
+        toolkit_for(component, stack, "cuda", default=False),
+        compilers_of(component, stack),
+    )
     flags = ["--disable-mcast", "--disable-static"]
     flags += [] if "verbs" in component.wiring else ["--with-device=ch3:nemesis"]
     if not component.options.get("fortran"):

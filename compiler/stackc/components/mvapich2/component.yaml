@@ -3,6 +3,7 @@ summary: MVAPICH2, on the stack's verbs, or on shared memory and TCP without the
 order: 72
 provides: [mpi, fabric-user]
 exclusive: mpi
+abi: mpich
 uses: [compiler, gpu-toolkit, verbs]
 home: MPI_HOME
 recognise: {archive: mvapich2}
@@ -11,6 +12,7 @@ files:
   if: 'MVAPICH2'
   version: [{in: 'include/mpi\.h', text: 'MVAPICH2_VERSION "([\d.]+\d)'}]
 selfcheck: {version: mpichversion, loads: [libmpi.so.12]}
+toolkits: [cuda]
 prefix: /usr/local/mvapich2
 url: https://mvapich.cse.ohio-state.edu/download/mvapich/mv2/mvapich2-{version}.tar.gz
 option_groups: [archive, configure, source, args]

@@ -4,6 +4,7 @@ order: 80
 provides: [gpu-user, fabric-user]
 build_needs: [gpu-toolkit]
 gpu_code: true
+counterparts: {rocm: rccl, xpu: null}
 follows_host: exact
 home: NCCL_HOME
 base_prefix: /usr
@@ -21,6 +22,7 @@ selfcheck:
   version: first_library libnccl.so.2 | sed "s/.*\.so//"
   library: libnccl.so.2
   loads: [libnccl.so.2]
+toolkits: [cuda]
 prefix: /usr/local/nccl
 url: https://github.com/NVIDIA/nccl/archive/v{version}-1.tar.gz
 upstream: {git: "https://github.com/NVIDIA/nccl.git", tags: 'v(\d+\.\d+\.\d+)-1'}

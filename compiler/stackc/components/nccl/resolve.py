@@ -3,7 +3,7 @@ from dataclasses import replace
 from stackc import versions
 from stackc.catalog import Row
 from stackc.components.nccl.builds import glibc_of, has_package, wheel_of
-from stackc.diagnostics import note, warning
+from stackc.diagnostics import warning
 from stackc.gpus.cuda.models import best_target, capability_of, gpus_of
 from stackc.model.component import Component, Download
 from stackc.model.distro import system_of
@@ -34,20 +34,6 @@ def resolve(request: Request, context: Context) -> Component:
         return _wheel(request, choice, cuda, context)
     sources.refuse_options(request, (*sources.REPOSITORY_OPTIONS, "cuda"), "NCCL is compiled")
     return sources.from_archive(request, choice, context)
-
-
-def imply(context: Context) -> None:
-    """Leave `nccl: auto` out where neither the host nor the base has GPUs."""
-    request, host = context.requests.get("nccl"), context.host
-    if not request or request.version != "auto" or request.options.entries.keys() - {"version"}:
-        return
-    if host and host.gpus == () and not context.platform and "nccl" not in context.base.provides:
-        context.requests["nccl"] = request._replace(version="none")
-        message = f"`nccl: auto` installs nothing, since {context.the_host} has no GPUs"
-        at = request.location, context.at("gpus")
-        context.diagnostics.append(
-            note("unexpected-effect", message, *at, help="no change is needed")
-        )
 
 
 def _repository_os(context: Context) -> str | None:

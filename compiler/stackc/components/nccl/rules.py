@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from stackc import versions
 from stackc.components.nccl.in_image import nccl_from_pip, nccl_pin
-from stackc.components.nccl.second_copy import copies_in_use, second_nccl
-from stackc.diagnostics import Diagnostic, error, warning
+from stackc.components.nccl.second_copy import copies_in_use, is_hosts, second_nccl
+from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.gpus.cuda.models import all_gpus_are_known, best_target, gpus_of, the_gpu
 from stackc.gpus.cuda.toolkits import driver_runs
 from stackc.model.distro import system_name
@@ -20,10 +20,19 @@ _FIRST_FOR_NVL72 = "2.27.5"
 def gpus(case: Case) -> Iterator[Outcome]:
     """The NCCL of a torch wheel is judged with that wheel."""
     own, wheel = case.image.find("nccl"), nccl_from_pip(case.image, case.catalog)
-    for item in (own, wheel if wheel != own else None):
+    for item in (None if is_hosts(case) and own != wheel else own, wheel if wheel != own else None):
         if item and item.version:
             yield from [Checked("nccl")] if all_gpus_are_known(case) else []
             yield from _code_for_gpus(case, item, item.version)
+
+
+def from_host(case: Case) -> Iterator[Diagnostic]:
+    if is_hosts(case) and (own := case.image.find("nccl")):
+        message = (
+            f"jobs on {case.the_host} load its NCCL and plugin in the place of {case.named(own)}"
+        )
+        at, fix = case.at("instance_type"), "start them with `stackc job`, which mounts those"
+        yield note("host-nccl", message, own.location, at, help=fix)
 
 
 def _code_for_gpus(case: Case, item: Item, version: str) -> Iterator[Diagnostic]:
@@ -132,5 +141,11 @@ def listed_packages(case: Case) -> Iterator[Diagnostic]:
 __all__ = ["copies_in_use"]
 
 RULES = in_row(
-    "nccl", gpus, old_source, package_cuda, listed_packages, *in_row("torch", second_nccl)
+    "nccl",
+    from_host,
+    gpus,
+    old_source,
+    package_cuda,
+    listed_packages,
+    *in_row("torch", second_nccl),
 )

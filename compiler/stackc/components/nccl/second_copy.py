@@ -38,9 +38,17 @@ def wheel_nccl(case: Case) -> Item | None:
     return Item("nccl", _pinned_by(torch, case), "system", torch.location, whose)
 
 
+def is_hosts(case: Case) -> bool:
+    """Return whether jobs put the host's NCCL ahead of the image's."""
+    return "nccl" in case.instance.get("supplies", ())
+
+
 def nccls_in_use(case: Case) -> list[Item]:
     """Return the image's NCCL and a wheel's. The base's lies idle beside a wheel's."""
     own, wheel = case.image.find("nccl"), wheel_nccl(case)
+    if own and own != wheel and is_hosts(case):
+        at, whose = case.at("nccl", "instance_type") or own.location, {"whose": "the host's"}
+        own = Item("nccl", case.host_version("nccl"), "system", at, whose)
     is_idle = wheel and own and case.image.came_with_base(own) and not case.image.find("nccl_tests")
     return [item for item in (None if is_idle or own == wheel else own, wheel) if item]
 
@@ -56,8 +64,8 @@ def second_nccl(case: Case) -> Iterator[Diagnostic]:
         yield from _fits_torch(case, torch, loaded)
     if not wheel or own == wheel:
         return
-    is_own = own and not case.image.came_with_base(own)
-    stated = case.host_version("nccl") if case.is_exact("nccl") else None
+    is_own = own and not case.image.came_with_base(own) and not is_hosts(case)
+    stated = case.host_version("nccl") if case.is_exact("nccl") or is_hosts(case) else None
     wanted = own.version if own and is_own else stated
     if not wanted or (wheel.version and versions.same(wheel.version, wanted)):
         return

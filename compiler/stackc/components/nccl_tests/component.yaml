@@ -6,9 +6,11 @@ needs: [nccl]
 build_needs: [gpu-toolkit]
 uses: [mpi]
 gpu_code: true
+counterparts: {rocm: rccl_tests, xpu: null}
 recognise: {archive: nccl-tests, files: _perf$}
 smoke: {rank: 1, platform: cuda, command: all_reduce_perf -b 8 -e 1G -f 2 -g 1 -c 1}
-files: {name: 'all_reduce_perf(?:_mpi)?'}
+files: {name: 'all_reduce_perf(?:_mpi)?', unless: 'librccl\.so'}
+toolkits: [cuda]
 prefix: /usr/local/nccl-tests
 url: https://github.com/NVIDIA/nccl-tests/archive/v{version}.tar.gz
 upstream: {git: "https://github.com/NVIDIA/nccl-tests.git", tags: 'v(\d+\.\d+\.\d+)'}

@@ -11,6 +11,6 @@ def block(component: Component, stack: Stack) -> Block:
     args = block_args(component, tarball=True, mpi=False, redist=["compilers/lib/*"])
     # The SDK's own NCCL, NVSHMEM and CUDA would come before those that the rules have judged.
     hidden = ["comm_libs/nccl", "comm_libs/nvshmem"]
-    hidden += ["/cuda/", "math_libs"] if stack.base.toolkit else []
+    hidden += ["/cuda/", "math_libs"] if stack.base.nvcc else []
     own = upstream.nvhpc(eula=component.options["eula"], **upstream_keywords(component, args))
     return UpstreamBlock(own, sources=[sources_of(component)], without=hidden)

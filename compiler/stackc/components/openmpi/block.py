@@ -1,8 +1,7 @@
 from stackc import versions
-from stackc.gpus.cuda.block import cuda_for
 from stackc.model.component import Component
 from stackc.model.stack import Stack
-from stackc.plan.blocks import autotools_arguments, block_args, compilers_of
+from stackc.plan.blocks import autotools_arguments, block_args, compilers_of, toolkit_for
 from stackc_recipes._parts import Block
 from stackc_recipes.openmpi import openmpi
 
@@ -19,7 +18,8 @@ def block(component: Component, stack: Stack) -> Block:
     )
     return openmpi(
         args=args,
-        cuda=cuda_for(component),
+        cuda=toolkit_for(component, stack, "cuda"),
+        rocm=toolkit_for(component, stack, "rocm"),
         ucx=component.wiring.get("ucx") or "ucx" in component.wiring,
         pmix=component.wiring.get("pmix"),
         libfabric=component.wiring.get("libfabric"),

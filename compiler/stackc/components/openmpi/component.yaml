@@ -20,6 +20,7 @@ upstream: {git: "https://github.com/open-mpi/ompi.git", tags: 'v(\d+\.\d+\.\d+)'
 option_groups: [archive, configure, source, args]
 options:
   cuda: {type: boolean, description: '`false` builds without CUDA although the base has it.'}
+  rocm: {type: boolean, description: '`false` builds without ROCm although the base has it.'}
   fortran: {type: boolean, description: Build the Fortran bindings too. By default if another component has Fortran.}
 requires:
   - {when: ":4.1.6", of: libfabric, span: ":1", code: mpi-libfabric, routes: [source]}

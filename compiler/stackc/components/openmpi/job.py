@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from stackc.components.openmpi.rules import speaks_pmi2
 from stackc.components.ucx.job import WITHOUT_CMA
 from stackc.diagnostics import Diagnostic, error, note, warning
-from stackc.job.model import Job, Mpi, Variables
+from stackc.job.model import FabricGuard, Job, Mpi, Variables
 from stackc.job.pbs import host_mpi
 from stackc.job.slurm import has_own_plugin_flag
 from stackc.model.host import ABSENT
@@ -21,13 +21,13 @@ class OpenMpi(Mpi):
     rank_variables = ("$OMPI_COMM_WORLD_RANK", "$OMPI_COMM_WORLD_LOCAL_RANK")
     counts_slots = True
 
-    def guard(self, job: Job, fabric: str) -> Variables:
+    def guard(self, job: Job, fabric: FabricGuard) -> Variables:
         settings = (f"{name}={setting.literal}" for name, setting in job.own_variables.items())
         if _TRANSPORT.search(
             " ".join((*settings, *job.flags("mpirun"), *job.flags("mpiexec"), ""))
         ):
             return {}
-        if fabric == "efa":
+        if fabric.provider:
             return {"OMPI_MCA_pml": "cm", "OMPI_MCA_mtl": "ofi"}
         if job.mpi_is_wired_to("ucx"):
             return {"OMPI_MCA_pml": "ucx", "UCX_TLS": "^tcp"}

@@ -91,4 +91,17 @@ def host_pmix(case: Case) -> Iterator[Outcome]:
         yield about("pmix", note("pmix-host", message, *at, help=fix))
 
 
-RULES = in_row("openmpi", base_programs, host_launcher, host_pmix)
+def without_rocm(case: Case) -> Iterator[Diagnostic]:
+    """Through UCX, version 4 still takes buffers on AMD's GPUs."""
+    item, base = case.image.find("openmpi"), case.image.base
+    if not item or not base.toolkit_of("rocm") or item.details.get("rocm") == "no":
+        return
+    wiring = item.wiring or ()
+    is_old = not versions.at_least(item.version or "5", "5")
+    if is_old and "gpu-toolkit" in wiring and "ucx" not in wiring:
+        message = f"{case.named(item)} cannot be built with ROCm, so it takes no GPU buffers"
+        fix = "use Open MPI 5, or write `rocm: false`"
+        yield warning("unused-option", message, item.location, base.location, help=fix)
+
+
+RULES = in_row("openmpi", without_rocm, base_programs, host_launcher, host_pmix)

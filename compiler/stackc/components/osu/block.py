@@ -1,7 +1,6 @@
-from stackc.gpus.cuda.block import cuda_for
 from stackc.model.component import Component
 from stackc.model.stack import Stack
-from stackc.plan.blocks import autotools_arguments
+from stackc.plan.blocks import autotools_arguments, toolkit_for
 from stackc_recipes._parts import Block
 from stackc_recipes.osu import osu
 
@@ -9,6 +8,7 @@ from stackc_recipes.osu import osu
 def block(component: Component, stack: Stack) -> Block:
     return osu(
         mpi=component.wiring.get("mpi"),
-        cuda=cuda_for(component, default=False),
+        cuda=toolkit_for(component, stack, "cuda", default=False),
+        rocm=toolkit_for(component, stack, "rocm", default=False),
         **autotools_arguments(component),
     )

@@ -15,5 +15,6 @@ fields: 2
 option_groups: [archive, configure, source]
 options:
   cuda: {type: boolean, default: false, description: '`true` builds with CUDA. The programs then need the driver''s library to start.'}
+  rocm: {type: boolean, default: false, description: '`true` builds with ROCm.'}
 sources:
   - https://github.com/spack/spack-packages/blob/00caeea401/repos/spack_repo/builtin/packages/osu_micro_benchmarks/package.py

@@ -23,6 +23,17 @@ def cuda_of_variant(variant: str | None) -> str | None:
     return f"{match[1]}.{match[2]}" if match else None
 
 
+def rocm_of_variant(variant: str | None) -> str | None:
+    """7.2 of `rocm7.2`."""
+    match = re.fullmatch(r"rocm(\d+(?:\.\d+)+)", variant or "")
+    return match[1] if match else None
+
+
+def rocm_builds(version: str, catalog: Catalog) -> list[str]:
+    listed = catalog.component("torch")["rocm_builds"].get(versions.series(version), ())
+    return [f"rocm{release}" for release in listed]
+
+
 def series_row(version: str, catalog: Catalog) -> Row:
     """A release's row, with what it leaves out taken from the newest of its series."""
     newest = catalog.newest("torch", versions.series(version)) or {}

@@ -1,11 +1,11 @@
 title: PyTorch
-summary: The PyTorch wheel that fits the host and the base's toolkit, for CUDA, Intel GPUs or the CPU.
+summary: The PyTorch wheel that fits the host and the base's toolkit, for CUDA, ROCm, Intel GPUs or the CPU.
 order: 110
 provides: [python-package, gpu-user, fabric-user]
 launcher: torchrun
 launcher_modules: [torch.distributed.run, torch.distributed.launch]
 # A version such as 2.5.1+cu124 names this option too.
-local_version: {option: variant, pattern: '(cpu|xpu|cu\d{3})'}
+local_version: {option: variant, pattern: '(cpu|xpu|cu\d{3}|rocm\d+(?:\.\d+){1,2})'}
 recognise: {archive: pytorch, pip: 'torch(vision|audio)?'}
 selfcheck:
   version: python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch
@@ -15,10 +15,10 @@ route: system
 index: https://download.pytorch.org/whl/{variant}
 options:
   variant:
-    description: '`cpu`, `xpu` or a CUDA build such as `cu124`. By default the one that fits.'
+    description: '`cpu`, `xpu`, or a build such as `cu124` or `rocm7.2`. By default the one that fits.'
     type: string
-    pattern: '^(cpu|xpu|cu[1-9][0-9]{2})$'
-    errorHelp: write `cpu`, `xpu`, or `cu` and the CUDA release without its dot, such as `cu124`
+    pattern: '^(cpu|xpu|cu[1-9][0-9]{2}|rocm[1-9][0-9]?(\.[0-9]{1,2}){1,2})$'
+    errorHelp: write `cpu`, `xpu`, a ROCm build such as `rocm7.2`, or `cu` and the CUDA release without its dot, such as `cu124`
   index:
     description: Another URL for the variant's index, or `default` for the one CUDA build in pip's own index.
     type: string
@@ -30,6 +30,18 @@ options:
     description: Which NCCL torch loads. By default the `wheel`'s own; `stack` is the `nccl` component.
     enum: [wheel, stack]
 xpu_from: "2.5"
+# By series, from the `test` list of pytorch/test-infra on each release's branch.
+rocm_builds:
+  "2.5": ["6.1", "6.2"]
+  "2.6": ["6.1", "6.2.4"]
+  "2.7": ["6.2.4", "6.3"]
+  "2.8": ["6.3", "6.4"]
+  "2.9": ["6.3", "6.4"]
+  "2.10": ["7.0", "7.1"]
+  "2.11": ["7.1", "7.2"]
+  "2.12": ["7.1", "7.2"]
+  "2.13": ["7.1", "7.2"]
+  "2.14": ["7.2", "7.14"]
 glibc_2_28_from: {all: "2.7", cu126: "2.6", aarch64: "2.6"}
 numpy_2_from: "2.3"
 # Releases before it carry NCCL inside libtorch_cuda.so, in the builds of PyTorch's own index.

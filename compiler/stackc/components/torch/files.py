@@ -3,6 +3,7 @@
 import re
 
 from stackc import versions
+from stackc.components.torch.builds import rocm_of_variant
 from stackc.inspect.image.found import Scan, Software
 from stackc.rules.case import about, not_judged
 
@@ -54,5 +55,5 @@ def _variant(built_for: dict[str, str], local: str) -> str:
     if "cuda" in built_for:
         return "cu" + versions.series(built_for["cuda"]).replace(".", "")
     if "hip" in built_for:
-        return "rocm" + versions.series(built_for["hip"])
+        return local if rocm_of_variant(local) else "rocm" + versions.series(built_for["hip"])
     return "xpu" if "xpu" in (*built_for, local) else "cpu"

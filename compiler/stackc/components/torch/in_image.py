@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stackc import versions
 from stackc.catalog import Catalog, Row
-from stackc.components.torch.builds import COMPANIONS, python_span, series_row
+from stackc.components.torch.builds import COMPANIONS, python_span, rocm_builds, series_row
 from stackc.model.inventory import Inventory, Item
 from stackc.rules.pip import Wanted, pip_requirements
 
@@ -55,7 +55,8 @@ def _what_pip_takes(image: Inventory, catalog: Catalog) -> Row:
     rows = [
         row
         for row in admitted_torches(image, catalog)
-        if variant in (None, "cpu", "xpu", *row.get("variants", ()))
+        if variant
+        in (None, "cpu", "xpu", *row.get("variants", ()), *rocm_builds(row["version"], catalog))
     ]
     own = (python.version if python else None) or ""
     installable = [row for row in rows if versions.within(own, python_span(row))]

@@ -18,7 +18,8 @@ assert ones.eq(dist.get_world_size()).all().item()
 print("all-reduce ok: rank", dist.get_rank(), "of", dist.get_world_size())
 """
 
-_BACKENDS = {"cuda": "nccl", "xpu": "xccl"}
+# torch's names of the device and of the backend.
+_BACKENDS = {"cuda": ("cuda", "nccl"), "rocm": ("cuda", "nccl"), "xpu": ("xpu", "xccl")}
 USE_MPI = "write `launcher: mpi`, under which torch and DeepSpeed find their ranks too"
 
 
@@ -71,4 +72,5 @@ def smoke_command(job: Job) -> tuple[str, ...] | None:
     torch, device = job.image.find("torch"), job.platform.name if job.platform else ""
     if not torch or torch.details.get("variant") == "cpu" or device not in _BACKENDS:
         return None
-    return ("python3", "-c", _TORCH.format(device=device, backend=_BACKENDS[device]))
+    device, backend = _BACKENDS[device]
+    return ("python3", "-c", _TORCH.format(device=device, backend=backend))

@@ -1,6 +1,6 @@
 from collections.abc import Mapping
 
-from stackc.components.torch.builds import series_row
+from stackc.components.torch.builds import rocm_builds, series_row
 from stackc.inspect.recipe.image import Software
 from stackc.inspect.recipe.recipe import Recipe
 
@@ -12,7 +12,12 @@ def details(software: Software, recipe: Recipe) -> Mapping[str, str]:
         return software.details
     row, index = series_row(software.version, recipe.catalog), software.details.get("index")
     if index:  # pip prefers the tagged build of a further index, if that has one.
-        variant = index if index in ("cpu", *row.get("variants", ())) else None
+        variant = (
+            index
+            if index
+            in ("cpu", *row.get("variants", ()), *rocm_builds(software.version, recipe.catalog))
+            else None
+        )
     else:
         variant = row.get("default") if recipe.arch != "aarch64" else None
     return {"variant": variant} if variant else {}

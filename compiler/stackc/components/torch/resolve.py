@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from stackc import versions
 from stackc.components.conda.packages import CondaPackage, conda_package
-from stackc.components.torch.builds import COMPANIONS
-from stackc.components.torch.wheels import Wheel, choose_wheel, needs_newer_glibc
+from stackc.components.torch.builds import COMPANIONS, rocm_builds
+from stackc.components.torch.wheels import Wheel, accelerator, choose_wheel, needs_newer_glibc
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.model.component import Component
 from stackc.model.spec import Request
@@ -84,7 +84,9 @@ def _report(request: Request, wheel: Wheel, context: Context) -> None:
         context.diagnostics.append(note("torch-variant", message, request.location, help=fix))
     if wheel.row.get("guessed"):
         report_unknown(request, wheel.version, context)
-    elif wheel.cuda and not request.options["index"]:  # A site's own index may hold any build.
+    elif (
+        wheel.variant not in ("cpu", "xpu") and not request.options["index"]
+    ):  # A site's may hold any.
         _report_unlisted_build(request, wheel, context)
     if request.options["variant"] or wheel.variant != "cpu":
         return
@@ -96,10 +98,13 @@ def _report(request: Request, wheel: Wheel, context: Context) -> None:
 
 def _report_unlisted_build(request: Request, wheel: Wheel, context: Context) -> None:
     """One between the release's known builds is likely to exist, and one beyond them is not."""
-    builds = wheel.row.get("variants", ())
+    builds = (
+        wheel.row.get("variants", ()) if wheel.cuda else rocm_builds(wheel.version, context.catalog)
+    )
     if not builds or wheel.variant in builds:
         return
-    is_likely = wheel.row.get("avoid") or min(builds) < wheel.variant < max(builds)
+    numbers = [versions.key(build) for build in builds]
+    is_likely = wheel.row.get("avoid") or min(numbers) < versions.key(wheel.variant) < max(numbers)
     message = f"torch {wheel.version} is not known to have a {wheel.variant} build"
     fix = f"check that its index has it; the catalog knows {', '.join(['cpu', *builds])}"
     at = request.options["variant"].location, request.location
@@ -141,11 +146,23 @@ def _nccl(request: Request, wheel: Wheel, context: Context) -> str:
 
 def imply(context: Context) -> None:
     """Make a component of the base's torch, which keeps pip from replacing it for a dependency."""
+    _add_intel_runtime(context)
     contents = context.spec.contents
     is_named = any(each.project == "torch" for each in requirements_of(contents))
     if "torch" in context.base.provides and not is_named and not context.wanted("conda"):
         for at in pip_places(contents)[:1]:
             context.imply("torch", "auto", at)
+
+
+def _add_intel_runtime(context: Context) -> None:
+    """The wheels for Intel's GPUs bring everything else. A lock from without it stays as it is."""
+    request, base = context.spec.components.get("torch"), context.base
+    if not request or not base.is_known or base.is_listed or base.os.name != "ubuntu":
+        return
+    is_xpu = (request.options["variant"].text or accelerator(context)) == "xpu"
+    is_locked_without = "torch" in context.locked and "intel_gpu" not in context.locked
+    if is_xpu and request.version != "none" and context.arch == "x86_64" and not is_locked_without:
+        context.imply("intel_gpu", "auto", request.location)
 
 
 def check(context: Context) -> Iterator[Diagnostic]:

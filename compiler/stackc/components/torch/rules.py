@@ -1,4 +1,4 @@
-"""A torch wheel brings its own CUDA runtime, so that is what is judged."""
+"""A torch wheel brings its own CUDA or ROCm, so that is what is judged."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +9,7 @@ from stackc.components.torch.builds import (
     COMPANIONS,
     cuda_of_variant,
     python_span,
+    rocm_of_variant,
     series_row,
     the_wheel,
     wheel_runs_on,
@@ -19,8 +20,10 @@ from stackc.gpus.cuda.compat import may_stand_in
 from stackc.gpus.cuda.driver_rules import has_driver, needed_driver
 from stackc.gpus.cuda.models import all_gpus_are_known, gpus_of, lacks_nvidia, the_gpu
 from stackc.gpus.cuda.toolkits import driver_runs
+from stackc.gpus.rocm.rules import judge_release
 from stackc.model.inventory import Item
 from stackc.rules.case import Case, Checked, Outcome, in_row
+from stackc.rules.hardware import other_maker
 from stackc.rules.pip import pip_requirements
 
 # Published without wheels, so pip compiles them against torch.
@@ -48,13 +51,14 @@ def coverage(case: Case) -> Iterator[Outcome]:
         yield Checked("deepspeed")
 
 
-def wheel(case: Case) -> Iterator[Diagnostic]:
+def wheel(case: Case) -> Iterator[Outcome]:
     item = case.image.find("torch")
     if not item or (item.route == "base" and "variant" not in item.details):
         return
-    problems = list(_problems(case, item))
+    outcomes = list(_problems(case, item))
+    problems = [each for each in outcomes if isinstance(each, Diagnostic)]
     if not item.details.get("floating") or not item.version:
-        yield from problems
+        yield from outcomes
         return
     # What pip takes depends on the other requirements too, so one release is no proof.
     is_hopeless = has_error(problems) and _no_release_works(case, item)
@@ -83,26 +87,28 @@ def _no_release_works(case: Case, item: Item) -> bool:
         default = default_variant(row["version"], case.image, case.catalog)
         for variant in {default, named if from_index else default}:
             tried = replace(item, version=row["version"], details={"variant": variant or ""})
-            if not has_error(_problems(case, tried)):
+            if not has_error(p for p in _problems(case, tried) if isinstance(p, Diagnostic)):
                 return False
     return True
 
 
-def _problems(case: Case, item: Item) -> Iterator[Diagnostic]:
+def _problems(case: Case, item: Item) -> Iterator[Outcome]:
     variant = item.details.get("variant")
     yield from _python(case, item)
     if cuda := cuda_of_variant(variant):
         yield from _host(case, item, cuda)
         yield from _toolkit(case, item, cuda)
+    elif rocm := rocm_of_variant(variant):
+        yield from judge_release(case, rocm, the_wheel(item), item.location, "torch")
     elif variant and gpus_of(case):
         message = f"{the_wheel(item)} cannot use {the_gpu(case, gpus_of(case)[0])}"
         fix = "take a CUDA build, such as `cu128`"
-        yield warning("gpu-vendor", message, item.location, case.at("gpus"), help=fix)
+        yield other_maker(message, case, item.location, case.at("gpus"), help=fix)
     elif variant and case.gpu_names:
         if not any(variant.startswith(platform.name) for platform in case.platforms):
             message = f"{the_wheel(item)} cannot use the {case.gpu_names[0]} of {case.the_host}"
             fix = "install a build for that GPU, or start from its maker's image"
-            yield warning("gpu-vendor", message, item.location, case.at("gpus"), help=fix)
+            yield other_maker(message, case, item.location, case.at("gpus"), help=fix)
     elif not variant and not lacks_nvidia(case):
         message = f"{the_wheel(item)} was not checked: the CUDA that it is built for is not known"
         fix = "name the build, as in `torch==2.5.1+cu124`"
@@ -158,7 +164,7 @@ def _host(case: Case, item: Item, cuda: str) -> Iterator[Diagnostic]:
     fix = case.fix("write `torch: auto`, which takes a build that fits", "take another build")
     if lacks_nvidia(case) and case.gpu_names:
         message = f"{the_wheel(item)} cannot use the {case.gpu_names[0]} of {case.the_host}"
-        yield warning("gpu-vendor", message, item.location, case.at("gpus"), help=fix)
+        yield other_maker(message, case, item.location, case.at("gpus"), help=fix)
     elif not driver and case.host and not lacks_nvidia(case) and not case.image.base.cuda:
         yield case.unstated(the_wheel(item), "driver", item.location)
     elif driver and not driver_runs(cuda, driver, case.catalog) and not may_stand_in(case, cuda):

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 
 from stackc import versions
 from stackc.catalog import Row
-from stackc.components.torch.builds import cuda_of_variant, python_span, wheel_runs_on
+from stackc.components.torch.builds import (
+    cuda_of_variant,
+    python_span,
+    rocm_builds,
+    rocm_of_variant,
+    wheel_runs_on,
+)
 from stackc.gpus.cuda import toolkits as cuda
 from stackc.gpus.cuda.models import gpus_of
+from stackc.gpus.rocm.models import host_runs
 from stackc.model.distro import system_of
 from stackc.model.spec import Request
 from stackc.resolve.context import Context, refuse
@@ -31,9 +38,9 @@ class Wheel:
 
 
 def accelerator(context: Context) -> str:
-    """cuda, xpu or cpu: what the stack is for, where the spec does not say."""
+    """cuda, rocm, xpu or cpu: what the stack is for, where the spec does not say."""
     name = context.platform.name if context.platform else ""
-    return name if name in ("cuda", "xpu") else "cpu"
+    return name if name in ("cuda", "rocm", "xpu") else "cpu"
 
 
 def against_torch(version: str, torch: str, context: Context) -> str | None:
@@ -93,12 +100,15 @@ def _variants(row: Row, request: Request, context: Context) -> list[str]:
     kind = asked or accelerator(context)
     if kind == "cuda":
         return builds
+    for_rocm = rocm_builds(row["version"], context.catalog) if kind.startswith("rocm") else []
+    if kind == "rocm":
+        return for_rocm
     if kind == "xpu":
         return [kind] * versions.at_least(
             row["version"], context.catalog.component("torch")["xpu_from"]
         )
     # The catalog may lack a build that exists, which `torch` reports.
-    return [kind] if kind in ("cpu", *builds) or request.version != "auto" else []
+    return [kind] if kind in ("cpu", *builds, *for_rocm) or request.version != "auto" else []
 
 
 def _no_wheel(request: Request, row: Row, context: Context) -> Exception:
@@ -109,6 +119,9 @@ def _no_wheel(request: Request, row: Row, context: Context) -> Exception:
     elif (asked.text or accelerator(context)) == "xpu":
         message = f"{name} has no build for Intel GPUs"
         fix = f"use {context.catalog.component('torch')['xpu_from']} or later"
+    elif accelerator(context) == "rocm":
+        message = f"stackc does not know which ROCm {name} is built for"
+        fix = "give `variant`, such as `variant: rocm7.2`"
     else:
         message = f"stackc does not know which CUDA {name} is built for"
         fix = "give `variant`, such as `variant: cu124`"
@@ -120,6 +133,11 @@ def _merit(wheel: Wheel, context: Context, pythons: Sequence[str]) -> tuple[obje
     has_python = not pythons or any(map(wheel.runs_on, pythons))
     release = versions.key(wheel.version)
     installs = not needs_newer_glibc(wheel, context) and _serves_deepspeed(wheel, context)
+    if rocm := rocm_of_variant(wheel.variant):
+        own, numbers = versions.key(context.base.toolkit_version or ""), versions.key(rocm)
+        fits = host_runs(rocm, context), numbers[:1] == own[:1], has_python, numbers[:2] == own[:2]
+        # With no base to match, the older build has the wider choice of drivers.
+        return installs, *fits, release, tuple(-number for number in numbers)
     if not wheel.cuda:
         return installs, has_python, release
     built_for, driver = versions.key(wheel.cuda), context.host_version("driver")

@@ -17,6 +17,7 @@ upstream: {git: "https://github.com/openucx/ucx.git", tags: 'v(\d+\.\d+\.\d+)'}
 option_groups: [archive, configure, source, args]
 options:
   cuda: {type: boolean, description: '`false` builds without CUDA although the base has it.'}
+  rocm: {type: boolean, description: '`false` builds without ROCm although the base has it.'}
 requires:
   - {when: "1.12:", of: mlnx_ofed, span: "5:", code: ucx-verbs}
   - {when: "1.12:", of: rdma_core, span: "28:", code: ucx-verbs}

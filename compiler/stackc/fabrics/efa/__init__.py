@@ -29,7 +29,7 @@ class Efa(Fabric):
         lacks_it = device_count(machine) == 0 or (lists_all and not UNKNOWN_FABRIC.is_on(machine))
         return bool(machine.stated("efa")) and not lacks_it
 
-    def doubt(self, adapter: str) -> str | None:
+    def doubt(self, adapter: str, machine: Machine) -> str | None:
         return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stackc.fabrics.verbs.adapter_listings import EFA
 from stackc.inspect.host.findings import IMPLIED, INSTALLED, RUNNING, Fact
-from stackc.inspect.host.patterns import RELEASE, field, line, release
+from stackc.inspect.host.patterns import RELEASE, field, labels, line, release
 
 _INSTALLER = re.compile(rf"EFA installer version:[ \t]*({RELEASE})")
 _PACKAGES = {
@@ -31,6 +31,8 @@ def read(text: str) -> Iterator[Fact]:
     for version in _LIBFABRIC.findall(text):
         yield from release("libfabric", version, RUNNING)
     yield from _providers(text)
+    if set(labels("vpc.amazonaws.com/efa", text)) - {"0"}:
+        yield Fact("nics", (EFA,), IMPLIED)
 
 
 def _providers(text: str) -> Iterator[Fact]:

@@ -20,7 +20,11 @@ def instance(case: Case) -> Row:
     ):
         return case.instance or {}
     model = gpus_of(case)[0].model
-    rows = [row for row in case.catalog.releases("instances") if row.get("gpu") == model]
+    rows = [
+        row
+        for row in case.catalog.releases("instances")
+        if row.get("gpu") == model and "cloud" not in row
+    ]
     if not rows:
         return {}
     needs = [row.get("needs", {}) for row in rows]

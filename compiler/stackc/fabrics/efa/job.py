@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from stackc.diagnostics import Diagnostic, warning
 from stackc.fabrics.efa import device_count
-from stackc.gpus.cuda.job import uses_nccl
 from stackc.job.model import FabricGuard, Job, Variables
 
 _RESOURCE = "vpc.amazonaws.com/efa"
@@ -13,11 +12,12 @@ _RESOURCE = "vpc.amazonaws.com/efa"
 class EfaGuard(FabricGuard):
     name = "efa"
     title = "EFA"
+    provider = "efa"
     probe = "fi_info -p efa"
     off: Mapping[str, str] = {"NCCL_NET": "socket", "FI_PROVIDER": "tcp|sockets"}
 
     def needed_roles(self, job: Job) -> tuple[str, ...]:
-        return ("aws_ofi_nccl",) if uses_nccl(job) else ("efa", "libfabric")
+        return ("aws_ofi_nccl",) if job.uses_collectives else ("efa", "libfabric")
 
     def tuning(self, job: Job) -> Variables:
         """Return what later releases set by themselves."""
@@ -33,7 +33,7 @@ class EfaGuard(FabricGuard):
         # Releases from 1.13.0 on call themselves Libfabric, and answer to the old name too.
         is_new = job.version("aws_ofi_nccl") and not job.is_older("aws_ofi_nccl", "1.13.0")
         network = {"NCCL_NET": "Libfabric" if is_new else "AWS Libfabric"}
-        return {"FI_PROVIDER": "efa"} | (network if uses_nccl(job) else {})
+        return {"FI_PROVIDER": "efa"} | (network if job.uses_collectives else {})
 
     def kubernetes_resources(self, job: Job) -> dict[str, str | int]:
         """A device serves one pod, so a worker with some of the GPUs takes as many of them."""

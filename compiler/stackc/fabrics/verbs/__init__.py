@@ -1,14 +1,16 @@
 """InfiniBand and RoCE, through the verbs libraries."""
 
 import re
+from collections.abc import Mapping
 
 from stackc.model.hardware import UNKNOWN_FABRIC, Fabric, all_fabrics, is_ethernet
 from stackc.model.host import INBOX
 from stackc.model.machine import Machine
 
+_WITH_OWN_PROVIDER = r"bnxt|broadcom|bcm57|\bthor|ionic|pensando|pollara|ainic"
 # Adapters that have verbs, but not through NVIDIA's provider.
 OTHER_MAKERS = re.compile(
-    r"irdma|bnxt|broadcom|hfi1|omni|cxgb|chelsio|qedr|e810|ionic|pensando|pollara", re.IGNORECASE
+    rf"irdma|hfi1|omni|cxgb|chelsio|qedr|e810|{_WITH_OWN_PROVIDER}", re.IGNORECASE
 )
 
 
@@ -16,9 +18,17 @@ class Verbs(Fabric):
     name = "verbs"
     title = "InfiniBand"
     rank = 20
-    adapter_names = r"connect|mlx|mellanox|bluefield|infiniband|roce|rdma|\bmt\d|\bcx-?\d"
+    adapter_names = (
+        r"connect|mlx|mellanox|bluefield|infiniband|roce|rdma|\bmt\d|\bcx-?\d|slingshot[- ]?10"
+    )
     host_fact = "ofed"
+    host_keys: Mapping[str, str] = {
+        "bnxt_re": "Broadcom's kernel module, or `inbox` for the kernel's own.",
+        "ionic": "The firmware of Pensando's adapters, or `inbox` with the kernel's own module.",
+        "verbs_abi": "The kernel ABI of Broadcom's or Pensando's adapters.",
+    }
     role = "verbs"
+    devices = ("/dev/infiniband/uverbs*",)
 
     def drives(self, adapter: str) -> bool:
         is_others = OTHER_MAKERS.search(adapter) and not is_ethernet(adapter)
@@ -29,11 +39,15 @@ class Verbs(Fabric):
         if machine.host and machine.host.nics is not None:
             return super().is_on(machine) or (has_ofed and UNKNOWN_FABRIC.is_on(machine))
         is_inbox = machine.stated("ofed") == INBOX
+        has_ofed |= any(map(machine.host_version, self.host_keys))
         return has_ofed or (is_inbox and not all_fabrics()["efa"].is_on(machine))
 
-    def doubt(self, adapter: str) -> str | None:
-        is_others = OTHER_MAKERS.search(adapter)
-        return ", whose provider must match the host's kernel module" if is_others else None
+    def doubt(self, adapter: str, machine: Machine) -> str | None:
+        doubt = ", whose provider must match the host's kernel module"
+        if not re.search(_WITH_OWN_PROVIDER, adapter, re.IGNORECASE):
+            return doubt if OTHER_MAKERS.search(adapter) else None
+        is_told = any(map(machine.stated, self.host_keys))
+        return None if is_told else f"{doubt}: the profile does not state `verbs_abi`"
 
 
 FABRIC = Verbs()

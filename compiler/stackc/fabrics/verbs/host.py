@@ -12,6 +12,8 @@ def read(text: str) -> Iterator[Fact]:
 
 
 def read_module(module: str, version: str, rank: int) -> Iterator[Fact]:
+    if module == "bnxt_re" and re.fullmatch(r"2\d\d(\.\d+){3}", version):
+        yield Fact("bnxt_re", version, rank)
     if module not in ("mlx5_core", "mlx4_core"):
         return
     # The module's number is its OFED's, less a field. ofed_info knows better.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from stackc.diagnostics import Diagnostic, Location, error, warning
-from stackc.gpus.cuda.job import uses_nccl
+from stackc.fabrics.verbs import OTHER_MAKERS
 from stackc.job.model import FabricGuard, Job, Variables
 
 _PROVIDER_LIST = "/etc/libibverbs.d"
@@ -16,17 +16,23 @@ class VerbsGuard(FabricGuard):
     title = "InfiniBand"
     probe = "ibv_devinfo"
     off: Mapping[str, str] = {"NCCL_NET": "socket", "NCCL_IB_DISABLE": "1"}
-    enroot_variables: Mapping[str, str] = {"MELLANOX_VISIBLE_DEVICES": "all"}
+
+    def enroot_variables(self, job: Job) -> Variables:
+        """The hook hides every adapter that is not Mellanox's."""
+        is_others = any(map(OTHER_MAKERS.search, job.machine.nics))
+        return {} if is_others else {"MELLANOX_VISIBLE_DEVICES": "all"}
 
     def needed_roles(self, job: Job) -> tuple[str, ...]:
         return ("verbs",)
 
     def guard(self, job: Job) -> Variables:
-        return {"NCCL_NET": "IB"} if uses_nccl(job) else {}
+        return {"NCCL_NET": "IB"} if job.uses_collectives else {}
 
     def check_pods(self, job: Job) -> Iterator[Diagnostic]:
         options = job.settings.kubernetes
-        if job.guard and not options.rdma_resource and not any("/" in n for n in options.resources):
+        is_asked = options.rdma_resource or any("/" in name for name in options.resources)
+        # On Google's clusters, annotations name the RDMA networks.
+        if job.guard and not is_asked and not job.needs.annotations:
             message = "the workers ask for no RDMA device, so the job will fail rather than use TCP"
             fix = "name the cluster's in the host's `job.kubernetes.rdma_resource`"
             yield warning("tcp-fallback", message, help=fix)

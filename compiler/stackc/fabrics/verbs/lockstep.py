@@ -20,6 +20,8 @@ def ofed(case: Case) -> Iterator[Diagnostic]:
     host, item = case.host, case.image.find("verbs")
     if not host or not item or not case.is_exact("ofed"):
         return
+    if "adapters" in case.catalog.component(item.name):  # It follows its maker's module.
+        return
     stated = host.version("ofed")
     # On an EFA host, the installer's version is what must match, and its verbs come with it.
     follows_efa = item.route == "bundled" and host.version("efa")

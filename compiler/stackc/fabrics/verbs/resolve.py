@@ -2,7 +2,9 @@
 
 from stackc import versions
 from stackc.diagnostics import Location, note
-from stackc.model.host import INBOX
+from stackc.fabrics.verbs.makers import has_makers_module, makers_of
+from stackc.model.host import ABSENT, INBOX
+from stackc.model.machine import Machine
 from stackc.model.spec import Request
 from stackc.resolve.context import Context, refuse
 
@@ -11,8 +13,23 @@ WITHOUT_VERSION = (
 )
 
 
+def needs_no_version(machine: Machine) -> bool:
+    """Only NVIDIA's adapters have an OFED."""
+    return machine.stated("ofed") != ABSENT and bool(makers_of(machine))
+
+
 def add_software(context: Context, at: Location) -> None:
-    if not any("verbs" in context.catalog.roles_of(name) for name in context.requests):
+    if any("verbs" in context.catalog.roles_of(name) for name in context.requests):
+        return
+    makers = makers_of(context)
+    own = [
+        name for name in makers if context.host_version(name) and has_makers_module(name, context)
+    ]
+    if own:
+        context.imply(own[0], "host", at)
+    elif makers and not context.stated("ofed"):
+        context.imply("rdma_core", "auto", at)
+    else:
         context.imply("mlnx_ofed", "host", at)
 
 

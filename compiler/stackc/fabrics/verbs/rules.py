@@ -13,6 +13,7 @@ from stackc.fabrics.verbs.adapter_rules import (
     old_adapter_on_host,
 )
 from stackc.fabrics.verbs.lockstep import is_upstream, ofed
+from stackc.fabrics.verbs.makers import kernel_abi, makers_of
 from stackc.model.hardware import UNKNOWN_FABRIC, fabric_of
 from stackc.model.host import INBOX
 from stackc.model.inventory import Item
@@ -199,8 +200,10 @@ def switched_off(case: Case) -> Iterator[Diagnostic]:
 
 def rows(case: Case) -> Iterator[TableRow]:
     ofed = f"OFED {case.stated('ofed')}" if case.host_version("ofed") else case.stated("ofed")
-    item = case.image.find("verbs")
+    item = case.image.find(*makers_of(case), "verbs")
     title = f"{'' if item.version else '? '}{case.named(item)}" if item else None
+    for name in filter(case.host_version, makers_of(case)):
+        ofed = f"{name} {case.stated(name)}"
     on_host = ofed or ("EFA" if case.has_fabric("efa") else UNKNOWN)
     yield TableRow("verbs", "verbs", on_host, cell_of(item, title))
 
@@ -210,6 +213,7 @@ RULES = in_row(
     missing,
     provider,
     providers_in_files,
+    kernel_abi,
     ofed,
     generation,
     old_adapter,

@@ -24,6 +24,7 @@ def facts(stack: Stack) -> Iterator[str]:
 def _providers(stack: Stack) -> list[str]:
     host = stack.host
     names = {"efa"} if "efa" in stack.components else set()
+    names |= stack.components.keys() & stack.catalog.of_all_components("adapters")
     nics = host.nics if host else None
     for nic in nics or ():
         if re.search(r"connectx\W*[23]\b|mlx4", nic, re.IGNORECASE):

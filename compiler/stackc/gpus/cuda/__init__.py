@@ -22,6 +22,7 @@ class Cuda(GpuPlatform):
     is_default = True
     gpu_names = r"\b(nvidia|tesla|geforce|quadro|[rg]tx)"
     host_fact = "driver"
+    has_collectives = True
     driver_packages = (
         r"(cuda-drivers|nvidia-(driver|open|headless|dkms|utils)|libnvidia-compute"
         r"|nvidia-driver-(cuda|latest-dkms))(-\d+)?(-server|-open)*|nvidia-[34]\d\d"

@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 
 from stackc.model.base import CUDA_HOME
-from stackc.model.component import Component
 from stackc.model.plan import Section, Shell
 from stackc.model.stack import Stack
 from stackc.model.value import Setting
 from stackc.selfcheck.opened import opened_libraries
 from stackc_recipes._cuda import link_unversioned
-
-
-def cuda_for(component: Component, *, default: bool = True) -> str | None:
-    return component.wiring.get("gpu-toolkit") if component.options.get("cuda", default) else None
 
 
 def opening(stack: Stack) -> Iterator[Section]:

@@ -9,6 +9,7 @@ from stackc.gpus.cuda import toolkits as facts
 from stackc.gpus.cuda.compat import compat_of, may_stand_in, passes_gate, stands_in
 from stackc.gpus.cuda.models import best_target, geforce_of, gpus_of, lacks_nvidia
 from stackc.rules.case import CHECK_IMAGE, Case, Checked, Outcome, about, not_judged
+from stackc.rules.hardware import other_maker
 from stackc.rules.pip import pip_requirements
 
 _RUNTIMES_THAT_REFUSE = ("docker", "enroot")
@@ -56,7 +57,7 @@ def toolkit(case: Case) -> Iterator[Outcome]:
     if lacks_nvidia(case):
         message = f"the image is made for CUDA, but {case.the_host} has no NVIDIA GPU"
         at = case.at("gpus", "driver")
-        yield warning("gpu-vendor", message, base.location, at, help="use a base without CUDA")
+        yield other_maker(message, case, base.location, at, help="use a base without CUDA")
     elif not driver:
         yield case.unstated("the image's CUDA", "driver", base.location)
     elif not base.cuda or facts.runs_in_full(base.cuda, driver, case.catalog) is None:

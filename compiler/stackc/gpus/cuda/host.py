@@ -1,12 +1,23 @@
-"""nvidia-smi as a table, with -L, -q, --version or --query-gpu, and /proc/driver/nvidia."""
+"""nvidia-smi as a table, with -L, -q, --version, --query-gpu or topo -m; /proc/driver/nvidia;
+collect_env; and a Kubernetes node's labels.
+"""
 
 import re
 from collections.abc import Iterator
 from itertools import takewhile, zip_longest
 
 from stackc.diagnostics import Diagnostic, note, warning
-from stackc.inspect.host.findings import IMPLIED, INSTALLED, RUNNING, Fact, Reading, shown
-from stackc.inspect.host.patterns import PROBE_END, RELEASE, gpu_models, gpus, line, listings
+from stackc.inspect.host.findings import IMPLIED, INSTALLED, NO_TOOL, RUNNING, Fact, Reading, shown
+from stackc.inspect.host.patterns import (
+    COLLECTED,
+    PROBE_END,
+    RELEASE,
+    gpu_models,
+    gpus,
+    labels,
+    line,
+    listings,
+)
 
 # Jetson's module is numbered 35.3.1 or 540.4.0, on a scale of its own.
 DRIVER = r"\d{3,4}\.\d{2,3}(?:\.\d{2,3})?"
@@ -55,13 +66,43 @@ _SOME_GPUS = re.compile(
 )
 
 
+_TOPOLOGY = line(r"(GPU0(?:[ \t]+GPU\d{1,3}){0,99})[ \t].*CPU Affinity")
+_COLLECTED = re.compile(rf"{COLLECTED}((?:\n?GPU \d{{1,3}}: .*)+)")
+_MISSING = re.compile(r"nvidia-smi(?:'|: command|:) not found|not found: nvidia-smi")
+
+
 def read(text: str) -> Iterator[Fact]:
     yield from _versions(text)
+    yield from _node(text)
+    yield from [Fact(NO_TOOL, "nvidia-smi")] if _MISSING.search(text) else []
+    for columns in _TOPOLOGY.findall(text):
+        yield Fact("gpus_per_node", len(columns.split()), INSTALLED)
+    # Its list may begin on the line of its heading, and need not name the maker.
+    for listed in _COLLECTED.findall(text):
+        numbered = re.findall(r"GPU (\d+): (.*?)(?: \(UUID.*)?$", listed, re.MULTILINE)
+        yield from gpus({int(number): name for number, name in numbered}, RUNNING)
+    text = _COLLECTED.sub("", text)
     # A command that picks some of the GPUs does not tell how many there are.
     is_partial = PROBE_END not in text and _SOME_GPUS.search(text)
     for finding in (*_devices(text), *_queries(text)):
         if not is_partial or finding.key != "gpus_per_node":
             yield finding
+
+
+def _node(text: str) -> Iterator[Fact]:
+    """GPU Feature Discovery's labels. Where GPUs are shared or split, the resource counts parts."""
+    if "nvidia.com/" not in text:
+        return
+    for product in labels("nvidia.com/gpu.product", text):
+        yield from gpu_models([re.sub(r"-(SHARED|MIG-.*)$", "", product)], INSTALLED)
+    offered = [each for each in labels("nvidia.com/gpu", text) if each.isdigit()][:1]
+    for count in labels("nvidia.com/gpu.count", text) or offered:
+        is_count = count.isdigit() and len(count) < 4 and int(count)
+        yield from [Fact("gpus_per_node", int(count), INSTALLED)] if is_count else []
+    older = (labels(f"nvidia.com/cuda.driver.{part}", text) for part in ("major", "minor", "rev"))
+    stated = labels("nvidia.com/cuda.driver-version.full", text)
+    for version in stated or map(".".join, zip(*older, strict=False)):
+        yield from read_module("nvidia", version, RUNNING)
 
 
 def _driver(version: str) -> Fact:

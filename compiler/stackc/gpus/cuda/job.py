@@ -13,10 +13,6 @@ _NCCL_NET_FROM = {"nccl": "2.10.3", "torch": "1.10"}
 SMOKE_VARIABLES = (Setting("NCCL_DEBUG", ("INFO",)),)
 
 
-def uses_nccl(job: Job) -> bool:
-    return job.platform is PLATFORM
-
-
 def enroot_variables(job: Job) -> Iterable[tuple[str, str]]:
     if job.platform is PLATFORM:
         # Without `compute`, enroot's hook brings in nvidia-smi but not CUDA's driver library.

@@ -109,7 +109,7 @@ def lacks_nvidia(machine: Machine) -> bool:
         return False
     makers = {platform_of(name, machine.catalog).name for name in machine.gpu_names}
     is_other = machine.host.gpus is not None and not makers & {"cuda", UNKNOWN_PLATFORM.name}
-    return is_other or machine.stated("driver") == ABSENT
+    return is_other or bool(machine.platforms and not makers) or machine.stated("driver") == ABSENT
 
 
 def the_gpu(machine: Machine, gpu: Gpu) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from stackc import versions
 from stackc.inspect.host.findings import Value, shown
 from stackc.model.distro import parse_distro
-from stackc.model.host import ABSENT, INBOX, VERSION_FACTS, Host
+from stackc.model.hardware import version_facts
+from stackc.model.host import ABSENT, INBOX, Host
 from stackc.model.node import Node
 
 
@@ -19,7 +20,9 @@ def stated(host: Host) -> dict[str, Value]:
         "instance_type": host.instance_type,
         "gpus": host.gpus,
         "gpus_per_node": host.gpus_per_node,
+        "cores_per_node": host.cores_per_node,
         "nics": host.nics,
+        "binds": host.binds or None,
         **host.versions,
         "runtime": host.runtime,
         **{f"lockstep.{key}": policy for key, policy in host.lockstep.items()},
@@ -44,7 +47,7 @@ def agree(key: str, left: Value, right: Value) -> bool:
         if key == "gpus":
             return _each_has_match(left, right) and _each_has_match(right, left)
         return {"".join(_words(n)) for n in left} == {"".join(_words(n)) for n in right}
-    if key in VERSION_FACTS and not {left, right} & {ABSENT, INBOX}:
+    if key in version_facts() and not {left, right} & {ABSENT, INBOX}:
         return versions.same(str(left), str(right))
     if key == "os" and (a := parse_distro(str(left))) and (b := parse_distro(str(right))):
         return a.name == b.name and versions.same(a.version, b.version)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from stackc import products
-from stackc.diagnostics import Diagnostic, InputError, error, warning
-from stackc.inspect.host.findings import shown
+from stackc.diagnostics import Diagnostic, InputError, error, note, warning
+from stackc.inspect.host.findings import DOWN, UNNAMED, UNUSED, Reading, shown
 from stackc.inspect.host.nodesets import named
 from stackc.inspect.host.survey import Survey, differences, survey
 
@@ -48,17 +48,32 @@ def _about_node(found: Survey) -> Iterator[Diagnostic]:
         message = f"{shown(stuck)} did not answer in time, so facts may be missing"
         fix = "check the node, or allow more time: `stackc host probe | sh -s 60`"
         yield warning("tool-failed", message, help=fix)
-    if found.probed and (sign := _sign_of_login_node(found)):
-        fix = (
-            "probe a compute node: `stackc host probe | srun -N1 sh | stackc host detect --from -`"
+    yield from _about_devices(reading)
+    nodes = found.usual.nodes
+    fix = "probe a compute node: `stackc host probe | srun -N1 sh | stackc host detect --from -`"
+    if found.probed and len(nodes) == 1 and _LOGIN_NAME.search(nodes[0].lower()):
+        yield warning(
+            "login-node", f"this looks like a login node: its name is {nodes[0]}", help=fix
         )
-        yield warning("login-node", f"this looks like a login node: {sign}", help=fix)
+    elif reading.values.get("gpus") == ():
+        message = "it shows no GPU, so this is taken for a CPU node"
+        yield note("login-node", message, help=f"if it is a login node, {fix}")
 
 
-def _sign_of_login_node(found: Survey) -> str | None:
-    nodes, values = found.usual.nodes, found.usual.reading.values
-    if len(nodes) == 1 and _LOGIN_NAME.search(nodes[0].lower()):
-        return f"its name is {nodes[0]}"
-    if not {"gpus", "driver", "no answer from"} & values.keys():
-        return "it shows no GPU"
-    return None
+def _about_devices(reading: Reading) -> Iterator[Diagnostic]:
+    """Name each device that the text shows and the profile lacks."""
+    values = reading.values
+    if down := values.get(DOWN):
+        message = f"no port of {shown(down)} is up, so `nics` leaves it out"
+        fix = "if it is the cluster's fabric, bring its link up and detect again"
+        yield (note if values.get("nics") else warning)("device-left-out", message, help=fix)
+    if unnamed := values.get(UNNAMED):
+        message = f"the text does not tell the model of {shown(unnamed)}, so `nics` leaves it out"
+        yield warning("device-left-out", message, help="add the output of `ibv_devinfo`")
+    if unused := values.get(UNUSED):
+        message = f"`gpus` leaves out what only the PCI bus shows: {shown(unused)}"
+        fix = "see that its driver is loaded, or add its model by hand"
+        yield warning("device-left-out", message, help=fix)
+    elif "gpus_per_node" in values and "gpus" not in {**values, **reading.conflicts}:
+        fix = "add the output of `nvidia-smi -L`, or of `amd-smi static --asic`"
+        yield note("fact-unknown", "the text counts the GPUs, and does not name them", help=fix)

@@ -4,15 +4,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stackc.model.host import VERSION_FACTS
+from stackc.model.hardware import added_host_keys, version_facts
 
 Value = str | int | tuple[str, ...]
 
 # In the order of a written profile. A finding under any other key is a detail, for people.
 PROFILE_KEYS = (
-    "arch", "os", "instance_type", "gpus", "gpus_per_node", "driver", "ofed", "nics", "efa",
-    "gdrcopy", "libfabric", "openmpi", "pmix", "runtime",
+    "arch", "os", "glibc", "instance_type", "cores_per_node", "gpus", "gpus_per_node", "driver",
+    "ofed", "nics", "efa", *added_host_keys(), "gdrcopy", "libfabric", "openmpi", "pmix", "runtime",
 )  # fmt: skip
+# Details that are also reported.
+DOWN, UNNAMED, UNUSED = "adapters that are down", "adapters of no known model", "on the bus"
+NO_TOOL = "GPU tools that are missing"
 
 # What runs outranks what is installed, which outranks what can be concluded.
 RUNNING, INSTALLED, IMPLIED = 3, 2, 1
@@ -61,7 +64,7 @@ def combine(findings: Iterable[Fact]) -> Reading:
     for key, rivals in by_key.items():
         top = max(finding.rank for finding in rivals)
         best = [finding.value for finding in rivals if finding.rank == top]
-        if key in VERSION_FACTS and 1 < len(rivals) <= _MOST_RIVALS:
+        if key in version_facts() and 1 < len(rivals) <= _MOST_RIVALS:
             best = list(dict.fromkeys(_most_precise(value, rivals) for value in best))
         if len(best) == 1:
             values[key] = best[0]

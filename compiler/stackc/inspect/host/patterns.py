@@ -7,6 +7,7 @@ from stackc.inspect.host.findings import Fact
 
 RELEASE = r"\d{1,4}(?:\.\d{1,4}){1,3}"
 _MODEL = re.compile(r"[ -~]+")
+COLLECTED = r"GPU models and configuration *: *"  # in PyTorch's and vLLM's collect_env
 PROBE_END = "\nstackc probe: end\n"
 
 
@@ -23,6 +24,12 @@ def answer_to(command: str, value: str) -> re.Pattern[str]:
 def content_of(path: str, value: str) -> re.Pattern[str]:
     """A pattern for a one-line file, as `cat` after a prompt or as `grep -H` shows it."""
     return re.compile(rf"{path}(?:['\"]?\n|: ?)({value})$", re.MULTILINE | re.ASCII)
+
+
+def labels(name: str, text: str) -> list[str]:
+    """Return the values of a node's label or resource, in any of kubectl's formats."""
+    pattern = rf"""(?<![\w./-]){re.escape(name)}"?(?:=|: *)["']?([\w.-]+)"""
+    return re.findall(pattern, text, re.ASCII) if name in text else []
 
 
 def field(pattern: re.Pattern[str], text: str) -> str:

@@ -3,15 +3,21 @@
 import subprocess
 from pathlib import Path
 
+from stackc import products
 from stackc.diagnostics import InputError, error
 
-SCRIPT = Path(__file__).with_name("probe.sh")
+
+def probe_script() -> str:
+    """Return the script, with the part of each GPU platform and fabric."""
+    files = [Path(__file__).with_name("probe.sh"), *products.files("probe.sh")]
+    frame, *parts = (file.read_text(encoding="utf-8") for file in files)
+    return frame.replace("# PARTS\n", "".join(f"\n{part}" for part in parts))
 
 
 def run_probe() -> bytes:
     fix = "run `stackc host probe` on a node, and give its output to `--from`"
     try:
-        done = subprocess.run(["/bin/sh", SCRIPT], stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(["/bin/sh"], input=probe_script().encode(), capture_output=True)
     except OSError as problem:
         message = f"/bin/sh cannot be run: {problem.strerror}"
         raise InputError([error("no-host-facts", message, help=fix)]) from None

@@ -21,9 +21,9 @@ whole() {
 system() {
     echo "stackc probe: node $(uname -n)"
     uname -srm
-    whole "$root/etc/os-release" "$root/opt/amazon/efa_installed_packages"
+    whole "$root/etc/os-release"
     show "$root/sys/devices/virtual/dmi/id/product_name"
-    for module in nvidia gdrdrv efa mlx5_core mlx4_core; do
+    for module in $modules; do
         if [ -r "$root/sys/module/$module/version" ]; then
             show "$root/sys/module/$module/version"
         elif [ -d "$root/sys/module/$module" ]; then
@@ -35,18 +35,21 @@ system() {
     done
 }
 
-nvidia_module() {
-    whole "$root/proc/driver/nvidia/version"
-    for file in "$root"/proc/driver/nvidia/gpus/*/information; do
-        [ ! -r "$file" ] || sed -n -e '/^Model:/p' -e 's/^IRQ:.*/IRQ:/p' "$file"
+# GPUs, whether or not a driver has them. Of the VGA controllers, only NVIDIA's and AMD's count.
+bus() {
+    for device in "$root"/sys/bus/pci/devices/*; do
+        [ -r "$device/class" ] || continue
+        read -r class <"$device/class"
+        read -r maker <"$device/vendor"
+        case $class/$maker in
+            0x0302* | 0x0380* | 0x1200* | 0x0300*/0x10de | 0x0300*/0x1002)
+                echo "accelerator on the bus: $maker $(cat "$device/device")" ;;
+        esac
     done
 }
 
-adapters() {
-    for device in "$root"/sys/class/infiniband/*; do
-        show "$device/device/vendor" "$device/device/device" "$device/fw_ver" \
-            "$device"/ports/*/state "$device"/ports/*/link_layer "$device"/ports/*/rate
-    done
+cores() {
+    lscpu 2>/dev/null | grep -E '^(Core|Socket|Cluster)\(s\)'
 }
 
 runtimes() {
@@ -93,10 +96,13 @@ clean_up() {
     rm -rf "$scratch" 2>/dev/null || rm -rf "$scratch" 2>/dev/null
 }
 
+parts="" modules=gdrdrv folders=/usr/sbin:/sbin
+# PARTS
+
 main() {
     limit=${1:-10} root=${STACKC_PROBE_ROOT:-} count=0 scratch=
     case $limit in *[!0-9]* | 0*) echo "usage: sh probe.sh [SECONDS]" >&2; exit 2 ;; esac
-    export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin:/opt/amazon/efa/bin"
+    export LC_ALL=C PATH="$PATH:$folders"
     for folder in "${TMPDIR:-/tmp}" /tmp /dev/shm .; do
         scratch=$(mktemp -d "$folder/stackc-probe.XXXXXX" 2>/dev/null) && break
     done
@@ -105,18 +111,15 @@ main() {
     trap 'exit 1' HUP INT TERM PIPE
 
     start system
-    start nvidia_module
-    start adapters
+    for part in $parts; do "start_$part"; done
+    start bus
     start runtimes
-    start tool nvidia-smi --query-gpu=index,name,driver_version --format=csv
-    start tool xpu-smi discovery
-    start tool ofed_info -s
+    start cores
+    start tool getconf GNU_LIBC_VERSION
     start tool modinfo -F version gdrdrv
     start tool fi_info --version
     start tool mpirun --version
     start tool srun --mpi=list
-    # Where /sys shows the adapters, this would only repeat it.
-    [ -d "$root/sys/class/infiniband" ] || start tool ibv_devinfo
 
     tenths=0
     while ! all_done && [ "$tenths" -lt "$((limit * 10))" ]; do

@@ -46,6 +46,8 @@ def _outdates(key: str, new: Value, old: Value) -> bool:
     # That one runtime is installed does not overrule the admin's word on which is used.
     if key == "runtime":
         return False
+    if new == ():  # Nor does a login node, or a link that is down, take a device away.
+        return False
     if key == "nics" and new == ("mlx5",):  # The text did not tell the model.
         return not re.search("ConnectX-(?!3)|BlueField|mlx5", str(old), re.IGNORECASE)
     return not agree(key, new, old) or refines(new, old)

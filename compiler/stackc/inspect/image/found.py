@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from stackc.catalog import Catalog
 from stackc.diagnostics import Diagnostic, Location
+from stackc.model.base import Toolkit
 from stackc.model.component import Route
 from stackc.model.distro import UNKNOWN_OS, Distro
 from stackc.model.lock import TargetLock
@@ -53,6 +54,7 @@ class Scan:
     toolkit: str | None = None
     toolkit_prefix: str | None = None
     has_compiler: bool = False  # the toolkit's
+    other_toolkit: Toolkit | None = None
     software: dict[str, Software] = field(default_factory=dict)  # the copies that programs get
     other_copies: list[Software] = field(default_factory=list)
     environments: list[Environment] = field(default_factory=list)  # the one that is judged first

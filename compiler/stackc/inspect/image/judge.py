@@ -52,7 +52,9 @@ def as_inspected(scan: Scan) -> Inspected:
         for name, each in known.items()
         if each.route != "system" and re.fullmatch(r"/[\w./+-]+", each.prefix)
     }
-    return Inspected(scan.os, scan.toolkit, scan.has_compiler, provides, prefixes)
+    return Inspected(
+        scan.os, scan.toolkit, scan.has_compiler, provides, prefixes, scan.other_toolkit
+    )
 
 
 def judge_image(scan: Scan, host: Host | None, policy: Policy) -> ImageVerdict:
@@ -72,6 +74,7 @@ def _inventory(scan: Scan) -> Inventory:
         scan.toolkit,
         scan.has_compiler,
         inspected=inspected,
+        other_toolkit=scan.other_toolkit,
     )
     # What the files show of these is among the items, and a package may have lost its files.
     accounted = {

@@ -7,9 +7,10 @@ from stackc import yaml_text
 from stackc.inspect.image.found import Environment, Scan
 from stackc.inspect.image.judge import as_inspected
 from stackc.model.distro import UNKNOWN_OS
+from stackc.model.lock import versions_of
 
 _FOR_GPUS = re.compile(
-    r"torch\w*|triton|deepspeed|jax\w*|cupy.*|tensorflow|vllm|nvidia-.*|cuda-.*|mpi4py"
+    r"torch\w*|triton|deepspeed|jax\w*|cupy.*|tensorflow|vllm|nvidia-.*|cuda-.*|rocm.*|mpi4py"
 )
 _LONGEST_VALUE = 200
 
@@ -22,6 +23,7 @@ def long_form(scan: Scan) -> dict[str, Any]:
         "os": scan.os_name if scan.os == UNKNOWN_OS else str(scan.os),
         "arch": scan.arch,
         "cuda": inspected.cuda,
+        **versions_of(inspected.other_toolkit),
     }
     provides = {name: version or "unknown" for name, version in sorted(inspected.provides.items())}
     return keys | {"nvcc": inspected.nvcc, "provides": provides}

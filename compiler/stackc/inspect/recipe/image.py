@@ -3,13 +3,14 @@
 import copy
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
 
 from stackc import versions
+from stackc.catalog import BUILT_IN
 from stackc.diagnostics import Severity
 from stackc.inspect.recipe.limits import SMALL_STEP, spend
 from stackc.inspect.recipe.recognise.names import FILES, VERBS_COMPONENTS
@@ -53,8 +54,10 @@ class Software(Thing):
         written = self.written_version.value if self.written_version else ""
         if self.route == "base":
             return written or None
+        known = BUILT_IN.of_all_components("recognise").get(self.name or "", {})
+        written = re.sub(f"^{known.get('tag_prefix', '')}", "", written)
         # A commit such as 1234567 or 3abc would pass for a version.
-        is_plausible = re.match(r"v?\d+\.\d|v\d+$", written) or self.name == "intel_gpu"
+        is_plausible = re.match(r"v?\d+\.\d|v\d+$", written) or "repository" in known
         return versions.normalise(self.name or "", written) if is_plausible else None
 
 
@@ -126,7 +129,8 @@ class Image:
     workdir: str = "/"
     # The vendor's verbs repository, once the package manager has it.
     repository: Software | None = None
-    intel_series: Text | None = None  # that of Intel's GPU repository
+    # By component, the release that its vendor's repository is named after.
+    channels: Mapping[str, Text] = field(default_factory=dict)
     scripts_at: frozenset[int] = frozenset()  # where the file runs a script of the context
 
     def fork(self) -> "Image":

@@ -21,6 +21,15 @@ names: {type: array, items: {type: string, pattern: '[A-Za-z0-9]'}}
 url:
   use: common/url
   pattern: '^(https?|ftp)://[^/\s''"`\\{}|<>]+(/([^\s''"`\\{}|<>]|\{version\})*)?$'
+needs:
+  type: object
+  additionalProperties: false
+  properties:
+    env: {use: job/env}
+    mounts: {use: job/mounts}
+    profiles: {type: array, items: {use: common/image_path}}
+    annotations: {use: job/text_map}
+    lacks: {use: common/line}
 row:
   type: object
   required: [version]
@@ -88,6 +97,18 @@ row:
     rdma: {type: boolean}
     needs: {use: catalog_rows/minimums}
     advised: {use: catalog_rows/minimums}
+    cloud: {type: string}
+    nics: {use: catalog_rows/names}
+    supplies: {type: array, items: {enum: [nccl]}}
+    job: {use: catalog_rows/needs}
+    batch: {use: catalog_rows/needs}
+    pod: {use: catalog_rows/needs}
+    # rocm, amdgpu and amd_gpus
+    rccl: {use: catalog_rows/version}
+    image: {use: catalog_rows/version}
+    rocm: {use: catalog_rows/span}
+    target: {type: string, pattern: '^gfx[0-9a-f]+$'}
+    doubt: {type: boolean}
     # torch
     variants: {type: array, items: {type: string, pattern: '^cu[0-9]{3}$'}}
     default: {type: string, pattern: '^cu[0-9]{3}$'}

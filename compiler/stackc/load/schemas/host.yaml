@@ -12,19 +12,25 @@ profile:
     name: {use: common/name, description: By default the file's stem.}
     arch: {type: string, description: '`x86_64` or `aarch64`.'}
     os: {type: string, description: 'Such as `rocky9` or `ubuntu22.04`.'}
-    gpus: {use: host/models, description: 'GPU models, by short name or as nvidia-smi prints them.'}
+    gpus: {use: host/models, description: 'GPU models, by short name or as their maker''s tools print them.'}
     gpus_per_node: {type: integer, minimum: 0, description: How many GPUs a node has.}
+    cores_per_node: {type: integer, minimum: 1, description: How many CPU cores a node has.}
+    glibc: {use: common/version, description: The host's C library. By default that of `os`.}
     driver: {use: common/version, description: The NVIDIA driver.}
     ofed: {use: common/version, description: 'As `ofed_info -s` prints it, or `inbox` for the distribution''s drivers.'}
     nics: {use: host/models, description: 'RDMA adapters, such as `ConnectX-6`.'}
     efa: {use: common/version, description: The EFA installer's version.}
-    instance_type: {type: string, description: 'An EC2 type, such as `p5.48xlarge`.'}
+    instance_type: {type: string, description: 'A type of AWS, Azure, Google or Oracle, such as `p5.48xlarge`.'}
     gdrcopy: {use: common/version, description: The gdrdrv module.}
     nccl: {use: common/version, description: The NCCL that images are to have.}
     aws_ofi_nccl: {use: common/version, description: The plugin that images are to have.}
     libfabric: {use: common/version, description: The host's libfabric.}
     openmpi: {use: common/version, description: The host's Open MPI.}
     pmix: {use: common/version, description: The PMIx of the host's scheduler.}
+    binds:
+      description: The host's libraries that jobs load in the place of the image's, on an HPE Cray.
+      type: array
+      items: {enum: [libfabric, mpich]}
     runtime:
       description: What runs containers.
       enum: [docker, podman, apptainer, singularity, enroot, kubernetes]

@@ -130,7 +130,7 @@ work:
       description: 'What starts the ranks: the scheduler''s MPI launcher (the default), torchrun or deepspeed.'
       enum: [mpi, torchrun, deepspeed]
     workdir: {use: common/image_path, pattern: '^/[^\x00-\x1f\x7f]*$', errorHelp: write an absolute path, description: Where the program starts. By default the image's `workdir`.}
-    allow_tcp: {type: boolean, description: '`true` lets a job on an InfiniBand or EFA host go on over TCP.'}
+    allow_tcp: {type: boolean, description: '`true` lets a job go on over TCP although the host has a fabric.'}
     deepspeed_config:
       description: A path to DeepSpeed's JSON file, or its batch sizes, to be checked against the ranks.
       type: [string, object]
@@ -163,6 +163,7 @@ cluster:
       pattern: '^[.-][A-Za-z0-9.-]+$'
       errorHelp: write what follows the short name, such as `.hsn.example.org` or `-ib`
     srun_mpi: {use: job/word, description: 'The value of `srun --mpi`, such as `pmix_v4`. By default the one that the stack''s MPI needs.'}
+    edf: {type: boolean, description: '`true` starts enroot through an environment definition file, as on Alps.'}
     gres: {type: boolean, description: '`false` if Slurm does not count GPUs, so that jobs take whole nodes instead.'}
     select: {use: job/word, description: 'More resources of each node in PBS''s `select`, such as `ngpus=4`.'}
     account: {use: job/account}

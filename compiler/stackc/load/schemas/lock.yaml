@@ -11,6 +11,7 @@ image:
     digest: {type: string, pattern: '^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$', description: What the name pointed to.}
     os: {use: lock/word}
     cuda: {use: lock/word}
+    toolkits: {type: object, maxProperties: 1, propertyNames: {use: lock/word}, additionalProperties: {use: lock/word}, description: 'Another GPU platform''s toolkit, with its version.'}
     inspected: {type: boolean, description: 'Whether its files have been read, which have shown the keys below.'}
     nvcc: {type: boolean}
     provides: {type: object, propertyNames: {pattern: '^[a-z][a-z0-9_]*$'}, additionalProperties: {use: lock/word}}
@@ -59,7 +60,7 @@ target:
       required: [name, lock]
       additionalProperties: false
       properties: {name: {use: common/name}, lock: {use: common/version}}
-    gpu_archs: {type: array, items: {type: string, pattern: '^sm_[0-9]+[a-z]?$'}}
+    gpu_archs: {type: array, items: {type: string, pattern: '^[a-z_]+[0-9][0-9a-z]*$'}}
     gpus: {type: string, description: 'The host''s GPUs, where `gpu_archs` follows from them.'}
     components: {type: object, additionalProperties: {use: lock/pin}}
     built_against:

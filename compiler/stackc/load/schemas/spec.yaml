@@ -63,7 +63,7 @@ document:
           additionalProperties: {use: common/version}
     lockstep: {use: common/lockstep}
     fabric:
-      description: '`host` adds the host''s OFED, DOCA or rdma-core, or EFA and its plugin.'
+      description: '`host` adds the libraries for the host''s adapters, and what MPI and the GPUs need on them.'
       enum: [host, none]
     components:
       description: What to install, in any order.
@@ -71,7 +71,7 @@ document:
       additionalProperties: false
       errorHelp: 'write `NAME: VERSION` lines, such as `openmpi: auto`'
     gpu_archs:
-      description: What to compile GPU code for, such as `[sm_80, sm_90]`. By default the host's GPUs.
+      description: What to compile GPU code for, such as `[sm_90, gfx942]`. By default the host's GPUs.
       type: [array, string, number]
       items: {use: common/version}
     stages: {enum: [1, 2], description: '`2` gives a runtime image without the build tools.'}

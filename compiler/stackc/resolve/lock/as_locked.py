@@ -27,6 +27,7 @@ def locked_target(target: Target) -> Target:
             at,
             parse_distro(entry.base.os or ""),
             cuda=entry.base.cuda,
+            toolkits=entry.base.toolkits,
             inspected=wanted.inspected,
         )
     runtime = parse_image(entry.runtime_base.image) if entry.runtime_base else None

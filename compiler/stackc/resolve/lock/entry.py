@@ -8,7 +8,7 @@ from stackc.load.targets import Target
 from stackc.model.base import Base
 from stackc.model.component import Component
 from stackc.model.distro import parse_distro
-from stackc.model.lock import BasePin, GitPin, ParentPin, Pin, TargetLock
+from stackc.model.lock import BasePin, GitPin, ParentPin, Pin, TargetLock, versions_of
 from stackc.resolve.inventory import checkouts_of
 from stackc.resolve.lock.facts import fact_text, facts_behind
 from stackc.resolve.lock.resolver import LockedResolver
@@ -46,7 +46,8 @@ def base_pin(target: Target) -> BasePin:
     image = (under.runtime_base or under.base).image if under else str(target.base.image)
     found = None if under else target.base.inspected
     pin = BasePin.of(image, found) if found else BasePin(image)
-    return replace(pin, os=str(target.base.os), cuda=target.base.toolkit_version)
+    toolkits = versions_of(target.base.other_toolkit)
+    return replace(pin, os=str(target.base.os), cuda=target.base.cuda, toolkits=toolkits)
 
 
 def _runtime_pin(base: Base) -> BasePin:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from stackc.diagnostics import Diagnostic
-from stackc.model.host import VERSION_FACTS, Host
+from stackc.model.hardware import version_facts
+from stackc.model.host import Host
 from stackc.model.spec import Request
 from stackc.resolve.choice import follows_host
 from stackc.resolve.context import Context
@@ -43,7 +44,7 @@ def deciding_facts(host: Host | None, outcome: Callable[[Host], object]) -> dict
 
 
 def stated_facts(host: Host | None) -> dict[str, str]:
-    facts = (*VERSION_FACTS, *_OTHER_FACTS)
+    facts = (*version_facts(), *_OTHER_FACTS)
     return {fact: text for fact in facts if (text := fact_text(host, fact))}
 
 

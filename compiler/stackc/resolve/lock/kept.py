@@ -72,6 +72,8 @@ def keep_builds(
 def _platform_obstacle(old: TargetLock, new: TargetLock) -> str | None:
     if old.base.cuda != new.base.cuda:
         return f"CUDA was {old.base.cuda or 'absent'} and is now {new.base.cuda or 'absent'}"
+    if old.base.toolkits and old.base.toolkits != new.base.toolkits:
+        return "the base's GPU toolkit has changed"
     if (old.base.image, old.base.os, old.parent) != (new.base.image, new.base.os, new.parent):
         return "the base has changed"
     if old.arch != new.arch:

@@ -33,13 +33,15 @@ def lock_diagnostics(target: Target, causes: list[Cause]) -> Iterator[Diagnostic
 
 
 def platform_changes(target: Target, old: TargetLock) -> Iterator[Cause]:
-    base, arch = target.base, target.arch
+    base, arch, toolkits = target.base, target.arch, base_pin(target).toolkits
     if old.base.image != (image := base_pin(target).image):
         yield f"`base` was {old.base.image} and is now {image}", base.location
     else:
         for key, was, now in (
             ("os", old.base.os, str(base.os)),
-            ("cuda", old.base.cuda, base.toolkit_version),
+            ("cuda", old.base.cuda, base.cuda),
+            # A lock from before its platform was known has none.
+            *((key, was, toolkits.get(key)) for key, was in old.base.toolkits.items()),
         ):
             if was != now:
                 yield (

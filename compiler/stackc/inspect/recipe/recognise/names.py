@@ -14,10 +14,13 @@ def _patterns(kind: str) -> dict[str, str]:
 _PROJECTS = _patterns("archive")  # repositories, archives and source folders
 FILES = _patterns("files")  # libraries and programs, for a copy that picks single files
 PACKAGES = _patterns("packages")  # the distributions' and the vendors'
+CHANNELS = _patterns("repository")  # a repository's address, whose group is the version
 VERBS_COMPONENTS = tuple(BUILT_IN.providers("verbs"))
 ARCHIVE = r"\.(?:tar(?:\.\w+)?|tgz|tbz2?|txz|zip)$"
 _OFED_VERSION = r"^(\d+\.\d+-\d+(?:\.\d+)*)(?:-|$)"
-_HOSTED = r"/([^/]+)/(?:-/)?(?:archive|tarball|tar\.gz)/(?:refs/(?:tags|heads)/)?([^/]+)"
+_HOSTED = (
+    r"/([^/]+)/(?:-/)?(?:archive|tarball|tar\.gz)/(?:refs/(?:tags|heads)/)?((?:release/)?[^/]+)"
+)
 
 
 def project(name: str) -> str | None:
@@ -42,7 +45,9 @@ def named_in(path: Text) -> tuple[str | None, Text | None]:
     name = path.find(r"([^/]*)/?$") or path
     for component, known in _PROJECTS.items():
         match = re.fullmatch(
-            rf"(?:{known})(?:[-_]((?:v?\d|py\d|\0|latest|linux|master).*))?", name.value, re.I
+            rf"(?:{known})(?:[-_]((?:v?\d|py\d|\0|latest|linux|master|release-).*))?",
+            name.value,
+            re.I,
         )
         if match:
             return component, _version_part(component, name.group(match, 1)) if match[1] else None

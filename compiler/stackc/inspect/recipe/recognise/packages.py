@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from stackc.catalog import BUILT_IN
 from stackc.inspect.recipe.command import Command
 from stackc.inspect.recipe.image import Image, Package, Software, Unread, covers
 from stackc.inspect.recipe.programs import printed_by
 from stackc.inspect.recipe.recognise.downloads import URL, add_download
-from stackc.inspect.recipe.recognise.names import VERBS_COMPONENTS, package_component
+from stackc.inspect.recipe.recognise.names import CHANNELS, VERBS_COMPONENTS, package_component
 from stackc.inspect.recipe.text import GAP, Text
 
 MANAGERS = ("apt", "apt-get", "aptitude", "yum", "dnf", "microdnf", "tdnf", "zypper")
@@ -17,6 +18,7 @@ _REPOSITORY = r"/(mlnx_ofed|doca)/((?:\d|latest|lts|\0)[^/\s]*)/"
 _DEFINITIONS = re.compile(r"/etc/(apt|yum\.repos\.d|zypp)\b|\.(list|repo)$")
 _PIN = re.compile(r"([^=]+)=(.*)|(.+?)-((?:\d+\.|\0).*)|([^_]+)_(.*)")
 _VERBS_GROUP = re.compile(r"@?infiniband(?: support)?", re.I)
+_PROVIDERS = BUILT_IN.of_all_components("adapters")
 # Deleting these takes the component's library away.
 _LIBRARIES = {
     "nccl": ("libnccl2", "libnccl"),
@@ -87,7 +89,8 @@ def note_repository(command: Command, image: Image) -> list[Software]:
         text = Text.join([word for word in command.arguments if re.search(wanted, word.value)], " ")
     else:
         return []
-    image.intel_series = text.find(r"/lts/(\d{4})\b") or image.intel_series
+    named = {name: found for name, pattern in CHANNELS.items() if (found := text.find(pattern))}
+    image.channels = {**image.channels, **named}
     match = re.search(_REPOSITORY, text.value)
     if not match:
         return []
@@ -119,7 +122,9 @@ def _install(word: Text, command: Command, image: Image) -> list[Software]:
             at=word, name="doca_ofed", written_version=version, route="repository"
         )
     component = package_component(name)
-    if component in VERBS_COMPONENTS and (image.repository or component != "rdma_core"):
+    is_provider = component in _PROVIDERS
+    is_ofed = image.repository or component != "rdma_core"
+    if component in VERBS_COMPONENTS and is_ofed and not is_provider:
         vendor = image.repository or Software(at=word, name=component, route="repository")
         present = image.installed(*VERBS_COMPONENTS)
         if present and present.at.start == vendor.at.start:
@@ -139,9 +144,9 @@ def _install(word: Text, command: Command, image: Image) -> list[Software]:
     software.written_version = (
         pin.find(r"^(?:\d+:)?(\d+(?:\.\d+)+)(?:[-+~_*]|\.\*|$)") if pin else None
     )
-    if component == "intel_gpu":
-        software.written_version, software.route = image.intel_series, "repository"
-    if component in ("nccl", "gdrcopy"):
+    if component in CHANNELS:
+        software.written_version = image.channels.get(component)
+    if component in ("nccl", "gdrcopy", *CHANNELS) or is_provider:
         software.route = "repository"
     if pin and (cuda := pin.find(r"\+cuda(\d+\.\d+)")):
         software.details["cuda"] = cuda.value

@@ -1,0 +1,1 @@
+"""Broadcom's verbs provider."""

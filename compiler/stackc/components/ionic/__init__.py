@@ -1,0 +1,1 @@
+"""Pensando's verbs provider."""

@@ -1,0 +1,6 @@
+- {version: "14.0.0"}
+- {version: "13.1.0"}
+- {version: "13.0.0"}
+- {version: "12.0.2"}
+- {version: "12.0.1"}
+- {version: "12.0.0"}

@@ -1,0 +1,5 @@
+parts="$parts xpu"
+
+start_xpu() {
+    start tool xpu-smi discovery
+}
