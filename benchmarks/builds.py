@@ -218,7 +218,7 @@ def with_buildah(bench: Bench) -> None:
             ).seconds
             for n, label in ((1, "one stage"), (2, "the second stage"))
         )
-        bench.check_ranks("hpccm2", ofed)
+        bench.check_ranks("hpccm1", ofed)  # Its second stage lacks the libnuma that UCX needs.
         return {1: one, 2: one + two}
 
     bench.set_host(OLD)

@@ -44,6 +44,9 @@ def test_each_yaml_example_is_valid(stackc, write, example):
         assert problems == []
         return
     write("specs/requirements.txt", "numpy\n")
+    write("specs/env/pyproject.toml", '[project]\nname = "env"\nversion = "1"\n')
+    project = 'name = "env"\nsource = {virtual = "."}\noptional-dependencies = {train = []}'
+    write("specs/env/uv.lock", f"version = 1\n[[package]]\n{project}\n")
     save("specs/common.yaml", {"stackc": 1, "base": CUDA})
     for name in ("north", "south"):
         save(f"hosts/{name}.yaml", HOST | {"ofed": "inbox"})

@@ -32,3 +32,11 @@ def marker_holds(marker: "Marker | None", arch: str | None, python: str | None) 
         return marker.evaluate(known) if names <= {*known, "and", "or", "in", "not"} else None
     except ValueError:
         return None
+
+
+def admits_python(specifiers: str, python: str) -> bool:
+    """Return whether a `requires-python` admits a release, or some release of a series."""
+    from packaging.specifiers import SpecifierSet
+
+    tried = [python] if python.count(".") == 2 else [f"{python}.0", f"{python}.99"]
+    return any(map(SpecifierSet(specifiers).contains, tried))

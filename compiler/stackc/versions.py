@@ -5,7 +5,9 @@ from functools import lru_cache
 
 KEYWORDS = ("host", "auto", "base", "bundled", "none")
 
-_VERSION = re.compile(r"\d{1,9}(\.\d{1,9}){0,9}([a-z]+\d{0,9}(\.\d{1,9}){0,9})?", re.ASCII)
+_VERSION = re.compile(
+    r"\d{1,9}(\.\d{1,9}){0,9}([a-z]+\d{0,9}(\.\d{1,9}){0,9}|\.post\d{1,9})?", re.ASCII
+)
 _OFED = re.compile(
     r"(?:MLNX_OFED_LINUX-|MLNX_OFED-|OFED-internal-|OFED-|v)?"
     r"(\d{1,9}(?:\.\d{1,9})?(?:[-.]\d{1,9}(?:\.\d{1,9}){0,9})?)(?: \(.*\))?:?",

@@ -9,6 +9,7 @@ PIP_INSTALL = "python3 -m pip install --no-cache-dir"
 # What pip must leave as it is. It is passed with -c: pip would hand PIP_CONSTRAINT on to isolated
 # build environments, where no index has a version such as 2.5.1+cu124.
 HELD = "/usr/local/share/stackc/torch-constraints.txt"
+SITE = "$(python3 -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))')"
 _INSTALLED = "python3 -m pip list --format=freeze 2>/dev/null"
 
 

@@ -8,11 +8,13 @@ from urllib.parse import urlsplit
 
 from stackc_recipes._download import CLEAN_UP, DOWNLOAD_TOOLS, Source
 from stackc_recipes._from_source import shell_commands
-from stackc_recipes._parts import WORK_DIR, Block, Packages, PackageSource, Part, Run
+from stackc_recipes._parts import WORK_DIR, Block, Chore, Packages, PackageSource, Part, Run
 from stackc_recipes._system import (
+    APT_GET,
     DROP_INDEX,
     VERBS,
     call,
+    install_commands,
     names_of,
     remove_commands,
     uses_apt,
@@ -61,13 +63,28 @@ class Repository(NamedTuple):
         ]
 
 
-def add_suite(name: str, source: PackageSource, key: Source, key_url: str) -> list[str]:
-    """Return the commands that add a vendor's apt repository for x86_64."""
-    line = f"deb [arch=amd64 signed-by={keyring_of(name)}] {source.url} {source.suite}"
+def add_suite(
+    name: str, source: PackageSource, key: Source, key_url: str, only: str = "arch=amd64 "
+) -> list[str]:
+    """Return the commands that add a vendor's apt repository."""
+    line = f"deb [{only}signed-by={keyring_of(name)}] {source.url} {source.suite or './'}"
     return [
         *Repository(key_url, source.url, ()).trust(key, keyring_of(name)),
         f"echo {shlex.quote(line)} \\\n    > /etc/apt/sources.list.d/{name}.list",
     ]
+
+
+def from_repository(name: str, source: PackageSource, key: Source) -> list[Part]:
+    """Return what adds a signed repository for good, and installs its `packages`."""
+    if uses_apt():
+        # apt would only warn of one that it cannot reach or trust.
+        own = f"-o Dir::Etc::SourceList=/etc/apt/sources.list.d/{name}.list"
+        alone = "-o Dir::Etc::SourceParts=/dev/null -o APT::Update::Error-Mode=any"
+        add = [*add_suite(name, source, key, "", ""), f"{APT_GET} update {own} \\\n    {alone}"]
+    else:
+        add = [*Repository("", source.url, ()).trust(key, ""), yum_definition(name, source.url)]
+    install = install_commands(Packages(source.packages, source.packages)) or [DROP_INDEX]
+    return [REPOSITORY_TOOLS, Chore([*add, *install, CLEAN_UP], key.files)]
 
 
 def yum_definition(name: str, url: str) -> str:

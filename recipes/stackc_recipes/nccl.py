@@ -7,7 +7,7 @@ from typing import Any
 import hpccm.building_blocks as upstream
 
 from stackc_recipes._cuda import gencode_variable
-from stackc_recipes._download import CLEAN_UP, DOWNLOAD_TOOLS, UPSTREAM, Source
+from stackc_recipes._download import CLEAN_UP, UPSTREAM, Source
 from stackc_recipes._from_source import PYTHON, SourceBlock, prefix_variables
 from stackc_recipes._parts import (
     WORK_DIR,
@@ -31,6 +31,7 @@ from stackc_recipes._system import (
     uses_apt,
     with_words,
 )
+from stackc_recipes._wheel import unpack_wheel, wheel_tools
 
 _PACKAGES = Packages(apt=["libnccl-dev", "libnccl2"], rpm=["libnccl", "libnccl-devel"])
 
@@ -84,27 +85,18 @@ class nccl_wheel(Block):
         prefix: str = "/usr/local/nccl",
         has_pip: bool = False,
     ) -> None:
-        options = ["--no-cache-dir", "--no-deps", "--only-binary=:all:", "-d", WORK_DIR]
-        options += ["--platform", platform] if platform else []
         register = register_libraries("nccl", [f"{prefix}/lib"])
         commands = [
-            # A base's own constraints would name the base's NCCL.
-            "unset PIP_CONSTRAINT",
-            with_words("python3 -m pip download", [*options, requirement]),
-            f"cd {WORK_DIR}",
-            *([f"stackc_verify *.whl {sha256}"] if sha256 else []),
-            "python3 -m zipfile -e *.whl .",
-            f"mkdir -p {prefix} && mv nvidia/nccl/include nvidia/nccl/lib {prefix}",
+            *unpack_wheel("nccl", requirement, platform, sha256, prefix),
             f"cd {prefix}/lib && mv libnccl.so.2 libnccl.so.{version}",
             f"ln -s libnccl.so.{version} libnccl.so.2 && ln -s libnccl.so.2 libnccl.so",
             f"stackc_finish nccl {prefix}",
         ]
-        pip = Packages() if has_pip else Packages(apt=["python3-pip"], rpm=["python3-pip"])
         needs = Packages(apt=["libstdc++6"], rpm=["libstdc++"])
         replace = Chore(remove_commands(_PACKAGES, else_delete_files=True))
         variables = prefix_variables("NCCL_HOME", prefix, programs=False)
         super().__init__(
-            build=[DOWNLOAD_TOOLS + pip + needs, replace, Chore(commands), *variables],
+            build=[wheel_tools(has_pip=has_pip) + needs, replace, Chore(commands), *variables],
             runtime=[needs, replace, Carry(prefix), Register([register]), *variables],
         )
 

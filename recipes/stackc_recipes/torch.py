@@ -1,5 +1,6 @@
 """A PyTorch wheel, in the first `python3` in PATH, and a record of it that pip must keep to."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 
@@ -11,8 +12,9 @@ class torch(Block):
     """`variant` is cpu, xpu, cu124, rocm7.2 or the like; `index` is its own, or None for pip's own.
 
     `companions` are versions by name, such as torchvision's, and `limits` further constraints.
-    `nccl` is a library to load in place of the wheel's. `tagged` is whether versions in the index
-    end in `+variant`. `carried` is whether a runtime stage gets the Python environment anyway.
+    `nccl` is a library to load in place of the wheel's, and `nvshmem` such a prefix. `tagged` is
+    whether versions in the index end in `+variant`. `carried` is whether a runtime stage gets the
+    Python environment anyway.
     """
 
     def __init__(
@@ -26,6 +28,7 @@ class torch(Block):
         nccl: str | None = None,
         tagged: bool = True,
         carried: bool = True,
+        nvshmem: str | None = None,
     ) -> None:
         # Only this index has a tagged version, so the dependencies can come from pip's own.
         tag = f"+{variant}" if index and tagged else ""
@@ -37,6 +40,7 @@ class torch(Block):
             "unset PIP_CONSTRAINT",
             pip.install([*requirements, *limits], *options),
             *(_replace_nccl(nccl) if nccl else []),
+            *(_replace_nvshmem(nvshmem) if nvshmem else []),
             _check(list(wheels), variant),
             *pip.hold_torch(limits),
         ]
@@ -46,12 +50,19 @@ class torch(Block):
 
 def _replace_nccl(library: str) -> list[str]:
     """torch opens the wheel's file by its path, whatever LD_LIBRARY_PATH says."""
-    site = "python3 -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))'"
+    headers = re.sub(r"/lib(64|/[\w-]+)?/[^/]*$", "", library) + "/include"
     return [
-        f"own=$({site})/nvidia/nccl/lib/libnccl.so.2",
-        f'ls -L "$own" {library}',
-        f'ln -sf {library} "$own"',
+        f"own={pip.SITE}/nvidia/nccl",
+        f'ls -L "$own/lib/libnccl.so.2" {library}',
+        f'ln -sf {library} "$own/lib/libnccl.so.2"',
+        f'rm -rf "$own/include" && mkdir "$own/include" && ln -s {headers}/nccl* "$own/include"',
     ]
+
+
+def _replace_nvshmem(prefix: str) -> list[str]:
+    """A link for each file, so that pip can remove nothing but links."""
+    link = f'rm -rf "$own/lib" "$own/include" && cp -rs {prefix}/lib {prefix}/include "$own"'
+    return [f"own={pip.SITE}/nvidia/nvshmem", f'if [ -d "$own" ]; then \\\n    {link}; fi']
 
 
 def _check(modules: Sequence[str], variant: str) -> str:

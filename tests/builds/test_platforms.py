@@ -95,9 +95,12 @@ def test_libfabric_and_ucx_are_built_with_rocm(engines, web, tmp_path):
         name: {
             "version": version,
             "configure": UNOPTIMISED,
-            **serve(web, debian_source(name, "bookworm")),
+            **serve(web, debian_source(name, suite)),
         }
-        for name, version in (("libfabric", "1.17.0"), ("ucx", "1.13.1"))
+        for name, version, suite in (
+            ("libfabric", "2.1.0", "trixie"),
+            ("ucx", "1.13.1", "bookworm"),
+        )
     }
     components["ucx"]["configure"] = ["--enable-compiler-opt=1"]
     image = engines.docker(recipe(write_spec(tmp_path, base=base, components=components))).image

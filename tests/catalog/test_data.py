@@ -17,7 +17,7 @@ CATALOG = catalog.Catalog()
 ROWS = document_schema("site")["properties"]["catalog"]["additionalProperties"]
 SPAN = {"type": "string", "pattern": r"^[0-9a-z.]*:?[0-9a-z.]*$"}
 COMPONENT = {"enum": [*BUILT_IN.component_names, "cuda", "gcc"]}
-ROUTES = {"items": {"enum": ["source", "bundled"]}}
+ROUTES = {"items": {"enum": ["source", "bundled", "installer", "system"]}}
 
 
 def rows_of(required, optional):
@@ -34,7 +34,8 @@ FILE = {
         "releases": ROWS,
         "requires": rows_of(
             {"when": SPAN, "span": SPAN, "of": COMPONENT, "code": {"enum": list(explain.codes())}},
-            {"routes": ROUTES, "doubt": {"type": "string"}},
+            {"routes": ROUTES, "if": {"type": "object"}}
+            | {key: {"type": "string"} for key in ("doubt", "effect")},
         ),
         "opens": rows_of(
             {"library": {"pattern": r"^lib\w+\.so$"}, "of": COMPONENT},

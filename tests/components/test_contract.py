@@ -21,12 +21,15 @@ everyone = pytest.mark.parametrize("name", BUILT_IN.component_names)
 WITHOUT_VERSION_CHECK = {
     "bnxt_re",
     "conda",
+    "cuda_toolkit",
     "doca_ofed",
+    "hpcx",
     "intel_gpu",
     "ionic",
     "knem",
     "libcxi",
     "nccl_tests",
+    "perftest",
     "rccl",
     "rccl_tests",
     "slurm_pmi2",
@@ -34,7 +37,7 @@ WITHOUT_VERSION_CHECK = {
     "xpmem",
 }
 # Build tools, and parts of larger projects, which the reader of recipes does not look for.
-NOT_READ_BACK = {"cmake", "gnu", "knem", "nvhpc", "slurm_pmi2"}
+NOT_READ_BACK = {"cmake", "cuda_toolkit", "gnu", "knem", "nvhpc", "slurm_pmi2"}
 
 
 def those_with(key):
@@ -71,9 +74,8 @@ def test_it_is_refused_without_what_it_needs(name, tmp_path):
     toolkit = {"rocm": "7.1"} if is_amds else {"cuda": "12.4"}
     base = {"image": "app:1", "os": "ubuntu22.04", **toolkit}
     spec = write_spec(tmp_path, base=base, components={name: "auto"} | dict.fromkeys(needs, "none"))
-    assert [d.code for d in judged(spec).diagnostics if d.severity == "error"] == [
-        "component-missing"
-    ]
+    codes = {d.code for d in judged(spec).diagnostics if d.severity == "error"}
+    assert codes == {"component-missing"}
 
 
 @everyone

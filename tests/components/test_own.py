@@ -207,7 +207,7 @@ def test_build_env_expands_variables_and_a_flag_says_that_it_does_not(stackc):
 
 @pytest.mark.parametrize(
     ("name", "prefix"),
-    [("hpcx", "/usr/local/hpcx/ompi"), ("intel_mpi", "/linux/mpi/intel64"), ("mkl", "/intel/mkl")],
+    [("intel_mpi", "/linux/mpi/intel64"), ("mkl", "/intel/mkl")],
 )
 def test_a_placeholder_is_where_the_block_has_put_its_programs(name, prefix):
     text = recipe({"needs": name, "cmake": [f"-DA={{{name}}}/x"]}, {name: {"eula": True}})

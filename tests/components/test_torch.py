@@ -101,7 +101,7 @@ def test_the_torch_of_an_ngc_base_is_kept_and_held(compiled, found):
 def test_torch_can_load_the_stacks_nccl(compiled, found):
     torch = {"version": "2.5.1", "nccl": "stack"}
     text = compiled(components={"torch": torch, "nccl": {"version": "2.23.4", "method": "source"}})
-    assert 'ln -sf /usr/local/nccl/lib/libnccl.so.2 "$own"' in text
+    assert 'ln -sf /usr/local/nccl/lib/libnccl.so.2 "$own/lib/libnccl.so.2"' in text
     assert "error[unused-option]" in found(components={"torch": torch | {"version": "2.1.2"}})
     no_nccl = found(base="ubuntu:22.04", components={"torch": torch | {"variant": "cu124"}})
     assert "error[component-missing]" in no_nccl

@@ -26,7 +26,9 @@ def example_specs():
         if "spec" in spec["base"]:
             spec["base"] = {"spec": str(path.parent / spec["base"]["spec"])}
         else:
-            host = path.parent / (spec["host"][0] if "per_host" in spec else spec["host"])
+            host = path.parent / (
+                spec["host"] if isinstance(spec["host"], str) else spec["host"][0]
+            )
             spec["host"] = {"name": host.stem} | yaml.load(host.read_text(), yaml.BaseLoader)
         if isinstance(spec.get("host"), str):
             spec["host"] = str(path.parent / spec["host"])

@@ -13,6 +13,7 @@ from stackc.diagnostics import Diagnostic, Location, error
 from stackc.model.component import Component, Download
 from stackc.model.image import ImageRef
 from stackc.model.stack import Stack
+from stackc.model.steps import AddRepository
 from stackc.pipeline import Verdict
 from stackc.plan import adapter
 from stackc.plan.blocks import block_of
@@ -94,8 +95,16 @@ def _questions(stack: Stack, folder: Path, client: Client) -> Iterator[_Question
     ) -> _Question:
         return _Question(subject, (id(client), repr(detail)), partial(ask, client, *detail), at)
 
+    system = stack.base.os.uses_apt, stack.arch
     for image in () if stack.parent else dict.fromkeys([stack.first_image, stack.last_image]):
         yield question(f"the base {image}", stack.base.location, _image, image, stack.arch)
+    for image, at in stack.contents.images.items():
+        yield question(f"the image {image}", at, _image, image, stack.arch)
+    for step in stack.contents.all_steps:
+        if isinstance(added := step.action, AddRepository):
+            # What it installs may come from the distribution too.
+            detail = PackageSource(added.url, (), added.suite), [added.key], folder, *system
+            yield question(f"the repository {added.url}", step.location, _repository, *detail)
     for fetch in stack.inventory.fetches:
         if url := fetch.download.url:
             is_key = "key" in fetch.option
@@ -111,7 +120,7 @@ def _questions(stack: Stack, folder: Path, client: Client) -> Iterator[_Question
         yield question(subject, checkout.location, _ref, checkout.url, checkout.ref)
     for component, source in _package_sources(stack):
         keys = [key for key in (component.key, component.new_key) if key]
-        detail = source, keys, folder, stack.base.os.uses_apt, stack.arch
+        detail = source, keys, folder, *system
         yield question(f"the repository {source.url}", component.location, _repository, *detail)
 
 

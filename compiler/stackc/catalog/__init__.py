@@ -122,7 +122,7 @@ class Catalog:
 
     def builder_of(self, name: str) -> str:
         """Return the folder whose `resolve.resolve` and `block.block` serve a component."""
-        builder = self.defined.get(name, {}).get("builder")
+        builder = self.component(name).get("builder")
         return f"builders.{builder}" if builder else f"components.{name}"
 
     @property

@@ -47,15 +47,6 @@ cgns:
     - {version: "4.4.0", sha256: 3b0615d1e6b566aa8772616ba5fd9ca4eca1a600720e36eadd914be348925fe2}
     - {version: "4.1.2", sha256: 951653956f509b8a64040f1440c77f5ee0e6e2bf0a9eef1248d370f60a400050}
 charm: {title: Charm++, tools: [cmake], uses: [cmake]}
-hpcx:
-  title: HPC-X
-  route: installer
-  provides: [mpi, fabric-user]
-  exclusive: mpi
-  starts_like: openmpi
-  # By default these blocks set their variables in bash's start-up file, which a job never reads.
-  keywords: {hpcxinit: false}
-  below: ompi
 intel_mpi:
   title: Intel MPI
   route: repository
@@ -64,6 +55,7 @@ intel_mpi:
   provides: [mpi, fabric-user]
   exclusive: mpi
   starts_like: mpich
+  # By default the block sets its variables in bash's start-up file, which a job never reads.
   keywords: {mpivars: false}
   base_prefix: /opt/intel/compilers_and_libraries/linux/mpi/intel64
   # The block's key expired in 2023: https://github.com/TACC/tacc-containers/issues/9
@@ -146,13 +138,6 @@ mvapich2_gdr:
   fix: 'write `mvapich2: {cuda: true}`'
 nsight_compute: {title: Nsight Compute, route: repository, build_tool: true}
 nsight_systems: {title: Nsight Systems, route: repository, build_tool: true}
-nvshmem:
-  title: NVSHMEM
-  needs: [gpu-toolkit]
-  toolkits: [cuda]
-  uses: [cmake, gdrcopy, mpi, verbs]
-  tools: [cmake]
-  gpu_code: true
 ofed:
   title: inbox OFED
   not_on: [debian, amzn]

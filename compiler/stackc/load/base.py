@@ -1,7 +1,7 @@
 """What a base image is and holds, from its name and from what the spec says of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,6 +12,7 @@ from stackc.model.base import Base, BaseRequest
 from stackc.model.distro import CODE_NAMES, UNKNOWN_OS, Distro, parse_distro
 from stackc.model.hardware import all_platforms
 from stackc.model.image import ImageRef
+from stackc.model.spec import Request
 
 
 def identify_base(request: BaseRequest, catalog: Catalog, arch: str | None) -> Base:
@@ -31,6 +32,14 @@ def identify_base(request: BaseRequest, catalog: Catalog, arch: str | None) -> B
         ):
             fix = f"name the system in the tag, as in `{tagged}`; or {fix}"
     raise InputError([error("base-os", cause, request.location, help=fix)])
+
+
+def with_additions(base: Base, requests: Mapping[str, Request]) -> Base:
+    """Add what a component installs ahead of all others, and they take for the base's."""
+    for name, request in requests.items():
+        for amend in products.hooks([f"components.{name}"], "base.amend"):
+            base = amend(base, request)
+    return base
 
 
 def unknown_images(request: BaseRequest, catalog: Catalog, arch: str | None) -> Iterator[ImageRef]:

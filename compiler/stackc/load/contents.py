@@ -5,10 +5,9 @@ import shlex
 from pathlib import Path
 
 from stackc.load import values
-from stackc.load.steps import StepReader, read_requirements
+from stackc.load.steps import StepReader, read_requirements, read_settings
 from stackc.model.node import Node
 from stackc.model.spec import Contents
-from stackc.model.value import Setting, parse_value
 
 
 def read_contents(document: Node, context: Path, problems: values.Problems) -> Contents:
@@ -61,10 +60,3 @@ def _check_path(node: Node, problems: values.Problems) -> None:
     if node and not keeps_system:
         message = "this PATH has neither /usr/bin nor /bin, so the rest of the build would fail"
         values.invalid(node, message, f"write `PATH: {node.text}:$PATH`", problems)
-
-
-def read_settings(node: Node) -> tuple[Setting, ...]:
-    return tuple(
-        Setting(name, parse_value(value.text), value.location)
-        for name, value in node.entries.items()
-    )

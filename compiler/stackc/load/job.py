@@ -7,8 +7,9 @@ from typing import Any
 
 from stackc.catalog import BUILT_IN
 from stackc.diagnostics import InputError, Location
-from stackc.load.contents import read_command, read_settings
+from stackc.load.contents import read_command
 from stackc.load.schema import document_schema
+from stackc.load.steps import read_settings
 from stackc.load.targets import Target
 from stackc.load.validate import validate
 from stackc.load.values import Problems, invalid

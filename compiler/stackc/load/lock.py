@@ -64,6 +64,8 @@ def _target(node: Node, problems: values.Problems) -> TargetLock:
         components={name: _pin(pin) for name, pin in node["components"].entries.items()},
         built_against={name: _pin(pin) for name, pin in node["built_against"].entries.items()},
         git=tuple(GitPin(**item.as_text()) for item in node["git"].items),
+        images=tuple(_base(item, problems) for item in node["images"].items),
+        needs={text: need.text for text, need in node["needs"].entries.items()},
         location=node.key_location,
     )
 

@@ -69,6 +69,7 @@ def _check_name(request: Request) -> Iterator[Diagnostic]:
     name, at, rule = request.name, request.options.key_location, own_name_schema()
     built_in = BUILT_IN.component(name)
     is_compiled = not built_in or "source" in built_in.get("option_groups", ())
+    is_compiled |= "definable" in built_in
     if not matches(rule["pattern"], name):
         yield error(
             "invalid-value", f"`{name}` cannot name a component", at, help=rule["errorHelp"]
@@ -88,7 +89,8 @@ def _check_options(request: Request) -> Iterator[Diagnostic]:
         yield error("missing-key", message, options.key_location, help=fix)
     used = {_FLAGS_OF_BUILD.get(build), "programs" if build == "make" else None}
     idle = [key for key in (*_FLAGS_OF_BUILD.values(), "programs") if key not in used]
-    for key in filter(options.__getitem__, idle + ["prefix"] * (build == "pip")):
+    idle += ["prefix"] if build == "pip" else ["config_settings", "imports"]
+    for key in filter(options.__getitem__, idle):
         message = f"`{name}.{key}` has no effect, because `build` is {build}"
         yield error("unused-option", message, options[key].key_location, help="remove it")
     known = (*_PLACEHOLDERS, *_related(options))

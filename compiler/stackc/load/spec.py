@@ -113,14 +113,6 @@ def _without_blanks(node: Node, path: tuple[str, ...]) -> Node:
     return replace(node, value=entries)
 
 
-def _image(node: Node, problems: values.Problems) -> ImageRef | None:
-    image = parse_image(node.text.strip().removeprefix("docker://"))
-    if node and not image:
-        fix = "write [REGISTRY/]NAME[:TAG][@sha256:DIGEST], with the name in lower case"
-        values.invalid(node, f"`{node.text}` is not an image name", fix, problems)
-    return image
-
-
 def _base(node: Node, parent: Spec | None, problems: values.Problems) -> BaseRequest:
     if node["spec"]:
         for key in (key for key in node.entries if key != "spec"):
@@ -135,7 +127,7 @@ def _base(node: Node, parent: Spec | None, problems: values.Problems) -> BaseReq
         problems.append(error("missing-key", "`base` lacks `image`", at, help=fix))
     name = node["image"] if isinstance(node.value, dict) else node
     count = len(problems)
-    image, os = _image(name, problems), values.read_distro(node["os"], problems)
+    image, os = values.read_image(name, problems), values.read_distro(node["os"], problems)
     if os and not os.is_buildable:
         fix = "use Ubuntu, Debian, RHEL or a rebuild of it, or Amazon Linux 2023"
         values.invalid(node["os"], f"stackc cannot build on {os}", fix, problems)
@@ -160,7 +152,7 @@ def _base(node: Node, parent: Spec | None, problems: values.Problems) -> BaseReq
         arch=values.read_arch(node["arch"], problems),
         cuda=values.read_version("cuda", node["cuda"], (), problems) if node["cuda"] else None,
         nvcc=node["nvcc"].flag if node["nvcc"] else None,
-        runtime=_image(node["runtime"], problems),
+        runtime=values.read_image(node["runtime"], problems),
         runtime_location=node["runtime"].location,
         provides=provides,
         toolkits={

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from stackc.catalog import BUILT_IN, Catalog
 from stackc.diagnostics import InputError, Location, error
-from stackc.load.base import describe_base, identify_base, unknown_images
+from stackc.load.base import describe_base, identify_base, unknown_images, with_additions
 from stackc.load.host import load_host
 from stackc.load.host_list import choose_hosts
 from stackc.load.lock import load_lock, lock_path
@@ -52,6 +52,7 @@ class Target:
     scripts: Inventory | None = None  # what the spec's `run` steps install, once they are read
     parent: "Target | None" = None  # that of `base.spec`, for the same host
     inherited: Stack | None = None  # the parent's stack, once it is resolved
+    needs: Mapping[str, str] | None = None  # as in a lock, if they have just been looked up
     # What has been worked out of this very target. `replace` starts a new one.
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -198,7 +199,9 @@ def _base(spec: Spec, host: Host | None, catalog: Catalog) -> Base | None:
     if spec.base_is_auto:  # It is chosen when the target is resolved.
         return describe_base(spec.base, catalog)
     arch = spec.base.arch or (host.arch if host else None)
-    return identify_base(spec.base, catalog, arch) if spec.base.image.repository else None
+    if not spec.base.image.repository:
+        return None
+    return with_additions(identify_base(spec.base, catalog, arch), spec.components)
 
 
 def _parents(document: Node, inputs: Inputs, chain: Sequence[Path]) -> list[Target]:

@@ -9,6 +9,7 @@ from stackc.catalog import BUILT_IN
 from stackc.diagnostics import Diagnostic, closest, error
 from stackc.model.distro import Distro, parse_distro
 from stackc.model.host import ARCHS
+from stackc.model.image import ImageRef, parse_image
 from stackc.model.node import Node
 
 Problems = list[Diagnostic]
@@ -90,3 +91,11 @@ def _scalars(node: Node) -> Iterator[Node]:
     else:
         for child in node.entries.values() if isinstance(node.value, dict) else node.items:
             yield from _scalars(child)
+
+
+def read_image(node: Node, problems: Problems) -> ImageRef | None:
+    image = parse_image(node.text.strip().removeprefix("docker://"))
+    if node and not image:
+        fix = "write [REGISTRY/]NAME[:TAG][@sha256:DIGEST], with the name in lower case"
+        invalid(node, f"`{node.text}` is not an image name", fix, problems)
+    return image

@@ -54,6 +54,7 @@ class Base:
     os_is_assumed: bool = False  # taken from a neighbouring image
     runtime: "Base | None" = None  # what is known of `runtime_image`, if that is another image
     inspected: Inspected | None = None
+    added_toolkit: bool = False  # whether a component installs what `cuda` and `nvcc` describe
     other_toolkit: Toolkit | None = None  # one that `cuda` and `nvcc` do not describe
 
     @property

@@ -10,6 +10,7 @@ from stackc.diagnostics import Diagnostic, Location
 from stackc.model.base import Base
 from stackc.model.component import Download, Route
 from stackc.model.hardware import GpuPlatform, all_fabrics, all_platforms
+from stackc.model.image import ImageRef
 from stackc.model.machine import Machine
 from stackc.model.steps import Requirement
 from stackc.model.value import Setting
@@ -56,6 +57,7 @@ class Inventory:
     pip: tuple[Requirement, ...] = ()
     fetches: tuple[Fetch, ...] = ()
     checkouts: tuple[Checkout, ...] = ()
+    images: Mapping[ImageRef, Location] = field(default_factory=dict)  # those that are copied from
     build_env: tuple[Setting, ...] = ()
     pip_indexes: tuple[str, ...] = ()  # where pip looks, beside or in place of its own index
     has_unread_parts: bool = False  # such as a script that the recipe runs

@@ -103,6 +103,10 @@ class TargetLock:
     # The earlier release that things were compiled against, before one of `components` replaced it.
     built_against: Mapping[str, Pin] = field(default_factory=dict)
     git: tuple[GitPin, ...] = ()
+    images: tuple[BasePin, ...] = ()  # those that steps copy from
+    needs: Mapping[str, str] = field(
+        default_factory=dict
+    )  # by requirement, what its wheel asks for
     location: Location | None = field(default=None, compare=False)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from stackc.model.image import ImageRef
-from stackc.model.steps import Copy
+from stackc.model.steps import Copy, ImageCopy
 from stackc.model.value import Setting
 
 
@@ -30,7 +30,7 @@ class Workdir:
     path: str
 
 
-Instruction = Shell | Setting | Copy | CopyFromBuild | Workdir
+Instruction = Shell | Setting | Copy | ImageCopy | CopyFromBuild | Workdir
 
 BUILD_STAGE = "build"
 SECRETS_DIR = "/run/secrets"

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from stackc.diagnostics import Location
 from stackc.model.base import AUTO_IMAGE, BaseRequest
+from stackc.model.image import ImageRef
 from stackc.model.node import Node
-from stackc.model.steps import Requirement, Step
+from stackc.model.steps import ImageCopy, Requirement, Step
 from stackc.model.value import Setting
 
 
@@ -39,10 +40,21 @@ class Contents:
     entrypoint: tuple[str, ...] | None = None
     cmd: tuple[str, ...] | None = None
     tests: tuple[str, ...] = ()
+    # Requirements, each with the one for torch that `lock --online` has found in its wheel.
+    needs: tuple[tuple[Requirement, Requirement], ...] = ()
 
     @property
     def all_steps(self) -> tuple[Step, ...]:
         return self.setup + self.steps
+
+    @property
+    def images(self) -> dict[ImageRef, Location]:
+        """Those that steps copy from."""
+        return {
+            step.action.image: step.location
+            for step in self.all_steps
+            if isinstance(step.action, ImageCopy)
+        }
 
     @property
     def secrets(self) -> list[str]:

@@ -1,10 +1,14 @@
 """The steps that a spec's author writes."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from stackc.diagnostics import Location
+from stackc.model.component import Download
+from stackc.model.image import ImageRef
+from stackc.model.value import Setting
 
 
 class Requirement(NamedTuple):
@@ -26,11 +30,37 @@ class Copy(NamedTuple):
     mode: str | None = None
 
 
+class ImageCopy(NamedTuple):
+    """A copy whose source is an absolute path in another image."""
+
+    image: ImageRef
+    copy: Copy
+
+
+class AddRepository(NamedTuple):
+    url: str
+    suite: str  # with its components, as in `noble main`; none for a flat one, and for dnf
+    key: Download
+    packages: tuple[str, ...] = ()
+
+
 class Git(NamedTuple):
     url: str
     ref: str | None
     destination: str
     submodules: bool = False
+
+
+class PipLock(NamedTuple):
+    """What stackc reads from a uv.lock or a pylock.toml, beside its pins."""
+
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    python: Requirement | None = None  # its `requires-python`
+    built: tuple[Requirement, ...] = ()  # the pins that have no wheel
+    has_git: bool = False
+    without: tuple[str, ...] = ()
+    workspace: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,13 +74,17 @@ class Pip:
     extra_index: tuple[str, ...] = ()
     no_deps: bool = False
     build_isolation: bool = True
+    find_links: tuple[str, ...] = ()
+    config_settings: Mapping[str, str | list[str]] = field(default_factory=dict)
+    env: tuple[Setting, ...] = ()
+    lock: PipLock | None = None  # It is the first of `files`, and its pins are `listed`.
 
 
 class Script(NamedTuple):
     text: str
 
 
-Action = Copy | Git | Pip | Script
+Action = AddRepository | Copy | ImageCopy | Git | Pip | Script
 
 
 class Step(NamedTuple):

@@ -1,5 +1,7 @@
 """The instructions of `pip` and of a `pip` step."""
 
+from collections.abc import Mapping
+
 from stackc import products, shell
 from stackc.model.component import with_role
 from stackc.model.plan import Instruction, Shell
@@ -7,6 +9,7 @@ from stackc.model.stack import Stack
 from stackc.model.steps import Copy, Pip
 from stackc.plan.blocks import block_of
 from stackc_recipes._parts import Packages
+from stackc_recipes._pip_lock import install_lock
 
 # They stay in the image, where they record what was asked for.
 _REQUIREMENTS_DIR = "/usr/local/share/stackc/requirements"
@@ -45,22 +48,39 @@ def pip_command(stack: Stack) -> tuple[list[str], list[str]]:
     return first, words + (["--no-binary", "mpi4py"] if stack.holds("mpi") else [])
 
 
+def config_flags(settings: Mapping[str, str | list[str]]) -> list[str]:
+    lists = {key: [own] if isinstance(own, str) else own for key, own in settings.items()}
+    return [f"--config-settings={key}={value}" for key, own in lists.items() for value in own]
+
+
 def pip_instructions(pip: Pip, stack: Stack) -> tuple[list[Instruction], Shell]:
     """What must be in place first, and the installation."""
     first, words = ([], [*_PIP_INSTALL]) if _is_setup(pip, stack) else pip_command(stack)
+    copies: list[Instruction] = [Copy(file, f"{_REQUIREMENTS_DIR}/{file}") for file in pip.files]
+    options = [
+        *config_flags(pip.config_settings),
+        *["--no-build-isolation"] * (not pip.build_isolation),
+    ]
+    if pip.lock:
+        choices = [f"--extra={name}" for name in pip.lock.extras]
+        choices += [f"--group={name}" for name in pip.lock.groups]
+        choices += ["--all-packages"] * (pip.lock.workspace and pip.files[0].endswith("uv.lock"))
+        options += ["--no-binary=mpi4py"] * ("mpi4py" in words)
+        commands = install_lock(
+            f"{_REQUIREMENTS_DIR}/{pip.files[0]}", choices, options, pip.lock.without
+        )
+        return copies, Shell((*first, *commands), exports=pip.env)
     if pip.index:
         words += ["--index-url", pip.index]
     for url in pip.extra_index:
         words += ["--extra-index-url", url]
     if pip.no_deps:
         words.append("--no-deps")
-    if not pip.build_isolation:
-        words.append("--no-build-isolation")
+    words += [*options, *(f"--find-links={link}" for link in pip.find_links)]
     if pip.files:
         words += ["-r", f"{_REQUIREMENTS_DIR}/{pip.files[0]}"]
     lines = [shell.join(words), *(shell.quote(wanted.text) for wanted in pip.packages)]
-    copies: list[Instruction] = [Copy(file, f"{_REQUIREMENTS_DIR}/{file}") for file in pip.files]
-    return copies, Shell((*first, " \\\n    ".join(lines)))
+    return copies, Shell((*first, " \\\n    ".join(lines)), exports=pip.env)
 
 
 def _is_setup(pip: Pip, stack: Stack) -> bool:

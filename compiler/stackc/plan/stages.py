@@ -100,8 +100,9 @@ class _StageBuilder:
                 if adapter.needs_search_paths(parts):
                     self.search_paths()
                 instructions = self.reader.read(parts)
-                is_own = "build" in component.options
-                if is_own or "python-package" in stack.catalog.roles_of(name):
+                is_package = "python-package" in stack.catalog.roles_of(name)
+                is_own = "build" in component.options or (is_package and bool(component.wiring))
+                if is_own or is_package:
                     exports = build_variables(stack) if is_own else stack.contents.build_env
                     instructions = tuple(
                         replace(item, exports=exports) if _compiles(item, is_own) else item

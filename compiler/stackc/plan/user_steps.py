@@ -1,16 +1,19 @@
 """The instructions of the steps that a spec's author wrote."""
 
+import hashlib
 from dataclasses import replace
 
 from stackc import shell
 from stackc.model.plan import Instruction, Shell
 from stackc.model.stack import Stack
-from stackc.model.steps import Action, Copy, Git, Pip, Script
+from stackc.model.steps import Action, AddRepository, Copy, Git, ImageCopy, Pip, Script
 from stackc.model.value import Reference, Setting
 from stackc.plan.adapter import PartReader
+from stackc.plan.blocks import source_of
 from stackc.plan.pip import pip_instructions
 from stackc_recipes._download import GIT, checkout
-from stackc_recipes._parts import Packages
+from stackc_recipes._parts import Packages, PackageSource
+from stackc_recipes._repository import from_repository
 
 # For stackc's own commands that follow `env`, which may have left these folders out.
 WITH_SBIN = Setting("PATH", (Reference("PATH"), ":/usr/sbin:/sbin"))
@@ -30,10 +33,19 @@ def action_instructions(
 ) -> list[Instruction]:
     before: list[Instruction] = []
     match action:
-        case Copy():
-            owner = (action.owner or "").partition(":")[0]
+        case Copy() | ImageCopy():
+            copy = action.copy if isinstance(action, ImageCopy) else action
+            owner = (copy.owner or "").partition(":")[0]
             is_image_user = owner == (stack.contents.user or "").partition(":")[0]
             return [*(ensure_user(stack, reader) if owner and is_image_user else []), action]
+        case AddRepository():
+            name = (
+                "stackc-" + hashlib.sha256(f"{action.url} {action.suite}".encode()).hexdigest()[:8]
+            )
+            source = PackageSource(action.url, action.packages, action.suite)
+            *before, last = reader.read(from_repository(name, source, source_of(action.key)))
+            assert isinstance(last, Shell)
+            run = last
         case Script():
             run = Shell(script_commands(action.text, stack))
         case Git():
@@ -42,8 +54,10 @@ def action_instructions(
             run = Shell(tuple(checkout(*where, action.submodules, shell.quote)))
         case Pip():
             before, run = pip_instructions(action, stack)
+            before += reader.read([GIT] if action.lock and action.lock.has_git else [])
             run = replace(run, commands=(*_start_folder(stack), *run.commands))
-    variables = stack.contents.build_env if isinstance(action, Git) else build_variables(stack)
+    compiles = isinstance(action, Pip | Script)
+    variables = build_variables(stack) if compiles else stack.contents.build_env
     exports = (*variables, *run.exports)
     return [*before, replace(run, exports=exports, secrets=secrets)]
 

@@ -33,18 +33,17 @@ class StagedFiles:
     """The `%files` lines of one stage."""
 
     def __init__(self) -> None:
-        self.from_context: list[str] = []
-        self.from_build: list[str] = []
+        self.lines: dict[str, list[str]] = {}  # by the stage that they come from; "" is the context
 
     def __bool__(self) -> bool:
-        return bool(self.from_context or self.from_build)
+        return bool(self.lines)
 
-    def place(self, copy: Copy, *, from_build: bool = False) -> str:
+    def place(self, copy: Copy, stage: str = "") -> str:
         """Stage the source, and return the command that puts it in place."""
-        number = len(self.from_context) + len(self.from_build) + 1
+        number = sum(map(len, self.lines.values())) + 1
         name = posixpath.basename(copy.source)
         staged = f"{STAGING}/{number}/{'context' if name == '.' else name}"
-        lines = self.from_build if from_build else self.from_context
+        lines = self.lines.setdefault(stage, [])
         lines.append(f"{_field(_escape_source(copy.source))} {_field(staged)}")
         owner = copy.owner or ""
         options = [owner if ":" in owner or not owner else f"{owner}:", copy.mode or ""]

@@ -1,5 +1,6 @@
 """The Singularity/Apptainer definition file."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from stackc.model.plan import (
     Workdir,
 )
 from stackc.model.stack import Stack
-from stackc.model.steps import Copy
+from stackc.model.steps import Copy, ImageCopy
 from stackc.model.value import Setting
 from stackc.render import def_metadata
 from stackc.render.common import chain, export, header, shell_chain
@@ -37,9 +38,11 @@ def render_deffile(stack: Stack, plan: Plan) -> str:
     if bind:
         usage.append(f"FOLDER holds a file for each secret: {', '.join(stack.contents.secrets)}.")
     paragraphs = ["\n".join(header(stack, usage))]
+    images = stack.contents.images
+    paragraphs += (_from_registry(image, _stage_of(image)) for image in images)
     if plan.build:
         paragraphs += [_bootstrap(stack, plan.build.image, BUILD_STAGE), *_stage(plan.build)]
-    name = "final" if plan.build else ""
+    name = "final" if plan.build or images else ""
     paragraphs += [_bootstrap(stack, plan.final.image, name), *_stage(plan.final)]
     settings = [item for item in plan.final.instructions if isinstance(item, Setting)]
     overriding = def_metadata.overriding_commands(plan, settings, is_on_sif=bool(stack.parent))
@@ -97,11 +100,24 @@ def _running(stack: Stack, plan: Plan) -> list[str]:
 
 
 def _bootstrap(stack: Stack, image: ImageRef, stage: str) -> str:
+    return (
+        _header("localimage", stack.parent_sif, stage)
+        if stack.parent
+        else _from_registry(image, stage)
+    )
+
+
+def _from_registry(image: ImageRef, stage: str) -> str:
     # Apptainer refuses a tag together with a digest.
-    agent, source = "docker", f"{image.name}@{image.digest}" if image.digest else str(image)
-    if stack.parent:
-        agent, source = "localimage", stack.parent_sif
+    return _header("docker", f"{image.name}@{image.digest}" if image.digest else str(image), stage)
+
+
+def _header(agent: str, source: str, stage: str) -> str:
     return f"Bootstrap: {agent}\nFrom: {source}" + (f"\nStage: {stage}" if stage else "")
+
+
+def _stage_of(image: ImageRef) -> str:
+    return "image" + hashlib.sha256(str(image).encode()).hexdigest()[:8]
 
 
 def _section(name: str, items: Iterable[str]) -> str:
@@ -127,8 +143,10 @@ def _stage(stage: Stage) -> list[str]:
     mount_point = f'mkdir -p "${{APPTAINER_ROOTFS:-$SINGULARITY_ROOTFS}}{SECRETS_DIR}"'
     return [
         _section("setup", [mount_point] if has_secrets else []),
-        _section("files", files.from_context),
-        _section(f"files from {BUILD_STAGE}", files.from_build),
+        *(
+            _section(f"files from {n}" if n else "files", files.lines[n])
+            for n in sorted(files.lines)
+        ),
         _section("post", opening),
         *posts,
         _section("post", [f"rm -rf {STAGING}"] if files else []),
@@ -143,9 +161,11 @@ def _commands(instruction: Instruction, files: StagedFiles) -> list[str]:
             return [export(instruction)]
         case Copy():
             return [f"{files.place(instruction)} || exit 1"]
+        case ImageCopy(image, copy):
+            return [f"{files.place(copy, _stage_of(image))} || exit 1"]
         case CopyFromBuild():
             copy = Copy(instruction.path, instruction.to or instruction.path)
-            return [f"{files.place(copy, from_build=True)} || exit 1"]
+            return [f"{files.place(copy, BUILD_STAGE)} || exit 1"]
         case Workdir():
             return [
                 f"mkdir -p {shell.quote(instruction.path)}",

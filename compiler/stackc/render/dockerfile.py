@@ -16,7 +16,7 @@ from stackc.model.plan import (
     Workdir,
 )
 from stackc.model.stack import Stack
-from stackc.model.steps import Copy
+from stackc.model.steps import Copy, ImageCopy
 from stackc.model.value import Reference, Setting
 from stackc.render.common import PLATFORMS, chain, header, shell_chain
 
@@ -98,6 +98,12 @@ def _paths(*paths: str) -> str:
     return " ".join(paths) if is_plain else _json(*paths)
 
 
+def _copied(copy: Copy) -> str:
+    flags = f"--chown={copy.owner} " if copy.owner else ""
+    flags += f"--chmod={copy.mode} " if copy.mode else ""
+    return flags + _paths(copy.source, copy.destination)
+
+
 def _instruction(instruction: Instruction) -> str:
     match instruction:
         case Shell():
@@ -106,9 +112,11 @@ def _instruction(instruction: Instruction) -> str:
             flags = "".join(f"--mount={shell.quote(mount)} \\\n{_INDENT}" for mount in mounts)
             return f"RUN {flags}{shell_chain(instruction, _INDENT)}"
         case Copy():
-            flags = f"--chown={instruction.owner} " if instruction.owner else ""
-            flags += f"--chmod={instruction.mode} " if instruction.mode else ""
-            return f"COPY {flags}{_paths(instruction.source, instruction.destination)}"
+            return f"COPY {_copied(instruction)}"
+        case ImageCopy(image, copy):
+            # Without a tag, an image's name could be a stage's.
+            tag = "" if image.tag or image.digest else ":latest"
+            return f"COPY --from={image}{tag} {_copied(copy)}"
         case CopyFromBuild():
             paths = _paths(instruction.path, instruction.to or instruction.path)
             return f"COPY --from={BUILD_STAGE} {paths}"

@@ -19,7 +19,9 @@ Resolver = Callable[[Request, Context], Component]
 def resolve_component(request: Request, context: Context) -> Component:
     if request.version == "auto" and request.name in context.picks:
         request = request._replace(version=context.picks[request.name])
-    if request.version == "base":
+    # A component that amends the base knows best what the base has.
+    amends_base = products.hook(f"components.{request.name}", "base.amend")
+    if request.version == "base" and not amends_base:
         return from_base(request, context)
     if request.version == "bundled" or bundle_serves(request, context):
         return from_bundle(request, context)

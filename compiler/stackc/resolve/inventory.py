@@ -8,7 +8,7 @@ from stackc.model.base import Base
 from stackc.model.component import Component
 from stackc.model.inventory import Checkout, Fetch, Inventory, Item
 from stackc.model.spec import Contents, Spec
-from stackc.model.steps import Git, Pip, Requirement
+from stackc.model.steps import AddRepository, Git, Pip, Requirement
 from stackc.rules.implied import with_implied
 
 
@@ -37,6 +37,12 @@ def _fetches(components: Iterable[Component]) -> Iterator[Fetch]:
         ):
             if download:
                 yield Fetch(component.name, download, component.location, option)
+
+
+def _keys(contents: Contents) -> Iterator[Fetch]:
+    for step in contents.all_steps:
+        if isinstance(step.action, AddRepository):
+            yield Fetch("repository", step.action.key, step.location, "key_sha256")
 
 
 def checkouts_of(components: Iterable[Component], contents: Contents) -> Iterator[Checkout]:
@@ -73,6 +79,8 @@ def take_inventory(
     scripts = target.scripts or Inventory(catalog, base, None)
     pips = [step.action for step in contents.all_steps if isinstance(step.action, Pip)]
     indexes = (url for p in pips for url in (p.index, *p.extra_index, *p.listed_indexes) if url)
+    names = {each.name for each in components}  # A component is compared with what is needed.
+    needed = (need for _, need in contents.needs if need.project not in names)
     archs_at = spec.gpu_archs_location
     if target.lock_use == "as-is" and not archs_at:
         # Architectures that were chosen for the host as it was need judging like stated ones.
@@ -88,10 +96,16 @@ def take_inventory(
         packages=_packages(spec, "packages") + scripts.packages,
         build_packages=_packages(spec, "build_packages"),
         runtime_base=None if final is base else final,
-        pip=(*contents.pip, *(r for p in pips for r in (*p.packages, *p.listed)), *scripts.pip),
+        pip=(
+            *contents.pip,
+            *(r for p in pips for r in (*p.packages, *p.listed)),
+            *scripts.pip,
+            *needed,
+        ),
         pip_indexes=tuple(indexes),
         build_env=contents.build_env,
-        fetches=tuple(_fetches(components)),
+        fetches=(*_fetches(components), *_keys(contents)),
+        images=contents.images,
         checkouts=(*checkouts_of(components, contents), *scripts.checkouts),
         has_unread_parts=scripts.has_unread_parts,
         hazards=scripts.hazards,

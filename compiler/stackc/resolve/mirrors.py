@@ -11,7 +11,7 @@ from stackc.model.image import DOCKER_HUB, ImageRef
 from stackc.model.lock import BasePin, TargetLock
 from stackc.model.site import Site
 from stackc.model.spec import Contents
-from stackc.model.steps import Action, Git, Pip, Step
+from stackc.model.steps import Action, AddRepository, Git, ImageCopy, Pip, Step
 
 
 def mirrored_url(url: str, site: Site) -> str:
@@ -61,7 +61,15 @@ def contents_to_fetch(contents: Contents, pins: TargetLock, site: Site) -> Conte
             return action._replace(url=mirrored_url(action.url, site), ref=ref)
         if isinstance(action, Pip):
             index, more = _option(action.index, site), _option(action.extra_index, site)
-            return replace(action, index=index, extra_index=more)
+            return replace(
+                action, index=index, extra_index=more, find_links=_option(action.find_links, site)
+            )
+        if isinstance(action, AddRepository):
+            key = replace(action.key, url=_option(action.key.url, site))
+            return action._replace(url=mirrored_url(action.url, site), key=key)
+        if isinstance(action, ImageCopy):
+            pin = next((pin for pin in pins.images if pin.image == str(action.image)), None)
+            return action._replace(image=image_to_pull(action.image, pin, site))
         return action
 
     def steps_of(steps: tuple[Step, ...]) -> tuple[Step, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stackc.markers import marker_holds
 from stackc.model.spec import Contents
-from stackc.model.steps import Pip, Requirement, Step
+from stackc.model.steps import Pip, PipLock, Requirement, Step
 from stackc.resolve.context import Context
 
 
@@ -32,3 +32,8 @@ def admits(requirement: Requirement, version: str, context: Context) -> bool:
         return not parsed.url and parsed.specifier.contains(version, prereleases=True)
     except (requirements.InvalidRequirement, InvalidVersion):
         return True
+
+
+def locked_steps(contents: Contents) -> Iterator[tuple[Pip, PipLock]]:
+    actions = (step.action for step in contents.steps)
+    return ((each, each.lock) for each in actions if isinstance(each, Pip) and each.lock)

@@ -8,7 +8,7 @@ from stackc.diagnostics import Diagnostic, error, warning
 from stackc.model.component import Component
 from stackc.model.hardware import all_fabrics
 from stackc.model.spec import Spec
-from stackc.model.steps import Script
+from stackc.model.steps import AddRepository, Script
 from stackc.resolve.component import needs_of
 from stackc.resolve.context import Context
 from stackc.resolve.parent_checks import check_against_parent
@@ -27,6 +27,7 @@ def check_prerequisites(context: Context) -> Iterator[Diagnostic]:
     yield from _needs(context)
     yield from check_against_parent(context)
     yield from check_pip(context)
+    yield from _suites(context)
     yield from check_private_keys(context.spec)
     folders = dict.fromkeys(map(context.catalog.builder_of, context.resolved))
     yield from products.collect(folders, "resolve.check", context)
@@ -67,6 +68,13 @@ def _needs(context: Context) -> Iterator[Diagnostic]:
                 fix = f"give `{context.parent.name}` a `-devel-` base and one stage"
             at = component.location, context.base.location if is_bases else None
             yield error(facts.get("code", "component-missing"), message, *at, help=fix)
+
+
+def _suites(context: Context) -> Iterator[Diagnostic]:
+    for step in context.spec.contents.all_steps if not context.base.os.uses_apt else ():
+        if isinstance(step.action, AddRepository) and step.action.suite:
+            message = f"`suite` is for apt, and the base is {context.base.os}"
+            yield error("unused-option", message, step.location, help="name the repository for dnf")
 
 
 def _tools_in_runtime_stage(spec: Spec) -> Iterator[Diagnostic]:

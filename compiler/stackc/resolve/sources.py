@@ -115,6 +115,9 @@ def from_archive(request: Request, choice: Choice, context: Context, **fields: s
         options["own_archive"] = True
     is_git = from_git(request)
     version, reason = version_in_git(request, choice) if is_git else (choice.version, choice.reason)
+    if "tag" in data and not has_own_source(request):
+        options |= upstream_checkout(request, choice, context)
+        is_git = True
     return Component(
         name=request.name,
         title=data["title"],
@@ -126,6 +129,14 @@ def from_archive(request: Request, choice: Choice, context: Context, **fields: s
         archive=None if is_git else archive(request, choice.version, context, **fields),
         options=options,
     )
+
+
+def upstream_checkout(request: Request, choice: Choice, context: Context) -> dict[str, str]:
+    """Return `git` and `ref` for a release whose archive has no published checksum."""
+    refuse_options(request, ("sha256",), "a checkout is pinned by its commit")
+    data = context.catalog.component(request.name)
+    row = context.catalog.release(request.name, choice.version) or {}
+    return {"git": data["git"], "ref": row.get("ref") or fill(data["tag"], choice.version)}
 
 
 def from_git(request: Request) -> bool:

@@ -10,6 +10,7 @@ from stackc.load.targets import Target
 from stackc.model.component import Component
 from stackc.model.lock import TargetLock
 from stackc.model.machine import Machine
+from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 from stackc.resolve.attempt import attempt, gpu_archs_of
 from stackc.resolve.inventory import take_inventory
@@ -20,6 +21,7 @@ from stackc.resolve.lock.resolver import LockedResolver, Relock
 from stackc.resolve.lock.staleness import lock_diagnostics, other_changes, platform_changes
 from stackc.resolve.mirrors import component_to_fetch, contents_to_fetch, image_to_pull
 from stackc.resolve.naming import name_outputs, parent_sif
+from stackc.resolve.pip_requirements import requirements_of
 from stackc.resolve.search import search
 from stackc.rules import apply_rules
 from stackc.rules.case import Case
@@ -40,7 +42,7 @@ def resolve(target: Target, relock: Relock | None = None) -> Resolution:
     is_as_locked = target.lock_use == "as-is"
     asked = locked_target(target) if is_as_locked else target
     old = entry_of(asked)
-    asked = replace(asked, base=locked_base(asked, old))
+    asked = replace(asked, base=locked_base(asked, old), spec=_with_needs(asked, old))
     causes = list(platform_changes(asked, old)) if old else []
     resolver = LockedResolver(old.components if old else {}, not causes, relock)
     try:
@@ -66,6 +68,15 @@ def resolve(target: Target, relock: Relock | None = None) -> Resolution:
     judged = best.judged if best.judged and best.judged[0] == case else (case, apply_rules(case))
     stale = () if is_as_locked else lock_diagnostics(target, causes)
     return Resolution(stack, [*stale, *diagnostics], *judged)
+
+
+def _with_needs(target: Target, old: TargetLock | None) -> Spec:
+    known, spec = old.needs if old and target.needs is None else target.needs, target.spec
+    if not known:
+        return spec
+    asked = (wanted for wanted in requirements_of(spec.contents) if wanted.text in known)
+    needs = tuple((wanted, wanted._replace(text=known[wanted.text])) for wanted in asked)
+    return replace(spec, contents=replace(spec.contents, needs=needs))
 
 
 def _build(

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from stackc.diagnostics import Diagnostic, warning
+from stackc.diagnostics import Diagnostic, Location, warning
+from stackc.model.image import ImageRef
 from stackc.model.inventory import Checkout
 from stackc.rules.case import Case, for_any_version
 
@@ -14,13 +15,21 @@ _PIP_GIT = re.compile(r"git\+(\w+://(?:[^/@\s]*@)?[^@#\s]+)(?:@([^#\s;]+))?")
 
 def base_tag(case: Case) -> Iterator[Diagnostic]:
     base = case.image.base
-    image = base.image
+    yield from _moving(base.image, base.location)
+
+
+def copied_tags(case: Case) -> Iterator[Diagnostic]:
+    for image, at in case.image.images.items():
+        yield from _moving(image, at)
+
+
+def _moving(image: ImageRef, at: Location) -> Iterator[Diagnostic]:
     if image.digest or image.repository in ("", "scratch"):
         return
     if _MOVING_TAG.fullmatch(image.tag or "latest"):
         message = f"`{image}` will be another image tomorrow"
         fix = "name a release's tag, or add `@sha256:` and the digest"
-        yield warning("floating-tag", message, base.location, help=fix)
+        yield warning("floating-tag", message, at, help=fix)
 
 
 @for_any_version
@@ -37,4 +46,4 @@ def git_refs(case: Case) -> Iterator[Diagnostic]:
 
 
 BASE_RULES = [base_tag]
-RULES = [base_tag, git_refs]
+RULES = [base_tag, copied_tags, git_refs]

@@ -46,6 +46,7 @@ def _judge(case: Case, item: Item, need: Row) -> Diagnostic | None:
         f"use {'a base with ' * is_of_base}{wanted}, or another release of {case.title(item.name)}"
     )
     # A recipe may well install a compiler of its own.
+    message += f": {need['effect']}" if "effect" in need else ""
     doubt = need.get("doubt") or (need["of"] == "gcc" and case.image.hand_written and "by default")
     if doubt:
         message = f"{case.named(item)} may need {wanted}, but {has} ({doubt})"
@@ -60,6 +61,7 @@ def requirements(case: Case) -> Iterator[Outcome]:
         for need in case.catalog.component(item.name).get("requires", ()):
             applies = item.route in need.get("routes", [item.route]) and need["of"] not in reported
             applies &= versions.within(item.version, need["when"])
+            applies &= need.get("if", {}).items() <= item.details.items()
             # A limit on one route is one on its build.
             applies &= not (case.image.is_built and ("routes" in need or need["of"] == "gcc"))
             if applies and _other(case, need["of"])[0]:

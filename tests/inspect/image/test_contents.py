@@ -219,7 +219,8 @@ def test_a_component_of_ones_own_is_taken_from_the_images_lock(stackc, version):
 
 
 def test_every_component_can_be_found():
-    hooked = {"deepspeed", "doca_ofed", "mlnx_ofed", "python", "torch"}
+    hooked = {"cuda_toolkit", "deepspeed", "doca_ofed", "mlnx_ofed", "python", "torch"}
+    hooked |= {*BUILT_IN.of_all_components("extension")}  # By their Python packages.
     assert {*BUILT_IN.component_names} - {*BUILT_IN.of_all_components("files")} == hooked
 
 

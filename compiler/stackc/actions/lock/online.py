@@ -37,6 +37,7 @@ class LookUps:
             base=pins.base if pins.parent else self._base(pins.base, site, "base" in again),
             runtime_base=runtime and self._base(runtime, site, "base" in again),
             components={name: self._pin(pin, site) for name, pin in pins.components.items()},
+            images=tuple(self._base(pin, site, "base" in again) for pin in pins.images),
             git=tuple(self._git(pin, site, "git" in again) for pin in pins.git),
         )
 

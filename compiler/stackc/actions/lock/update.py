@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stackc import pipeline
+from stackc.actions.lock.needs import look_up_needs
 from stackc.actions.lock.online import LookUps
 from stackc.actions.lock.write import LockChange
 from stackc.actions.output.names import shared_names
@@ -95,7 +96,12 @@ def _lock_target(
         return verdict.stack and replace(verdict.stack, pins=pins), list(verdict.diagnostics)
 
     # Finding the host facts behind each pin takes more resolutions, so a refusal comes first.
-    trial = pipeline.judge(_without_pins(target, relock.upgrade))
+    trial, notes = pipeline.judge(_without_pins(target, relock.upgrade)), list[Diagnostic]()
+    if relock.online and trial.stack:
+        needs, notes = look_up_needs(trial.stack)
+        if needs != trial.stack.pins.needs:
+            target = replace(target, needs=needs)
+            trial = pipeline.judge(_without_pins(target, relock.upgrade))
     if has_error(trial.diagnostics):
         own = [found for found in trial.diagnostics if found.code != "lock-stale"]
         held = trial.stack.pins if trial.stack and target.lock else None
@@ -106,7 +112,7 @@ def _lock_target(
     stack, diagnostics = judged(pins)
     # One between the spec and the old pins no longer shows under the new.
     diagnostics += [found for found in trial.diagnostics if found.code == "contradiction"]
-    diagnostics += _not_kept(target, pins, relock)
+    diagnostics += [*notes, *_not_kept(target, pins, relock)]
     return stack, [*diagnostics, *(() if relock.online else _kept_offline(target, pins, relock))]
 
 

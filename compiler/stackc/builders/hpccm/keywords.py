@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import hpccm.building_blocks as upstream
 
-from stackc import versions
 from stackc.catalog import Row
 from stackc.model.base import Base
 from stackc.model.component import Component
@@ -39,11 +38,6 @@ def _amgx(around: Surroundings) -> dict[str, Any]:
     return {"cmake_opts": [f"'-DCMAKE_CUDA_ARCHITECTURES={numbers}'"] if numbers else None}
 
 
-def _hpcx(around: Surroundings) -> dict[str, Any]:
-    cuda = around.base.cuda
-    return {"cuda": cuda and f"cuda{versions.key(cuda)[0]}"}
-
-
 def _kokkos(around: Surroundings) -> dict[str, Any]:
     # It is built for one architecture, and the oldest runs on the most GPUs.
     oldest = around.gpu_archs[:1] if "gpu-toolkit" in around.wiring else ()
@@ -60,7 +54,6 @@ _WIRED: dict[str, Callable[[Surroundings], dict[str, Any]]] = {
     "amgx": _amgx,
     "boost": _boost,
     "cgns": _cgns,
-    "hpcx": _hpcx,
     "kokkos": _kokkos,
     "libsim": lambda around: {"mpi": "mpi" in around.wiring},
     "magma": lambda around: {"gpu_target": list(around.gpu_archs) or None},

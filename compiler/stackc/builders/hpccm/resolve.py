@@ -42,7 +42,6 @@ def resolve(request: Request, context: Context) -> Component:
     )
     fetches, carried = _try_block(wired(component, context), context)
     prefix = data.get("base_prefix") or carried or options.get("prefix") or _default(name, "prefix")
-    prefix = f"{prefix}/{data['below']}" if "below" in data else prefix
     return _with_fetches(replace(component, prefix=prefix), fetches, request, context)
 
 

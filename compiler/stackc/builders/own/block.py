@@ -6,15 +6,17 @@ from typing import Any
 from hpccm.building_blocks import generic_autotools, generic_build, generic_cmake
 
 from stackc import shell
+from stackc.builders.extension.block import pip_build
 from stackc.load.args import cmake_flag
 from stackc.load.own import PLACEHOLDER
 from stackc.model.component import Component
 from stackc.model.stack import Stack
 from stackc.model.value import Setting, parse_value
 from stackc.plan.blocks import compiled, compilers_of, sources_of
-from stackc.plan.pip import has_own_python, pip_command
+from stackc.plan.pip import config_flags, has_own_python, pip_command
 from stackc.render.common import export
 from stackc_recipes._download import CLEAN_UP
+from stackc_recipes._extension import check_imports
 from stackc_recipes._from_source import CMAKE, CXX_LIBRARY, NOTHING, OPENMP, TOOLCHAIN
 from stackc_recipes._parts import WORK_DIR, Block, Packages, Part, Run
 
@@ -101,11 +103,17 @@ class _Build:
 
     def pip(self) -> Block:
         source, (first, words) = sources_of(self.component), pip_command(self.stack)
-        roles = (self.stack.catalog.roles_of(name) for name in self.component.wiring)
-        # An extension must be compiled against the very package that the image has.
-        words += ["--no-build-isolation"] * any("python-package" in own for own in roles)
-        commands = [*source.unpack("", self.top), *self._exports(mpi=False), *first]
-        commands += [shell.join([*words, self.folder]), CLEAN_UP]
+        arguments = [*config_flags(self.options.get("config_settings", {})), self.folder]
+        commands = [*source.unpack("", self.top), *self._exports(mpi=False)]
+        modules = self.options.get("imports", ())
+        if "torch" in self.component.wiring:
+            commands += pip_build(self.component, self.stack, arguments, modules)
+        else:
+            roles = (self.stack.catalog.roles_of(name) for name in self.component.wiring)
+            # An extension must be compiled against the very package that the image has.
+            words += ["--no-build-isolation"] * any("python-package" in own for own in roles)
+            commands += [*first, shell.join([*words, *arguments])]
+            commands += [*(check_imports(modules, None) if modules else []), CLEAN_UP]
         parts: list[Part] = [TOOLCHAIN + source.tools + self.packages, Run(commands, source.files)]
         return Block(parts, [self.packages] if has_own_python(self.stack) else parts)
 

@@ -105,15 +105,24 @@ def _need_cuda(request: Request, cuda: str, builds: str, context: Context) -> No
         raise refuse("nccl-package", message, request.location, context.base.location, help=fix)
 
 
-def _packages(request: Request, choice: Choice, cuda: str, context: Context) -> Component:
+def from_cuda_repository(
+    request: Request, choice: Choice, context: Context, code: str
+) -> Component:
+    """Return a component of NVIDIA's repository for the base's system, or refuse with `code`."""
     label = _repository_os(context)
     if not label and not (request.options["repository"] and request.options["key"]):
-        message = f"stackc knows no NCCL packages for {context.base.os}"
-        fix = "write `method: source`, or give both `repository` and `key`"
-        raise refuse("nccl-package", message, request.location, context.base.location, help=fix)
-    _need_cuda(request, cuda, "packages", context)
+        title = context.catalog.component(request.name)["title"]
+        message = f"stackc knows no {title} packages for {context.base.os}"
+        fix = "write `method: source`, or " * (request.name == "nccl")
+        fix += "give both `repository` and `key`"
+        raise refuse(code, message, request.location, context.base.location, help=fix)
     keys = context.catalog.component("nccl")["keys"]
     key = "{repository}/" + keys.get(label, keys["ubuntu"])
     arch = "sbsa" if context.arch == "aarch64" else context.arch
-    component = sources.from_repository(request, choice, context, key, os=label or "", arch=arch)
+    return sources.from_repository(request, choice, context, key, os=label or "", arch=arch)
+
+
+def _packages(request: Request, choice: Choice, cuda: str, context: Context) -> Component:
+    component = from_cuda_repository(request, choice, context, "nccl-package")
+    _need_cuda(request, cuda, "packages", context)
     return replace(component, options={"cuda": cuda, "built_for": cuda})

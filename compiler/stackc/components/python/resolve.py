@@ -1,15 +1,20 @@
+from collections.abc import Iterator
 from dataclasses import replace
 
 from stackc import versions
 from stackc.components.conda.packages import conda_package
 from stackc.components.conda.resolve import micromamba_archive
+from stackc.components.torch.under_pip import under_pip
 from stackc.components.torch.wheels import choose_wheel
-from stackc.diagnostics import RefusedError, note
+from stackc.diagnostics import Diagnostic, RefusedError, error, note
+from stackc.markers import admits_python
 from stackc.model.component import Component
 from stackc.model.distro import system_name
 from stackc.model.spec import Request
+from stackc.model.steps import Requirement
 from stackc.resolve import sources
 from stackc.resolve.context import Context, refuse
+from stackc.resolve.pip_requirements import locked_steps
 from stackc.resolve.provided import from_base
 
 _STANDALONE_OPTIONS = ("channel", *sources.ARCHIVE_OPTIONS)
@@ -70,6 +75,12 @@ def _best(packaged: list[str] | None, context: Context) -> str | None:
     """None stands for whichever `python3` the image has."""
     torch = context.requests.get("torch")
     preferred: list[str] = context.catalog.component("python")["preferred"]
+    if limits := _limits(context):
+        fits = [v for v in preferred if all(_admits(limit, v) for limit in limits)]
+        packaged = packaged and [
+            version for version in packaged if all(_admits(limit, version) for limit in limits)
+        ]
+        preferred = fits or preferred
     if not torch or torch.version in ("none", "base", "bundled"):
         if packaged is None or (packaged and _may_have_own_python(context)):
             return None
@@ -79,6 +90,24 @@ def _best(packaged: list[str] | None, context: Context) -> str | None:
     except RefusedError:  # It is reported when torch is resolved.
         return packaged[0] if packaged else None
     return next(filter(wheel.runs_on, [*(packaged or ()), *preferred]), None)
+
+
+def _limits(context: Context) -> list[Requirement]:
+    return [lock.python for _, lock in locked_steps(context.spec.contents) if lock.python]
+
+
+def _admits(limit: Requirement, version: str) -> bool:
+    return admits_python(limit.text.removeprefix("python"), version)
+
+
+def check(context: Context) -> Iterator[Diagnostic]:
+    own = context.resolved["python"]
+    for limit in _limits(context):
+        if own.version and not _admits(limit, own.version):
+            message = f"the lock needs {limit.text}, and the stack has Python {own.version}"
+            fix = "write `python: auto`, or lock again"
+            yield error("python-version", message, limit.location, own.location, help=fix)
+    yield from under_pip(context)
 
 
 def _may_have_own_python(context: Context) -> bool:

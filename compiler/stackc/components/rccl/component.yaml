@@ -5,6 +5,7 @@ provides: [gpu-user, fabric-user]
 platform: rocm
 base_prefix: /opt/rocm
 route: system
+definable: true
 recognise: {archive: rccl, files: librccl(?!-net), packages: 'rccl(-dev|-devel)?|librccl(1|-dev)'}
 files: {name: 'librccl\.so\.1[.\d]*', unversioned: true}
 selfcheck: {loads: [librccl.so.1], with: [components.nccl]}

@@ -20,6 +20,7 @@ def block(component: Component, stack: Stack) -> Block:
         companions=options["companions"],
         limits=options["limits"],
         nccl=_nccl_library(stack) if options.get("nccl") == "stack" else None,
+        nvshmem=stack.prefix("nvshmem"),
         # Many of the Arm wheels have no tag.
         tagged=stack.arch == "x86_64",
         carried=has_own_python(stack),

@@ -29,6 +29,8 @@ options:
   nccl:
     description: Which NCCL torch loads. By default the `wheel`'s own; `stack` is the `nccl` component.
     enum: [wheel, stack]
+# Those without a component, which are published without wheels, by project or repository.
+other_extensions: 'apex|mamba(-ssm)?|causal[-_]conv1d|(nv[-_])?grouped[-_]gemm|deep[-_]?gemm'
 xpu_from: "2.5"
 # By series, from the `test` list of pytorch/test-infra on each release's branch.
 rocm_builds:

@@ -1,13 +1,13 @@
-- {version: "2.16.0", variants: [cu132], default: cu132, nccl: "2.32.3", python: ["3.11", "3.15"], avoid: its builds are known only in part}
-- {version: "2.15.0", variants: [cu130, cu132, cu134], default: cu132, nccl: "2.30.7", python: ["3.11", "3.15"], avoid: its builds are known only in part}
-- {version: "2.14.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.30.7", nccl_by_variant: {cu126: "2.29.3"}, python: ["3.10", "3.14"], vision: "0.29.1"}
+- {version: "2.16.0", variants: [cu132], default: cu132, nccl: "2.32.3", nvshmem: "3.8.0", python: ["3.11", "3.15"], avoid: its builds are known only in part}
+- {version: "2.15.0", variants: [cu130, cu132, cu134], default: cu132, nccl: "2.30.7", nvshmem: "3.7.2", python: ["3.11", "3.15"], avoid: its builds are known only in part}
+- {version: "2.14.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.30.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.29.1"}
 - {version: "2.14.0", variants: [cu126, cu130, cu132], python: ["3.10", "3.14"], vision: "0.29.0"}
-- {version: "2.13.0", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, python: ["3.10", "3.14"], vision: "0.28.0"}
-- {version: "2.12.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, python: ["3.10", "3.14"], vision: "0.27.1"}
+- {version: "2.13.0", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.28.0"}
+- {version: "2.12.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.27.1"}
 - {version: "2.12.0", variants: [cu126, cu130, cu132], python: ["3.10", "3.14"], vision: "0.27.0"}
-- {version: "2.11.0", variants: [cu126, cu128, cu129, cu130], default: cu130, nccl: "2.28.9", python: ["3.10", "3.14"], vision: "0.26.0", audio: "2.11.0"}
-- {version: "2.10.0", variants: [cu126, cu128, cu130], default: cu128, nccl: "2.27.5", python: ["3.10", "3.14"], vision: "0.25.0", audio: "2.10.0"}
-- {version: "2.9.1", variants: [cu126, cu128, cu129, cu130], default: cu128, nccl: "2.27.5", python: ["3.10", "3.14"], vision: "0.24.1", audio: "2.9.1"}
+- {version: "2.11.0", variants: [cu126, cu128, cu129, cu130], default: cu130, nccl: "2.28.9", nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.26.0", audio: "2.11.0"}
+- {version: "2.10.0", variants: [cu126, cu128, cu130], default: cu128, nccl: "2.27.5", nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.25.0", audio: "2.10.0"}
+- {version: "2.9.1", variants: [cu126, cu128, cu129, cu130], default: cu128, nccl: "2.27.5", nvshmem: "3.3.20", python: ["3.10", "3.14"], vision: "0.24.1", audio: "2.9.1"}
 - {version: "2.9.0", variants: [cu126, cu128, cu129, cu130], python: ["3.10", "3.14"], vision: "0.24.0", audio: "2.9.0"}
 - {version: "2.8.0", variants: [cu126, cu128, cu129], default: cu128, nccl: "2.27.3", python: ["3.9", "3.13"], vision: "0.23.0", audio: "2.8.0"}
 - {version: "2.7.1", variants: [cu118, cu126, cu128], default: cu126, nccl: "2.26.2", nccl_by_variant: {cu118: "2.21.5"}, python: ["3.9", "3.13"], vision: "0.22.1", audio: "2.7.1"}

@@ -3,14 +3,15 @@ from collections.abc import Iterator
 from stackc import versions
 from stackc.components.conda.packages import CondaPackage, conda_package
 from stackc.components.torch.builds import COMPANIONS, rocm_builds
+from stackc.components.torch.requirements import check_needs, check_replacements, follow_lock
 from stackc.components.torch.wheels import Wheel, accelerator, choose_wheel, needs_newer_glibc
-from stackc.diagnostics import Diagnostic, error, note, warning
+from stackc.diagnostics import Diagnostic, note, warning
 from stackc.model.component import Component
 from stackc.model.spec import Request
 from stackc.resolve import sources
 from stackc.resolve.choice import report_unknown
 from stackc.resolve.context import Context, refuse
-from stackc.resolve.pip_requirements import admits, requirements_of
+from stackc.resolve.pip_requirements import requirements_of
 from stackc.resolve.provided import from_base
 from stackc.resolve.requests import pip_places
 
@@ -146,6 +147,7 @@ def _nccl(request: Request, wheel: Wheel, context: Context) -> str:
 
 def imply(context: Context) -> None:
     """Make a component of the base's torch, which keeps pip from replacing it for a dependency."""
+    follow_lock(context)
     _add_intel_runtime(context)
     contents = context.spec.contents
     is_named = any(each.project == "torch" for each in requirements_of(contents))
@@ -166,22 +168,5 @@ def _add_intel_runtime(context: Context) -> None:
 
 
 def check(context: Context) -> Iterator[Diagnostic]:
-    """Report requirements and scripts that would replace the component's wheels."""
-    torch, fix = context.resolved["torch"], "remove it, or change the `torch` component"
-    if not torch.installs:
-        return
-    tag = f"+{torch.options['variant']}" if torch.repository else ""
-    for wanted in requirements_of(context.spec.contents):
-        project, at = wanted.project, (wanted.location, torch.location)
-        own = {"torch": torch.version, **torch.options["companions"]}.get(project)
-        if own and not admits(wanted, own + tag, context):
-            message = f"`{wanted.text}` would replace {project} {own}{tag}"
-            yield error("torch-replaced", message, *at, help=fix)
-        elif project in COMPANIONS and own is None and torch.repository:
-            message = f"pip's own {project} may be built for another CUDA than this torch"
-            advice = f"give the `torch` component `{COMPANIONS[project]}: true`"
-            yield warning("torch-variant", message, *at, help=advice)
-    other = context.scripts.find("torch") if context.scripts else None
-    if other and not versions.same(other.version or "", torch.version or ""):
-        message = f"this step would replace torch {torch.version}{tag} by {other.version}"
-        yield error("torch-replaced", message, other.location, torch.location, help=fix)
+    yield from check_needs(context.resolved["torch"], context)
+    yield from check_replacements(context.resolved["torch"], context)

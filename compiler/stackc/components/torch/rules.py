@@ -14,6 +14,7 @@ from stackc.components.torch.builds import (
     the_wheel,
     wheel_runs_on,
 )
+from stackc.components.torch.extensions import extensions_in, for_gpus
 from stackc.components.torch.in_image import admitted_torches, default_variant, torch_requirements
 from stackc.diagnostics import Diagnostic, error, has_error, note, warning
 from stackc.gpus.cuda.compat import may_stand_in
@@ -187,14 +188,15 @@ def _toolkit(case: Case, item: Item, cuda: str) -> Iterator[Diagnostic]:
     extensions = pip_requirements(case.image, lambda r: r.project in _CUDA_EXTENSIONS)
     compiled = [name for name, *_ in extensions]
     has_ops = bool(deepspeed and deepspeed.details.get("ops"))
+    built = [case.named(each) for each in extensions_in(case) if each.route == "source"]
     start = f"{the_wheel(item)} is built for CUDA {cuda}, but the base's toolkit is {base.cuda}"
     at = item.location, base.location
     is_skipped = case.setting("DS_SKIP_CUDA_CHECK", in_build=True)
     fix = f"take a wheel for CUDA {versions.series(base.cuda)}, or a base with CUDA {cuda}"
     if versions.key(cuda)[0] != versions.key(base.cuda)[0]:
-        what = "DeepSpeed's ops" if has_ops else next(iter(compiled), "CUDA extensions")
+        what = "DeepSpeed's ops" if has_ops else next(iter(built + compiled), "CUDA extensions")
         message = f"{start}, so torch refuses to compile {what}"
-        yield (error if has_ops else warning)("torch-toolkit", message, *at, help=fix)
+        yield (error if has_ops or built else warning)("torch-toolkit", message, *at, help=fix)
     elif deepspeed and versions.at_least(cuda, "13") and not is_skipped:
         message = f"{start}, and with CUDA 13 DeepSpeed compiles its ops only if they are equal"
         yield (error if has_ops else warning)("torch-toolkit", message, *at, help=fix)
@@ -205,4 +207,4 @@ def _toolkit(case: Case, item: Item, cuda: str) -> Iterator[Diagnostic]:
 
 __all__ = ["copies_in_use"]
 
-RULES = in_row("torch", coverage, wheel, pip_pins, second_nccl)
+RULES = [*in_row("torch", coverage, wheel, pip_pins, second_nccl), for_gpus]

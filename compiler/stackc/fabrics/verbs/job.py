@@ -26,7 +26,9 @@ class VerbsGuard(FabricGuard):
         return ("verbs",)
 
     def guard(self, job: Job) -> Variables:
-        return {"NCCL_NET": "IB"} if job.uses_collectives else {}
+        """The name of HPC-X's plugin changes with its release, and `IB` would pass it over."""
+        hpcx = job.stack.components.get("hpcx")
+        return {"NCCL_NET": "IB"} if job.uses_collectives and not (hpcx and hpcx.installs) else {}
 
     def check_pods(self, job: Job) -> Iterator[Diagnostic]:
         options = job.settings.kubernetes

@@ -39,7 +39,7 @@ def complete(context: Context) -> None:
     def own(role: str) -> set[str]:
         return {request.name for request in context.wanted(role) if request.version != "base"}
 
-    has_transport = own("transport") or own("efa") or "hpcx" in context.base.provides
+    has_transport = own("transport") or own("efa") or own("hpcx") or "hpcx" in context.base.provides
     mpis = (name for name in own("mpi") if name not in context.resolved)  # Not the parent's.
     takes_ucx = any("ucx" in context.catalog.component(name).get("uses", ()) for name in mpis)
     if not takes_ucx or not own("verbs") or has_transport:

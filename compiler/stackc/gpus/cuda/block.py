@@ -12,7 +12,8 @@ from stackc_recipes._cuda import link_unversioned
 
 def opening(stack: Stack) -> Iterator[Section]:
     if stack.base.nvcc and stack.components:
-        title = f"CUDA {stack.base.cuda or ''}".strip() + ": the base's"
+        title = f"CUDA {stack.base.cuda or ''}".strip()
+        title += "" if stack.base.added_toolkit else ": the base's"
         yield Section(title, (Setting("CUDA_HOME", (CUDA_HOME,)),))
 
 

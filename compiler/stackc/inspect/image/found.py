@@ -1,9 +1,10 @@
 """What has been found in an image."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from stackc import versions
 from stackc.catalog import Catalog
 from stackc.diagnostics import Diagnostic, Location
 from stackc.model.base import Toolkit
@@ -81,3 +82,15 @@ class Scan:
             if each == folder or self.tree.resolve(each + linked) == path
         )
         return next(found, None)
+
+
+def python_package(name: str, project: str) -> Callable[[Scan], None]:
+    """Return the reader of a component that is a project of pip's."""
+
+    def read(scan: Scan) -> None:
+        for each in (each for each in scan.environments if project in each.packages):
+            version = versions.normalise(name, each.packages[project].partition("+")[0])
+            folder = f"{each.folders[project]}/{project.replace('-', '_')}"
+            scan.software.setdefault(name, Software(name, version, "system", each.prefix, folder))
+
+    return read

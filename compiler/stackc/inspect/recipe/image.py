@@ -54,11 +54,21 @@ class Software(Thing):
         written = self.written_version.value if self.written_version else ""
         if self.route == "base":
             return written or None
+        if self.is_git and (release := _release_at(self.name or "", written)):
+            return release
         known = BUILT_IN.of_all_components("recognise").get(self.name or "", {})
         written = re.sub(f"^{known.get('tag_prefix', '')}", "", written)
         # A commit such as 1234567 or 3abc would pass for a version.
         is_plausible = re.match(r"v?\d+\.\d|v\d+$", written) or "repository" in known
         return versions.normalise(self.name or "", written) if is_plausible else None
+
+
+def _release_at(name: str, commit: str) -> str | None:
+    if name not in BUILT_IN.component_names:
+        return None
+    patched = BUILT_IN.component(name).get("extension", {}).get("transports", ())
+    rows = (*BUILT_IN.releases(name), *patched)
+    return next((row["version"] for row in rows if row.get("ref") == commit), None)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -41,6 +41,7 @@ row:
       description: The release that the row is about.
     url: {use: catalog_rows/url}
     sha256: {use: common/sha256}
+    ref: {use: common/ref, description: Its commit or tag.}
     avoid: {use: common/line, description: Why `auto` passes it over.}
     os: {type: [string, array], items: {type: string}}
     arch: {enum: [x86_64, aarch64]}
@@ -52,6 +53,9 @@ row:
     openmpi5: {use: catalog_rows/version}
     aws_ofi_nccl: {use: catalog_rows/version}
     nccl: {use: catalog_rows/held}
+    nvshmem: {use: catalog_rows/version}
+    openmpi: {use: catalog_rows/version}
+    ucx: {use: catalog_rows/version}
     nccl_by_os: {type: object, additionalProperties: {use: catalog_rows/held}}
     nccl_by_variant: {use: catalog_rows/by_name}
     torch: {use: catalog_rows/version}
@@ -72,7 +76,7 @@ row:
     some_admit: {use: catalog_rows/versions}
     end_of_life: {type: boolean}
     deleted: {type: boolean}
-    # nccl_wheels
+    # nccl_wheels and nvshmem
     wheels:
       type: array
       items:
@@ -115,8 +119,9 @@ row:
     python: {use: catalog_rows/versions, minItems: 2, maxItems: 2}
     vision: {use: catalog_rows/version}
     audio: {use: catalog_rows/version}
-    # cmake, conda, intel_gpu and nvhpc
+    # cmake, conda, hpcx, intel_gpu and nvhpc
     installer_sha256: {use: catalog_rows/by_arch}
+    sha256_by_build: {type: object, additionalProperties: {use: common/sha256}}
     sha256_aarch64: {use: common/sha256}
     debs: {type: array, minItems: 1, items: {type: string, pattern: '^[a-z0-9][a-z0-9.+-]*$'}}
 by_subject:

@@ -68,6 +68,8 @@ target:
       type: object
       maxProperties: 1
       additionalProperties: {use: lock/pin}
+    images: {type: array, items: {use: lock/image}, description: The images that steps copy from.}
+    needs: {type: object, additionalProperties: {use: steps/requirement}, description: 'By requirement, the torch that its wheel asks for.'}
     git:
       type: array
       items:

@@ -1,13 +1,17 @@
 # What a component of one's own has beside the options of an archive and of a build from source.
+flag:
+  type: [string, number]
+  pattern: '^(?!.*\{\{)[^\x00-\x1f\x7f]+$'
+  errorHelp: write one flag an item, on one line and without `{{`
 flags:
   type: array
-  items:
-    type: [string, number]
-    pattern: '^(?!.*\{\{)[^\x00-\x1f\x7f]+$'
-    errorHelp: write one flag an item, on one line and without `{{`
+  items: {use: own/flag}
 roles:
   type: [array, string]
   items: {type: string}
+modules:
+  type: array
+  items: {type: string, pattern: '^[A-Za-z_][A-Za-z0-9_]*(\.[A-Za-z_][A-Za-z0-9_]*)*$', errorHelp: 'write a module''s name, such as `apex`'}
 inside:
   type: string
   pattern: '^(?!(.*/)?\.\.(/|$))[A-Za-z0-9._+][A-Za-z0-9._+/-]*$'
@@ -44,6 +48,8 @@ options:
     description: 'Under `build: make`, files to copy into its `bin` in place of `make install`.'
     type: array
     items: {use: own/inside}
+  config_settings: {use: steps/config_settings, description: 'Under `build: pip`, settings for the build backend.'}
+  imports: {use: own/modules, description: 'Under `build: pip`, modules that must import, or the build fails.'}
   build_env:
     use: spec/variables
     description: Variables for its build.

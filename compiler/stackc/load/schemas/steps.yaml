@@ -5,9 +5,19 @@ requirement:
   type: string
   pattern: '^[^\x00-\x1f\x7f-][^\x00-\x1f\x7f]*$'
   errorHelp: write one requirement an item, such as "numpy>=1.26"; options belong in a `pip` step
+config_settings:
+  type: object
+  propertyNames: {pattern: '^[^\s={}]+$', errorHelp: 'write a setting''s name, such as `--build-option`'}
+  additionalProperties:
+    use: own/flag
+    type: [string, number, boolean, array]
+    items: {use: own/flag}
+names:
+  type: array
+  items: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9._-]*$', errorHelp: write one name an item}
 step:
   type: object
-  errorHelp: 'write a step as `- run: COMMAND`, or with `copy`, `git` or `pip`'
+  errorHelp: 'write a step as `- run: COMMAND`, or with `copy`, `git`, `pip` or `repository`'
   additionalProperties: false
   properties:
     run:
@@ -15,12 +25,13 @@ step:
       pattern: '^[^\x00\r]+$'
       description: A script for `/bin/sh -e`, of one line or several.
     copy:
-      description: Copy a file, or what a folder holds, from the spec's folder.
+      description: Copy a file, or what a folder holds, from the spec's folder or from another image.
       type: object
       required: [from, to]
       additionalProperties: false
       properties:
-        from: {use: common/context_path, description: A file or folder in the spec's folder.}
+        from: {use: common/context_path, description: 'A file or folder in the spec''s folder, or an absolute path in `image`.'}
+        image: {type: string, description: The image to copy from.}
         to: {use: common/image_path, description: The path in the image; relative to `workdir`.}
         owner:
           description: '`user` or `user:group`, by name or number.'
@@ -53,14 +64,41 @@ step:
       properties:
         packages: {use: steps/requirements, description: Requirements.}
         requirements: {use: common/context_path, description: A requirements file in the spec's folder.}
+        lock: {use: common/context_path, description: 'In place of those two, a `uv.lock` or a `pylock.toml` in the spec''s folder.'}
+        extras: {use: steps/names, description: The lock's extras to install too.}
+        groups: {use: steps/names, description: The lock's dependency groups to install too.}
+        without: {use: steps/names, description: 'The lock''s packages to leave out, such as those that the base has.'}
+        workspace: {type: boolean, description: '`true` installs what every member of a `uv.lock` needs, not only its root.'}
         index: {use: common/url, description: The index to use in place of pip's default.}
         extra_index:
           use: common/url
           type: [string, array]
           items: {use: common/url}
           description: More indexes.
+        find_links:
+          description: Pages, or absolute folders in the image, that list wheels.
+          use: steps/link
+          type: [string, array]
+          items: {use: steps/link}
+        config_settings: {use: steps/config_settings, description: Settings for the build backend. A list repeats one.}
+        env: {use: spec/variables, description: Variables for this step alone.}
         no_deps: {type: boolean, description: Leave out the dependencies.}
         build_isolation: {type: boolean, description: '`false` builds against the packages that are installed.'}
+    repository:
+      description: Add a third party's signed package repository. In `setup`, it serves `packages` too.
+      type: object
+      required: [url, key]
+      additionalProperties: false
+      properties:
+        url: {use: common/url, description: 'Its folder: the one with `dists`, with `Packages` or with `repodata`.'}
+        suite:
+          description: For apt, the suite and its components, such as `noble main`. A flat repository has none.
+          type: string
+          pattern: '^[A-Za-z0-9][A-Za-z0-9._/+-]*( [A-Za-z0-9][A-Za-z0-9._/+-]*)+$'
+          errorHelp: write the suite and at least one component, such as `noble main`
+        key: {use: common/url, description: The URL of the key that signs it.}
+        key_sha256: {use: common/sha256, description: That key's checksum.}
+        packages: {use: spec/packages, description: What to install at once.}
     secrets:
       description: Names of build secrets, which the step reads from `/run/secrets/NAME`.
       type: [array, string]
@@ -74,6 +112,10 @@ step:
       use: common/image_path
       type: [array, string]
       items: {use: common/image_path}
+link:
+  type: string
+  pattern: '^(https?://|/)[^\s''"`\\{}|<>]*$'
+  errorHelp: write an http or https URL, or an absolute folder
 secret:
   type: string
   pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]*$'

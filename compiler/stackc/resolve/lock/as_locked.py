@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stackc.catalog import Catalog
 from stackc.diagnostics import RefusedError, error
-from stackc.load.base import identify_base
+from stackc.load.base import identify_base, with_additions
 from stackc.load.own import catalog_for
 from stackc.load.targets import Target
 from stackc.model.base import BaseRequest
@@ -49,6 +49,7 @@ def locked_target(target: Target) -> Target:
     lock = {NO_HOST: replace(entry, components=pins)}
     catalog = catalog_for(requests, target.catalog)
     base = target.base if target.parent else identify_base(wanted, catalog, entry.arch)
+    base = base if target.parent else with_additions(base, requests)
     return replace(
         target, spec=spec, host=None, in_list=False, base=base, lock=lock, catalog=catalog
     )

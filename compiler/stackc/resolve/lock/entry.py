@@ -57,7 +57,11 @@ def _runtime_pin(base: Base) -> BasePin:
 
 def carry_over(old: TargetLock, new: TargetLock, *, keep_archs: bool) -> TargetLock:
     """What was looked up online stays for as long as its name does."""
-    digests = {pin.image: pin.digest for pin in (old.runtime_base, old.base) if pin and pin.digest}
+    digests = {
+        pin.image: pin.digest
+        for pin in (*old.images, old.runtime_base, old.base)
+        if pin and pin.digest
+    }
     commits = {(pin.url, pin.ref): pin.commit for pin in old.git}
     runtime = new.runtime_base
     if (
@@ -71,6 +75,7 @@ def carry_over(old: TargetLock, new: TargetLock, *, keep_archs: bool) -> TargetL
         new,
         base=replace(new.base, digest=digests.get(new.base.image)),
         runtime_base=runtime and replace(runtime, digest=digests.get(runtime.image)),
+        images=tuple(replace(pin, digest=digests.get(pin.image)) for pin in new.images),
         git=tuple(replace(p, commit=p.commit or commits.get((p.url, p.ref))) for p in new.git),
     )
 
@@ -98,6 +103,8 @@ def pins_of(
         gpu_archs=gpu_archs if compiles_for_gpus else (),
         gpus=fact_text(target.host, "gpus") if compiles_for_gpus and not spec.gpu_archs else None,
         components={name: pin(each) for name, each in components.items() if not each.is_inherited},
+        images=tuple(BasePin(str(image)) for image in spec.contents.images),
+        needs={wanted.text: need.text for wanted, need in spec.contents.needs},
         git=tuple(
             GitPin(url, ref, ref if _COMMIT.fullmatch(ref or "") else None)
             for url, ref in dict.fromkeys(

@@ -44,6 +44,7 @@ def _flat(pins: TargetLock, in_detail: set[str]) -> dict[str, str | None]:
             found |= {f"{name} {key}": value for key, value in _details(pin).items()}
     for name, pin in pins.built_against.items():
         found["built against"] = f"{name} {pin.version}"
+    found |= {pin.image: pin.digest or "(no digest)" for pin in pins.images}
     for git in pins.git:
         found[f"{git.url} at {git.ref or 'HEAD'}"] = git.commit or "(no commit)"
     return found

@@ -81,3 +81,5 @@ def other_changes(target: Target, old: TargetLock, new: TargetLock) -> Iterator[
     ):
         state = "is not in it" if (url, ref) in after else "is no longer in the spec"
         yield f"the checkout of {url} at {ref or 'HEAD'} {state}", document["steps"].location
+    for image in sorted({pin.image for pin in old.images} ^ {pin.image for pin in new.images}):
+        yield f"the copy from {image} has been added or removed", document["steps"].location

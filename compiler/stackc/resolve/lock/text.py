@@ -39,6 +39,7 @@ def without_basis(pins: TargetLock) -> TargetLock:
     return replace(
         pins,
         gpus=None,
+        needs={},
         components={name: bare(pin) for name, pin in pins.components.items()},
         built_against={name: bare(pin) for name, pin in pins.built_against.items()},
     )

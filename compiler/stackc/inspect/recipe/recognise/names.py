@@ -59,4 +59,4 @@ def _version_part(component: str, rest: Text) -> Text | None:
         return rest.find(_OFED_VERSION)
     if component == "conda":
         return None  # The component's version is micromamba's, and these are other installers.
-    return rest.find(r"^([\d.]+)-1\+cuda") or rest
+    return rest.find(r"^(v?[\d.]+)-(?:1\+cuda|gcc-)") or rest

@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 
 from stackc.inspect.recipe.command import Command
 from stackc.inspect.recipe.image import ContextCopy, Image, Package, Requirements, Software, Unread
-from stackc.inspect.recipe.recognise.archs import torch_archs
+from stackc.inspect.recipe.recognise.archs import extension_archs
 from stackc.inspect.recipe.recognise.builds import build
 from stackc.inspect.recipe.recognise.git import add_clone
 from stackc.inspect.recipe.text import Text
@@ -53,7 +53,7 @@ def recognise(command: Command, image: Image) -> list[Software]:
         _note_extensions(inner, image)
         return _pip_install(inner, names, image)
     elif _PIP.fullmatch(inner.name) and action == "download":
-        return _nccl_wheels(inner, names, image)
+        return _unpacked_wheels(inner, names, image)
     elif _PIP.fullmatch(inner.name) and action == "uninstall" and command.is_certain:
         for name in names:
             _forget(canonicalize_name(name.value), image)
@@ -115,20 +115,22 @@ def _pip_install(command: Command, words: list[Text], image: Image) -> list[Soft
     return found
 
 
-def _nccl_wheels(command: Command, words: list[Text], image: Image) -> list[Software]:
-    """NVIDIA's wheel is downloaded, and not installed, in order to be unpacked as the NCCL."""
+def _unpacked_wheels(command: Command, words: list[Text], image: Image) -> list[Software]:
+    """NVIDIA's wheel is downloaded, and not installed, in order to be unpacked as the library."""
     found = []
     for word in words:
-        if version := word.find(r"^nvidia[-_]nccl[-_]cu\d+==(\d+\.\d+\.\d+)"):
-            nccl = Software(at=word, name="nccl", written_version=version, route="wheel")
-            nccl.paths = frozenset(["/usr/local/nccl"])
-            found.append(image.install(nccl, word, is_certain=command.is_certain))
+        match = re.match(r"nvidia[-_](nccl|nvshmem)[-_]cu\d+==(\d+\.\d+\.\d+)", word.value)
+        if match:
+            version = word.group(match, 2)
+            software = Software(at=word, name=match[1], written_version=version, route="wheel")
+            software.paths = frozenset([f"/usr/local/{match[1]}"])
+            found.append(image.install(software, word, is_certain=command.is_certain))
     return found
 
 
 def _note_extensions(command: Command, image: Image) -> None:
     """Whatever pip compiles against torch is for these."""
-    if archs := torch_archs(command.variables.get("TORCH_CUDA_ARCH_LIST", Text())):
+    for archs in filter(None, extension_archs(command)):
         extensions = Software(at=command.words[0], archs=archs, paths=_site_packages(command))
         extensions.route = "repository"
         image.install(extensions, command.words[0])

@@ -1,0 +1,2 @@
+- {version: "2.1.0", ref: dd758caf451848bd150e1046af3d0a73e5fff38d, avoid: it has no tag}
+- {version: "1.2.1", ref: 9af0e0d0e74f3577af1979c9b9e1ac2cad0104ee}

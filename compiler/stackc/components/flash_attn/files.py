@@ -1,0 +1,3 @@
+from stackc.inspect.image.found import python_package
+
+read = python_package("flash_attn", "flash-attn")

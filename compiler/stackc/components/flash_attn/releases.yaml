@@ -1,0 +1,3 @@
+- {version: "2.8.3"}
+- {version: "2.8.1"}
+- {version: "2.7.4.post1"}

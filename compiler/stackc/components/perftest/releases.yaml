@@ -1,0 +1,2 @@
+- {version: "26.04.17", ref: 720b61082454e189b1f21835ec175536a944afc3}
+- {version: "25.10.0", ref: 8a1d3d7234add23fe006b2ff51d650ff022077a8}

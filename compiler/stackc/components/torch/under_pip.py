@@ -1,0 +1,74 @@
+"""Well-known extensions of torch that a spec leaves to plain pip."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from stackc.catalog import Catalog, Row
+from stackc.diagnostics import Diagnostic, Location, warning
+from stackc.model.steps import Pip, Requirement
+from stackc.resolve.context import Context
+
+_REPOSITORY = re.compile(r"git\+\S*/([\w-]+?)(?:\.git)?/?(?:[@#]\S*)?$")
+
+
+def under_pip(context: Context) -> Iterator[Diagnostic]:
+    """Report a well-known extension that pip would not build for this stack."""
+    contents = context.spec.contents
+    steps = (step.action for step in contents.steps if isinstance(step.action, Pip))
+    stated = {setting.name for setting in (*contents.env, *contents.build_env)}
+    for pip in (Pip(contents.pip), *steps) if "torch" not in context.base.provides else ():
+        variables = stated | {setting.name for setting in pip.env}
+        for wanted in pip.packages + (pip.lock.built if pip.lock else pip.listed):
+            name, data = _extension(_name_in(wanted), context.catalog)
+            if (
+                name
+                and name not in context.resolved
+                and not pip.find_links
+                and ".whl" not in wanted.text
+            ):
+                yield from _report(name, data, not pip.build_isolation, variables, wanted.location)
+    for own, component in context.resolved.items():
+        options = component.options
+        if options.get("build") == "pip" and not component.is_inherited:
+            name, data = _extension(_name_in_url(options.get("git", "")) or own, context.catalog)
+            variables = stated | {*options.get("build_env", ())}
+            if name:
+                yield from _report(
+                    name, data, "torch" in component.wiring, variables, component.location
+                )
+
+
+def _name_in_url(url: str) -> str:
+    match = _REPOSITORY.search(f"git+{url}")
+    return match[1] if match else ""
+
+
+def _name_in(wanted: Requirement) -> str:
+    match = _REPOSITORY.search(wanted.text)
+    is_meta = wanted.project == "transformer-engine" and "pytorch" not in wanted.text
+    return match[1] if match else "" if is_meta else wanted.project
+
+
+def _extension(name: str, catalog: Catalog) -> tuple[str, Row]:
+    """Return its name, and how to build it if it is a component."""
+    if re.fullmatch(catalog.component("torch")["other_extensions"], name, re.IGNORECASE):
+        return name, {}
+    for own, data in catalog.of_all_components("extension").items():
+        known = catalog.component(own)["recognise"]
+        if re.fullmatch(f"{own}|{known['pip']}|{known['archive']}", name, re.IGNORECASE):
+            return own, data
+    return "", {}
+
+
+def _report(
+    name: str, data: Row, sees_torch: bool, variables: Collection[str], at: Location
+) -> Iterator[Diagnostic]:
+    fix = f"write `{name}: auto` under `components`"
+    if not data:
+        fix = "make it a component with `build: pip` and `needs: [torch]`"
+    if not sees_torch:
+        message = f"pip builds {name} in isolation, where the stack's torch is out of sight"
+        yield warning("pip-extension", message, at, help=fix)
+    elif missing := [each for each in data.get("env", ()) if each not in variables]:
+        message = f"without {' and '.join(missing)}, {name} {data['otherwise']}"
+        yield warning("pip-extension", message, at, help=fix)

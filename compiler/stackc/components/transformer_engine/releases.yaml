@@ -1,0 +1,13 @@
+- {version: "2.21.0"}
+- {version: "2.20.2"}
+- {version: "2.19.0"}
+- {version: "2.18.0"}
+- {version: "2.17.1"}
+- {version: "2.16.1"}
+- {version: "2.15.0"}
+- {version: "2.14.1"}
+- {version: "2.13.0"}
+- {version: "2.12.0"}
+- {version: "2.11.0"}
+- {version: "2.10.0"}
+- {version: "2.9.0"}

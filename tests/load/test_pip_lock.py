@@ -1,0 +1,166 @@
+"""What the rules learn from a uv.lock, a pylock.toml, and the wheels of requirements."""
+
+from pathlib import Path
+
+import pytest
+
+from stackc import compile_spec
+from tests.support.gitops import locked, messages, save_site, save_spec
+from tests.support.python_stacks import make_wheel
+from tests.support.verdicts import judged
+
+WHEEL = 'wheels = [{ url = "https://example.org/a.whl", hash = "sha256:00" }]'
+INDEX = 'source = { registry = "https://example.org/simple" }'
+UV_LOCK = f"""version = 1
+requires-python = ">=3.11"
+
+[[package]]
+name = "app"
+version = "1"
+source = {{ editable = "." }}
+dependencies = [{{ name = "vision" }}, {{ name = "colorama", marker = "sys_platform == 'win32'" }}]
+
+[package.optional-dependencies]
+gpu = [{{ name = "flash-attn" }}]
+
+[package.dev-dependencies]
+dev = [{{ name = "colorama" }}]
+
+[[package]]
+name = "colorama"
+version = "0.4.6"
+{INDEX}
+{WHEEL}
+
+[[package]]
+name = "flash-attn"
+version = "2.8.3"
+{INDEX}
+
+[[package]]
+name = "torch"
+version = "2.9.1"
+{INDEX}
+{WHEEL}
+
+[[package]]
+name = "torch"
+version = "2.9.1+cu130"
+{INDEX}
+{WHEEL}
+
+[[package]]
+name = "vision"
+version = "1"
+{INDEX}
+dependencies = [
+    {{ name = "torch", version = "2.9.1", marker = "extra != 'extra-3-app-gpu'" }},
+    {{ name = "torch", version = "2.9.1+cu130", marker = "extra == 'extra-3-app-gpu'" }},
+]
+{WHEEL}
+"""
+PYLOCK = f"""lock-version = "1.0"
+[[packages]]
+name = "app"
+directory = {{ path = "." }}
+[[packages]]
+name = "torch"
+version = "2.9.1+cu130"
+marker = "platform_machine == 'x86_64'"
+{WHEEL}
+"""
+CUDA_13 = "nvidia/cuda:13.0.2-devel-ubuntu24.04"
+
+
+@pytest.fixture
+def spec(write):
+    def make(text=UV_LOCK, name="uv.lock", step=None, **keys):
+        write(name, text)
+        write("pyproject.toml", "")
+        save_spec(steps=[{"pip": {"lock": name, **(step or {})}}], **keys)
+        return Path("app.yaml")
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("step", "pins"),
+    [
+        ({}, ["torch==2.9.1", "vision==1"]),
+        ({"groups": ["dev"], "without": ["Torch"]}, ["colorama==0.4.6", "vision==1"]),
+        ({"extras": ["GPU"]}, ["flash-attn==2.8.3", "torch==2.9.1+cu130", "vision==1"]),
+    ],
+)
+def test_the_pins_are_those_of_the_chosen_extras_and_groups(spec, step, pins):
+    assert [each.text for each in judged(spec(step=step)).stack.inventory.pip] == pins
+
+
+def test_a_pin_is_judged_at_its_line(stackc, spec):
+    spec(PYLOCK, "pylock.toml", host={"gpus": ["A100"], "driver": "550.54.15"})
+    done = stackc("check", "app.yaml")
+    assert "error[driver-too-old]" in done.err and "pylock.toml:6:1" in done.err
+
+
+def test_an_extension_without_a_wheel_needs_its_component(stackc, spec):
+    spec(step={"extras": ["gpu"]}, base=CUDA_13)
+    assert stackc("check", "app.yaml", "--json").codes("warning") == ["pip-extension"]
+    spec(step={"extras": ["gpu"]}, base=CUDA_13, components={"flash_attn": "auto"})
+    assert stackc("check", "app.yaml", "--json").codes("error", "warning") == []
+    assert "torch==2.9.1+cu130" in compile_spec("app.yaml").text
+
+
+def test_torch_and_python_follow_the_lock(stackc, spec):
+    base = "nvidia/cuda:12.8.1-devel-ubuntu22.04"
+    chosen = judged(spec(base=base, components={"torch": "auto"})).stack.components
+    assert (chosen["torch"].version, chosen["torch"].repository) == ("2.9.1", None)
+    assert chosen["python"].version != "3.10"
+    spec(base=base, components={"torch": "2.8.0", "python": "3.10"})
+    assert {*stackc("check", "app.yaml", "--json").codes("error")} == {
+        "python-version",
+        "torch-replaced",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "step", "said"),
+    [
+        ("<<<<<<< HEAD\n" + UV_LOCK, "uv.lock", {}, "line 1"),
+        (UV_LOCK.replace("version = 1\n", "version = 2\n"), "uv.lock", {}, "format 2"),
+        (
+            UV_LOCK.replace('name = "colorama"\n', 'name = "c"\n'),
+            "uv.lock",
+            {"groups": ["dev"]},
+            "lacks 'colorama'",
+        ),
+        (UV_LOCK.replace("win32'", "win32"), "uv.lock", {}, "not a sound lock"),
+        ("", "pylock.toml", {}, "lacks 'lock-version'"),
+        (UV_LOCK, "poetry.lock", {}, "not named like a lock"),
+        (UV_LOCK, "uv.lock", {"extras": ["cpu"]}, "its extras are gpu"),
+        (UV_LOCK, "uv.lock", {"packages": ["a"]}, "no effect beside `lock`"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_lock_is_refused_with_its_cause(stackc, spec, text, name, step, said):
+    done = stackc("check", spec(text, name, step))
+    assert done.status == 2 and said in done.err
+
+
+def test_a_wheel_that_needs_another_torch_moves_auto_or_is_reported(stackc, web, monkeypatch):
+    monkeypatch.setenv("PIP_CONFIG_FILE", "/dev/null")
+    monkeypatch.delenv("PIP_EXTRA_INDEX_URL", raising=False)
+    make_wheel(web.root, "server", "1.0", requires=["torch==2.9.1", "torch==1.0; os_name == 'nt'"])
+    save_site(mirrors={"pip_index": web.url})
+
+    def lock(torch, *options):
+        base = f"{CUDA_13}@sha256:{'a' * 64}"
+        save_spec(base=base, components={"torch": torch}, pip=["server==1.0", "absent"])
+        return stackc("lock", "app.yaml", "--site", "site.yaml", "--json", *options)
+
+    assert "`absent`" in messages(lock("auto", "--online"), "lookup-skipped")[0]
+    assert locked()["components"]["torch"]["version"] == "2.9.1"
+    web.requests.clear()
+    assert lock("auto", "--locked").status == 0
+    assert messages(lock("2.13.0"), "torch-replaced") == [
+        "`server==1.0` needs torch==2.9.1, and the stack has 2.13.0"
+    ]
+    assert not web.requests
