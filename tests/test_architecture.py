@@ -49,8 +49,9 @@ ALLOWED = {
     "plan/links.py": ({"cuda", "nvidia"}, "the driver's libraries, which no build has"),
     "job/container.py": ({"nccl"}, "the variables that a cloud's script sets"),
     "job/slurm.py": ({"pmix"}, "Slurm's name for its plugin"),
-    "job/kubernetes.py": ({"sshd"}, "what the MPI operator's workers run"),
-    "job/fit.py": ({"sshd"}, "what the MPI operator's workers run"),
+    "job/kubernetes/mpijob.py": ({"sshd"}, "what the MPI operator's workers run"),
+    "job/kubernetes/checks.py": ({"sshd"}, "what the MPI operator's workers run"),
+    "job/kubernetes/indexed.py": ({"torch"}, "Trainer's name for a policy"),
 }
 
 

@@ -41,7 +41,7 @@ if name == "srun":
     record()
     pyxis = ["--container-image", "--container-mounts", "--container-workdir"]
     slurm = ["--mpi", "--ntasks", "--ntasks-per-node", "--cpus-per-task", "--export"]
-    flags, command = split([], [*pyxis, *slurm, "--kill-on-bad-exit"])
+    flags, command = split([], [*pyxis, *slurm, "--kill-on-bad-exit", "--cpu-bind"])
     if flags.get("--container-image", "/")[0] not in "/.":
         sys.exit("pyxis: no such image in the registry")
     total = flags.get("--ntasks", os.environ["SLURM_NTASKS"])
@@ -49,7 +49,7 @@ if name == "srun":
     run_tasks(command, total, per_node, "SLURM_PROCID", "SLURM_LOCALID")
 elif name == "mpiexec":
     record()
-    flags, command = split(["--envall"], ["-n", "-ppn"])
+    flags, command = split(["--envall"], ["-n", "-ppn", "--cpu-bind", "--depth"])
     run_tasks(command, flags["-n"], flags["-ppn"], "PALS_RANKID", "PALS_LOCAL_RANKID")
 elif name in ("apptainer", "singularity"):
     record()

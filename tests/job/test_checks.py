@@ -122,7 +122,7 @@ def test_a_batch_file_beside_the_spec_is_judged(stackc, write, flag):
 )
 def test_only_a_choice_of_transport_lifts_mpis_guard(stackc, write, job, is_guarded):
     path = spec(write, components={"ucx": "auto", "openmpi": "auto"}, job=job)
-    script = stackc("job", path, "--scheduler", "pbs", "--", "program").out
+    script = stackc("job", path, "--scheduler", "pbs", "--nodes", 2, "--", "program").out
     assert "NCCL_NET=IB" in script
     assert ("OMPI_MCA_pml=ucx" in script) == is_guarded
 
@@ -134,7 +134,7 @@ def test_only_a_choice_of_transport_lifts_mpis_guard(stackc, write, job, is_guar
         (["DEBUG=1", "python"], "`job.env`"),
         (["train.py"], "write `python3` before it"),
         (["mpirun", "-np", "2", "program"], "`job.flags.srun`"),
-        (["python3", "-m", "torch.distributed.run", "t.py"], "would run 2 times"),
+        (["sh", "-c", "cd /app; python3 -m torch.distributed.run t.py"], "would run 2 times"),
         (["./train.py"], None),
         (["/opt/my app/run"], None),
         (["python3", "-m"], None),
@@ -173,9 +173,9 @@ def test_a_waiver_covers_a_jobs_own_diagnostics(stackc, write):
     ("keys", "arguments", "said"),
     [
         ({"job": {"mounts": ["$HOME"]}}, PODS, "error[job-bind]"),
-        ({}, PODS, "warning[tcp-fallback]: the workers ask for no RDMA device"),
+        ({"job": {"nodes": 2}}, PODS, "warning[tcp-fallback]: the workers ask for no RDMA device"),
         ({"host": {"efa": "1.49.0"}}, PODS, "one EFA device"),
-        ({"fabric": "none", "host": EFA}, SLURM, "warning[tcp-fallback]"),
+        ({"fabric": "none", "host": EFA}, [*SLURM, "--nodes", 2], "warning[tcp-fallback]"),
         ({}, [*SLURM, "--gpus-per-node", 4], "error[job-resources]"),
         ({"host": INFINIBAND | {"pmix": "none"}}, SLURM, "error[job-launcher]: srun starts"),
         ({"host": INFINIBAND | {"openmpi": "4.0.1"}}, ["--scheduler", "pbs"], "equal versions"),

@@ -101,7 +101,7 @@ def test_an_instance_type_brings_its_mounts_and_variables(
     run = Run(
         text.replace("/usr/local/gib/scripts", str(tmp_path)),
         tmp_path,
-        programs={"ibv_devinfo": "true"},
+        programs={"ibv_devinfo": "echo PORT_ACTIVE"},
     )
     env = run.calls("program")[0]["env"]
     assert env[variable].endswith(value) and env["NCCL_DEBUG"] == "INFO"

@@ -6,7 +6,8 @@ from stackc import pipeline
 from stackc.diagnostics import Diagnostic, InputError, error, has_error, note, unique
 from stackc.formats import Format
 from stackc.job.fit import check_fit
-from stackc.job.model import make_job
+from stackc.job.ignored import check_ignored
+from stackc.job.make import make_job
 from stackc.job.needs import with_needs
 from stackc.job.schedulers import SCHEDULERS
 from stackc.job.smoke import as_smoke_test
@@ -24,16 +25,21 @@ class WrittenJob:
 
 
 def write_job(
-    target: Target, scheduler: str | None, runtime: str | None, *, smoke: bool
+    target: Target, scheduler: str | None, runtime: str | None, kind: str | None, *, smoke: bool
 ) -> WrittenJob:
     """Raises `InputError`."""
-    scheduler = scheduler or _scheduler_of(target)
+    if kind and scheduler not in (None, "kubernetes"):
+        message = f"--kind is for Kubernetes, not for {scheduler}"
+        raise InputError([error("usage", message, help="leave out one of the two")])
+    scheduler = "kubernetes" if kind else scheduler or _scheduler_of(target)
     writer = SCHEDULERS[scheduler]
     runtime, diagnostics = _runtime(target, scheduler, runtime)
     verdict = pipeline.judge(target, [_FORMATS.get(runtime, "docker")])
     if verdict.stack is None:
         return WrittenJob(None, verdict.diagnostics)
-    job = make_job(verdict.stack, read_job_settings(target.spec, target.host))
+    settings = read_job_settings(target.spec, target.host)
+    kind = (kind or settings.kubernetes.kind) if scheduler == "kubernetes" else ""
+    job = make_job(verdict.stack, settings, kind)
     if smoke:
         job, found_for_smoke = as_smoke_test(job)
         diagnostics += found_for_smoke
@@ -43,6 +49,7 @@ def write_job(
         fix = "give it after `--` or in the spec's `job.command`, or use --smoke"
         raise InputError([error("usage", "the job has no command", help=fix)])
     diagnostics += [*check_fit(job, scheduler, writer.starter), *writer.check(job)]
+    diagnostics += check_ignored(job, scheduler, runtime)
     waivers = target.spec.document["waive"].entries
     # The verdict takes a waiver for idle that only the scheduler's checks need.
     used = {(waivers[d.code].key_location,) for d in diagnostics if d.code in waivers}

@@ -12,7 +12,8 @@ from stackc.diagnostics import Diagnostic, InputError, error, has_error, warning
 from stackc.formats import MARK
 from stackc.job.binds import check_binds
 from stackc.job.fabric import check_fabric_support
-from stackc.job.model import Launcher, make_job
+from stackc.job.make import make_job
+from stackc.job.model import Launcher
 from stackc.job.module import wrappers_folder, write_modulefile, write_wrapper
 from stackc.job.needs import with_needs
 from stackc.load.job import read_job_settings
@@ -54,10 +55,10 @@ def make_module(target: Target, out: Path, runtime: str | None, image: Path | No
     if not (stack := verdict.stack) or has_error(verdict.diagnostics):
         return Module(list(verdict.diagnostics))
     # The user's own srun starts each rank.
-    wanted = replace(
-        read_job_settings(target.spec, target.host), launcher=Launcher.name, command=()
-    )
-    job, unmet = with_needs(make_job(stack, replace(wanted, edf=False)), "slurm", runtime)
+    wanted = replace(read_job_settings(target.spec, target.host), nodes=None, edf=False)
+    wanted = replace(wanted, launcher=Launcher.name, command=(), invocation=())
+    job, unmet = with_needs(make_job(stack, wanted), "slurm", runtime)
+    job = replace(job, cpus_per_rank=None, settings=replace(job.settings, cpus_per_rank=None))
     path = (image or Path(stack.sqsh if runtime == "enroot" else stack.sif)).absolute()
     found = [
         *unmet,

@@ -32,3 +32,5 @@ roles:
   verbs: {title: the verbs libraries, lacks_headers: true, one_per_image: true}
 # What `--with-NAME` in `configure` refers to.
 configure_flags: {ucx: ucx, ofi: libfabric, libfabric: libfabric, gdrcopy: gdrcopy, verbs: verbs}
+# What starts the ranks in a pod of several, where there is no mpirun and the job names no launcher.
+pod_launcher: torchrun

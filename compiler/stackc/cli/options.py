@@ -100,10 +100,15 @@ def as_locked_option(command: _Command) -> _Command:
     return _option("--as-locked", is_flag=True, help=text)(command)
 
 
+def json_option(command: _Command) -> _Command:
+    text = "Print the result and the diagnostics as JSON on standard output."
+    return _option("--json", is_flag=True, help=text)(command)
+
+
 def report_options(command: _Command) -> _Command:
     """For every command whose result is diagnostics. `report` follows them."""
     for option in (
-        _option("--json", is_flag=True, help="Print the diagnostics as JSON on standard output."),
+        json_option,
         _option("--github", is_flag=True, help="Also print them as GitHub Actions annotations."),
         _option("--strict", is_flag=True, help="Fail on warnings too."),
     ):

@@ -79,7 +79,7 @@ def environment_lines(job: Job, runtime: str) -> list[str]:
     lines = []
     if job.needs_rendezvous:
         lines += ["# Packages in ~/.local would hide the image's.", "export PYTHONNOUSERSITE=1"]
-    lines += container.exports(job)
+    lines += container.environment(job)
     if runtime == "apptainer" and job.mpi and not job.launcher.starts_ranks:
         lines += [
             "# Ranks in user namespaces of their own cannot read each other's memory.",

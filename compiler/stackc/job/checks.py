@@ -4,7 +4,8 @@ from stackc import products
 from stackc.diagnostics import Diagnostic, InputError, error
 from stackc.job.binds import check_binds
 from stackc.job.fabric import check_tcp_settings
-from stackc.job.model import Job, make_job
+from stackc.job.make import make_job
+from stackc.job.model import Job
 from stackc.load.job import read_job_settings
 from stackc.model.host import the_host
 from stackc.model.spec import Spec

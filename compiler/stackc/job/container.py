@@ -23,6 +23,8 @@ _READ_BY_LAUNCHERS = re.compile(
 def variables(job: Job) -> list[Setting]:
     """All that the job sets, with the user's own last."""
     found = fabric_variables(job)
+    if job.threads and "OMP_NUM_THREADS" not in job.own_variables:
+        found["OMP_NUM_THREADS"] = str(job.threads)
     proxy, no_proxy = job.settings.proxy, job.settings.no_proxy
     proxies = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": no_proxy}
     found |= {name: text for name, text in proxies.items() if text}
@@ -31,6 +33,10 @@ def variables(job: Job) -> list[Setting]:
 
 def exports(job: Job) -> list[str]:
     return [f"export {s.name}={quoting.expanding(s.value)}" for s in variables(job)]
+
+
+def environment(job: Job) -> list[str]:
+    return [*job.needs.container_lines, *exports(job)]
 
 
 def read_profiles(job: Job) -> list[str]:
@@ -53,12 +59,16 @@ def change_folder(job: Job) -> list[str]:
 def node_check(job: Job) -> list[str]:
     """What runs once on each node before the program."""
     mode = job.settings.verify
-    lines = device_probe(job)
+    lines = [*job.needs.check_lines, *device_probe(job)]
     if mode != "skip":
         ending = {"breakage": "", "strict": " --strict", "warn": " || true"}[mode]
+        # As variables, since an older image's script refuses a flag that it does not know.
+        told = "STACKC_GPUS=yes " * bool(job.platform) + "STACKC_FABRIC=no " * (
+            not job.needs_fabric
+        )
         lines += [
             f"check={SCRIPT}",
-            f'[ ! -f "$check" ] || /bin/sh "$check" --job{ending}',
+            f'[ ! -f "$check" ] || {told}/bin/sh "$check" --job{ending}',
         ]
     return lines
 

@@ -24,8 +24,10 @@ def device_probe(job: Job) -> list[str]:
         return []
     probe = job.guard.probe
     failure = f"{probe} finds no device, so the job would run over TCP"
+    wanted = job.guard.probe_prints
+    test = f"{probe} | grep -q {wanted}" if wanted else f"{probe} >/dev/null"
     return [
-        f"if command -v {probe.split()[0]} >/dev/null && ! {probe} >/dev/null; then",
+        f"if command -v {probe.split()[0]} >/dev/null && ! {test}; then",
         f'    echo "$(uname -n): {failure}" >&2',
         "    exit 1",
         "fi",

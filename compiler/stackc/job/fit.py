@@ -7,20 +7,23 @@ from collections.abc import Iterator
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.job.fabric import check_fabric_support
 from stackc.job.model import Job
+from stackc.job.slurm import has_own_plugin_flag
+from stackc.load.launchers import find_launcher
 from stackc.model.steps import Script
-from stackc.model.value import Reference, parse_value
 from stackc.rules.case import not_judged
 
 _CODE = "job-launcher"
+_MPI_LAUNCHERS = ("mpirun", "mpiexec", "srun", "horovodrun")
 
 
 def check_fit(job: Job, scheduler: str, starter: str) -> Iterator[Diagnostic]:
     yield from check_fabric_support(job)
     yield from _check_program(job)
     yield from _check_second_launcher(job, starter)
-    if job.launcher.starts_ranks and [posixpath.basename(w) for w in job.command] == [
-        job.launcher.name
-    ]:
+    yield from _check_cores(job, scheduler)
+    if scheduler == "slurm":
+        yield from _check_ranks_meet(job)
+    if job.settings.invocation and not job.arguments:
         message = f"`{job.launcher.name}` has nothing to run"
         yield error(_CODE, message, job.settings.at("command"), help="name the script")
     yield from job.launcher.check(job, scheduler)
@@ -79,45 +82,45 @@ def _check_program(job: Job) -> Iterator[Diagnostic]:
 
 
 def _check_second_launcher(job: Job, starter: str) -> Iterator[Diagnostic]:
-    program, *rest = job.command
-    program = program.rpartition("/")[2]
-    if program.startswith("python") and rest[:1] == ["-m"] and rest[1:]:
-        program = rest[1]
-    listed = job.stack.catalog.of_all_components("launcher_modules")
-    modules = {m: owner for owner, own in listed.items() for m in own}
-    if job.ranks == 1 or program not in ("mpirun", "mpiexec", "srun", "horovodrun", *modules):
+    """Report a launcher that the job starts once for each rank."""
+    if job.ranks == 1 or job.settings.invocation:
         return
-    fix = f"give only the program; flags for {starter} go in `job.flags.{starter}`"
-    if program in modules:
-        own = job.stack.catalog.component(modules[program])["launcher"]
-        fix = f"give only the program, or start the command with `{own}`"
-    message = f"the job starts the ranks itself, so `{program}` would run {job.ranks} times"
-    yield warning(_CODE, message, job.settings.at("command"), help=fix)
+    lines = [job.command]
+    if posixpath.basename(job.command[0]) in ("sh", "bash") and job.command[2:]:
+        lines = [tuple(line.split()) for line in re.split(r"[;&|\n]|\bexec ", job.command[2])]
+    for words in filter(None, lines):
+        if found := find_launcher(words):
+            program, fix = found[0], f"start the command with `{' '.join(found[1])}`"
+            if job.tasks_per_node == 1:
+                continue  # Once on each node is right, and the script may tell it the rest.
+        elif (program := posixpath.basename(words[0])) in _MPI_LAUNCHERS:
+            fix = f"give only the program; flags for {starter} go in `job.flags.{starter}`"
+        else:
+            continue
+        message = f"the job starts the ranks itself, so `{program}` would run {job.ranks} times"
+        yield warning(_CODE, message, job.settings.at("command"), help=fix)
 
 
-def check_pods(job: Job) -> Iterator[Diagnostic]:
-    stack = job.stack
-    sshd = stack.find("ssh-server")
-    if sshd and not sshd.options.get("server", True):
-        message = "an MPIJob's workers run sshd, and the component installs only the client"
-        yield warning(_CODE, message, sshd.location, help="remove `server: false`")
-    elif lacks(job, "ssh-server", "openssh-server"):
-        yield missing_program(
-            job, "an MPIJob's workers run", "sshd", "add `sshd: auto` to `components`"
+def _check_ranks_meet(job: Job) -> Iterator[Diagnostic]:
+    """Without srun's plugin for its MPI, each rank takes itself for the whole job."""
+    is_told = job.settings.srun_mpi or has_own_plugin_flag(job)
+    if job.ranks > 1 and not (job.launcher.starts_ranks or is_told or job.runs_python or job.mpi):
+        message = (
+            f"the image is not known to hold an MPI, so unless the program reads RANK or srun's "
+            f"default suits its MPI, {job.ranks} single copies of it run"
         )
-    mpis, default = stack.catalog.providers("mpi"), stack.catalog.role("mpi")["default"]
-    if job.launcher.uses_mpirun and lacks(job, "mpi", *mpis):
-        yield missing_program(
-            job, "an MPIJob's launcher runs", "mpirun", f"add `{default}: auto` to `components`"
+        default = job.stack.catalog.role("mpi")["default"]
+        fix = (
+            f"name the base's MPI, as in `{default}: base`, or state `srun_mpi` in the host's `job`"
         )
-    if not stack.image.registry and "/" not in stack.image.repository:
-        message = f"the cluster will look for {stack.image} on Docker Hub"
-        yield note("job-resources", message, help="name the pushed image in the spec's `image`")
-    for mount in job.settings.mounts:
-        if any(isinstance(part, Reference) for part in parse_value(mount.source + mount.target)):
-            message = "no shell reads an MPIJob, so its mounts cannot refer to variables"
-            yield error("job-bind", message, mount.location, help="write the path out")
-    if any(re.search("[\ud800-\udfff]", argument) for argument in job.command):
-        message = "an MPIJob cannot hold an argument that is not UTF-8"
-        yield error(_CODE, message, help="re-encode it")
-    yield from job.fabric.check_pods(job) if job.fabric else ()
+        yield warning(_CODE, message, job.stack.base.location, help=fix)
+
+
+def _check_cores(job: Job, scheduler: str) -> Iterator[Diagnostic]:
+    host, settings = job.stack.host, job.settings
+    is_stated = settings.cpus_per_rank or (host and host.cores_per_node)
+    is_one_task = job.launcher.starts_ranks and job.cpus_per_rank
+    if scheduler != "kubernetes" and not is_stated and (is_one_task or not job.gpus_per_node):
+        message = "each rank gets one core, since it is not known how many a node has"
+        fix = "state `cores_per_node` in the host profile, or `job.cpus_per_rank`"
+        yield note("job-resources", message, help=fix)

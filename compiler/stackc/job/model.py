@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stackc import products, versions
 from stackc.diagnostics import Diagnostic, Location
-from stackc.model.hardware import GpuPlatform, all_platforms
+from stackc.job import quoting
+from stackc.model.hardware import GpuPlatform
 from stackc.model.inventory import Inventory
 from stackc.model.job import JobSettings
 from stackc.model.machine import Machine
@@ -25,6 +26,10 @@ class Needs(NamedTuple):
     srun: Sequence[str] = ()
     srun_mpi: str = ""
     host_lines: Sequence[str] = ()  # of the batch script, ahead of the container
+    container_lines: Sequence[str] = ()  # ahead of the job's variables
+    check_lines: Sequence[str] = ()  # once on each node
+    claims: Sequence[Mapping[str, Any]] = ()  # the pods' resource claims
+    manifests: Sequence[Mapping[str, Any]] = ()  # what Kubernetes must create beside the job
     profiles: Sequence[str] = ()  # bash scripts in the container, which set NCCL_ variables
     annotations: Mapping[str, str] = {}  # of an EDF, or of the pods
 
@@ -42,6 +47,8 @@ class Job:
     gpus_per_node: int
     platform: GpuPlatform | None  # None if it takes no GPUs
     fabric: "FabricGuard | None"  # None if there is none, or none that jobs are written for
+    cpus_per_rank: int | None = None
+    kind: str = ""  # on Kubernetes
     needs: Needs = field(default_factory=Needs)
 
     @property
@@ -71,7 +78,26 @@ class Job:
 
     @property
     def cpus_per_node(self) -> int | None:
-        return (self.settings.cpus_per_rank or 0) * self.ranks_per_node or None
+        return (self.cpus_per_rank or 0) * self.ranks_per_node or None
+
+    @property
+    def threads(self) -> int | None:
+        """The cores that each rank is bound to and fills. A GPU's mere share of a node is not."""
+        return self.settings.cpus_per_rank if self.platform else self.cpus_per_rank
+
+    @property
+    def starts_mpi(self) -> bool:
+        return self.kind in ("", "mpijob")
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """The command, without the words that start the launcher."""
+        return self.command[len(self.settings.invocation) :]
+
+    @property
+    def needs_fabric(self) -> bool:
+        """A spec that leaves `nodes` open is judged as if it had several."""
+        return self.settings.nodes != 1 and not self.settings.allow_tcp
 
     @property
     def mpi(self) -> "Mpi | None":
@@ -82,7 +108,7 @@ class Job:
     @property
     def guard(self) -> "FabricGuard | None":
         """The fabric, unless the job may run over TCP."""
-        is_held = self.fabric and not self.settings.allow_tcp and self.fabric.can_hold(self)
+        is_held = self.fabric and self.needs_fabric and self.fabric.can_hold(self)
         return self.fabric if is_held else None
 
     @property
@@ -90,12 +116,15 @@ class Job:
         return bool(self.platform and self.platform.has_collectives)
 
     @property
-    def needs_rendezvous(self) -> bool:
-        """Whether the program may look for RANK, MASTER_ADDR and the like."""
+    def runs_python(self) -> bool:
         program = self.command[0].rpartition("/")[2] if self.command else ""
         has_python = self.holds("python-environment", "python-package") or self.image.pip
-        is_python = bool(has_python) or program.startswith("python")
-        return self.launcher.starts_ranks or not self.mpi or is_python
+        return bool(has_python) or program.startswith("python")
+
+    @property
+    def needs_rendezvous(self) -> bool:
+        """Whether the program may look for RANK, MASTER_ADDR and the like."""
+        return self.launcher.starts_ranks or not (self.mpi and self.starts_mpi) or self.runs_python
 
     @property
     def own_variables(self) -> dict[str, Setting]:
@@ -129,12 +158,13 @@ class Job:
 
 
 class Launcher:
-    """What starts the ranks. A component's job.py may have one as `LAUNCHER`.
+    """What starts the ranks. A component's job.py may have some in `LAUNCHERS`.
 
     The base class is `launcher: mpi`, under which the scheduler starts each rank.
     """
 
     name = "mpi"
+    program = ""
     starts_ranks = False
     uses_mpirun = True  # in an MPIJob
     exported: tuple[str, ...] = ()  # what `rendezvous_lines` sets
@@ -154,7 +184,12 @@ class Launcher:
         ]
 
     def rendezvous_lines(self) -> list[str]:
+        """Return what follows the rendezvous, where `$nodes` has a line for each node."""
         return []
+
+    def invocation(self, job: Job) -> str:
+        """Return how to call it: as the command does, if it does."""
+        return quoting.join(job.settings.invocation) or self.program
 
     def pod_lines(self, job: Job) -> list[str]:
         """Return what a launcher pod runs first, if it does not use mpirun."""
@@ -190,8 +225,12 @@ class Mpi:
         """Return the flags that hand these variables on to the ranks."""
         return []
 
-    def placing(self, per_node: int) -> str:
+    def placing(self, job: Job, per_node: int, cores: int | None) -> str:
+        """Return mpiexec's flags for so many tasks on a node, each on so many cores or on all."""
         return f"-ppn {per_node}"
+
+    def placing_variables(self, cores: int | None) -> Variables:
+        return {}
 
     def mpirun_flags(
         self, job: Job, hostfile: str, names: Sequence[str], as_root: bool
@@ -212,6 +251,7 @@ class FabricGuard:
     name: str
     title: str
     probe: str  # a command that fails where the image's libraries find no device
+    probe_prints = ""  # if its status does not tell: what it prints for a usable device
     off: Mapping[str, str]  # by variable, a pattern of the values that turn the fabric off
     provider: str | None = None  # the one that MPI must use, where nothing else drives the fabric
 
@@ -247,28 +287,3 @@ class FabricGuard:
 def mpi_named(name: str) -> Mpi:
     mpi: Mpi = products.hook(f"components.{name}", "job.MPI")
     return mpi
-
-
-def make_job(stack: Stack, settings: JobSettings) -> Job:
-    host, platform = stack.host, stack.platform
-    gpus = 1 if platform and not (host and host.gpus == ()) else 0
-    for stated in (host and host.gpus_per_node, settings.gpus_per_node):
-        gpus = stated if isinstance(stated, int) else gpus
-    owners = (
-        {} if settings.launcher == Launcher.name else stack.catalog.of_all_components("launcher")
-    )
-    owner = next((name for name, launcher in owners.items() if launcher == settings.launcher), None)
-    platform = platform or next(p for p in all_platforms().values() if p.is_default)
-    return Job(
-        stack=stack,
-        name=stack.name,
-        settings=settings,
-        command=settings.command,
-        env=settings.env,
-        launcher=products.hook(f"components.{owner}", "job.LAUNCHER") if owner else Launcher(),
-        nodes=settings.nodes or 1,
-        ranks_per_node=settings.ranks_per_node or gpus or 1,
-        gpus_per_node=gpus,
-        platform=platform if gpus else None,
-        fabric=products.hook(f"fabrics.{stack.fabric.name}", "job.GUARD") if stack.fabric else None,
-    )

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from stackc.job import batch, container, quoting, slurm
 from stackc.job.model import Job
@@ -70,12 +71,20 @@ def write_wrapper(job: Job, command: str, image: str, runtime: str) -> str:
     if job.needs_rendezvous:
         lines += _rendezvous(job)
     lines += _enroot(job, image) if runtime == "enroot" else batch.apptainer(job, image)
-    start = [*batch.environment_lines(job, runtime), *container.read_profiles(job), 'exec "$@"']
+    start = [*_environment(job, runtime), *container.read_profiles(job), 'exec "$@"']
     if runtime == "enroot":
         start = ['cd "$STACKC_FOLDER" || exit 1', "unset STACKC_FOLDER", *start]
     lines += batch.script("start", "Inside the container: the job's environment.", start)
     lines += ["", f'exec "${{container[@]}}" /bin/sh -c "$start" sh {quoting.quote(command)} "$@"']
     return "\n".join(lines) + "\n"
+
+
+def _environment(job: Job, runtime: str) -> list[str]:
+    """Return the job's variables, with the guard only where the ranks are not on one node."""
+    unguarded = replace(job, settings=replace(job.settings, allow_tcp=True))
+    always = batch.environment_lines(unguarded, runtime)
+    guard = [f"    {line}" for line in container.exports(job) if line not in always]
+    return [*(guard and ['if [ "${SLURM_STEP_NUM_NODES:-}" != 1 ]; then', *guard, "fi"]), *always]
 
 
 def _rendezvous(job: Job) -> list[str]:

@@ -25,9 +25,9 @@ def _of_instance(job: Job, scheduler: str) -> Iterator[Needs | Diagnostic]:
     row = job.machine.instance if job.platform else {}
     for key in ("job", "pod" if scheduler == "kubernetes" else "batch"):
         given = dict(row.get(key, {}))
-        if lacks := given.pop("lacks", None):
+        if (lacks := given.pop("lacks", None)) and not job.settings.kubernetes.sidecars:
             message = f"a job on {row['version']} needs {lacks}, which stackc does not write"
-            fix = "add that by hand, and then waive `job-resources`"
+            fix = "add it under the host's `job.kubernetes.sidecars`"
             yield warning("job-resources", message, job.machine.at("instance_type"), help=fix)
         yield Needs(**given)
 
@@ -53,6 +53,10 @@ def _add(job: Job, needs: Needs, at: Location) -> Job:
         ),
         needs=Needs(
             host_lines=(*held.host_lines, *needs.host_lines),
+            container_lines=(*held.container_lines, *needs.container_lines),
+            check_lines=(*held.check_lines, *needs.check_lines),
+            claims=(*held.claims, *needs.claims),
+            manifests=(*held.manifests, *needs.manifests),
             profiles=(*held.profiles, *needs.profiles),
             annotations={**held.annotations, **needs.annotations},
         ),

@@ -32,9 +32,13 @@ def write_pbs(job: Job, runtime: str) -> str:
     passed = mpi.mpiexec_flags(["PATH", *container.rendezvous_names(job)])
     lines.append(f"mpiexec=({quoting.join(['mpiexec', *passed, *job.flags('mpiexec')])})")
 
+    cores = job.threads and job.threads * job.ranks_per_node // job.tasks_per_node
+    lines += (f"export {name}={text}" for name, text in mpi.placing_variables(cores).items())
+
     def start(per_node: int) -> str:
         total = '"$NNODES"' if per_node == 1 else f'"$((NNODES * {per_node}))"'
-        return f'"${{mpiexec[@]}}" -n {total} {mpi.placing(per_node)} "${{container[@]}}"'
+        placing = mpi.placing(job, per_node, cores)
+        return f'"${{mpiexec[@]}}" -n {total} {placing} "${{container[@]}}"'
 
     lines += batch.steps(job, runtime, mpi.rank_variables, start(1), start(job.tasks_per_node))
     return "\n".join(lines) + "\n"

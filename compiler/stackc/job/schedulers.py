@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from stackc.diagnostics import Diagnostic
-from stackc.job.fit import check_pods
-from stackc.job.kubernetes import write_mpijob
+from stackc.job.kubernetes.checks import check_pods
+from stackc.job.kubernetes.kinds import write_manifests
 from stackc.job.model import Job
 from stackc.job.pbs import write_pbs
 from stackc.job.slurm import write_slurm
@@ -22,5 +22,5 @@ class Scheduler:
 SCHEDULERS = {
     "slurm": Scheduler(write_slurm, ("apptainer", "enroot"), "srun"),
     "pbs": Scheduler(write_pbs, ("apptainer",), "mpiexec"),
-    "kubernetes": Scheduler(write_mpijob, ("kubernetes",), "mpirun", check_pods),
+    "kubernetes": Scheduler(write_manifests, ("kubernetes",), "mpirun", check_pods),
 }

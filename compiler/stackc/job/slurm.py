@@ -29,6 +29,8 @@ def write_slurm(job: Job, runtime: str) -> str:
     if job.cpus_per_node:
         # Since Slurm 22.05, srun does not take this from sbatch.
         flags.append(f"--cpus-per-task={job.cpus_per_node // job.tasks_per_node}")
+    if job.threads and not any("cpu-bind" in flag for flag in job.flags("srun")):
+        flags.append("--cpu-bind=cores")
     lines.append(f"srun=({quoting.join(['srun', *flags, *job.flags('srun')])})")
     once = '--mpi=none --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1'
     lines += batch.steps(
@@ -48,7 +50,8 @@ def has_own_plugin_flag(job: Job) -> bool:
 def plugin_variables(plugin: str | None) -> dict[str, str]:
     """Return what srun itself must see for its MPI plugin to serve the image."""
     is_pmix = plugin and plugin.startswith("pmix")
-    return {"PMIX_MCA_psec": "native", "PMIX_MCA_gds": "hash"} if is_pmix else {}
+    # A slurmd that is set up for pyxis may offer only `none`.
+    return {"PMIX_MCA_psec": "native,none", "PMIX_MCA_gds": "hash"} if is_pmix else {}
 
 
 def mpi_plugin(job: Job) -> str | None:

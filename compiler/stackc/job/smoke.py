@@ -45,7 +45,13 @@ def as_smoke_test(job: Job) -> tuple[Job, list[Diagnostic]]:
     env, found = (*(s for s in job.env if s.name not in {a.name for a in added}), *added), []
     least = str(min(job.ranks, 2))
     command = _all_reduce(job, least)
-    if not command:
+    if not command and not job.starts_mpi:
+        message = f"`{job.name}` is not known to hold a program for an all-reduce without MPI"
+        found.append(
+            warning("job-smoke", message, job.stack.base.location, help="use `--kind mpijob`")
+        )
+        command = ("/bin/sh", "-c", _UNTESTED)
+    elif not command:
         message = (
             f"`{job.name}` is not known to hold a program for an all-reduce: unless its mpicc "
             "works, the job only starts the ranks and checks the nodes"
@@ -63,7 +69,7 @@ def as_smoke_test(job: Job) -> tuple[Job, list[Diagnostic]]:
 def _all_reduce(job: Job, least: str) -> tuple[str, ...] | None:
     # An MPI from `packages` comes after the components were built, and may lack its compiler.
     mpi = job.image.find("mpi")
-    has_own_mpi = mpi is not None and mpi.route != "system"
+    has_own_mpi = mpi is not None and mpi.route != "system" and job.starts_mpi
     data = ((item, job.stack.catalog.component(item.name)) for item in job.image.items)
     offers = [(item, own["smoke"]) for item, own in data if "smoke" in own]
     for item, smoke in sorted(offers, key=lambda offer: offer[1]["rank"]):
@@ -72,7 +78,7 @@ def _all_reduce(job: Job, least: str) -> tuple[str, ...] | None:
                 return tuple(command)
         elif has_own_mpi and smoke.get("platform") in (None, job.platform and job.platform.name):
             return tuple(smoke["command"].split())
-    if job.mpi and any(wanted.project == "mpi4py" for wanted in job.image.pip):
+    if job.mpi and job.starts_mpi and any(wanted.project == "mpi4py" for wanted in job.image.pip):
         return ("python3", "-c", _MPI4PY.replace("LEAST", least))
     if has_own_mpi and _has_compiler(job.stack):
         return ("/bin/sh", "-c", f'{_C.replace("LEAST", least)}{_COMPILE} && "$folder/sum"\n')

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from stackc.catalog import BUILT_IN
 from stackc.diagnostics import InputError, Location
 from stackc.load.contents import read_command
+from stackc.load.launchers import find_launcher
 from stackc.load.schema import document_schema
 from stackc.load.steps import read_settings
 from stackc.load.targets import Target
@@ -77,9 +77,11 @@ def read_job_settings(spec: Spec, host: Host | None) -> JobSettings:
         "select",
         "srun_mpi",
     )
+    launcher, invocation = _launcher(job["launcher"], command, problems)
     settings = JobSettings(
         command=command,
-        launcher=_launcher(job["launcher"], command, problems),
+        launcher=launcher,
+        invocation=invocation,
         nodes=_count(job["nodes"]),
         ranks_per_node=_count(job["ranks_per_node"]),
         gpus_per_node=_count(job["gpus_per_node"]),
@@ -139,7 +141,18 @@ def _kubernetes(node: Node, problems: Problems) -> KubernetesSettings:
             InitContainer(item["image"].text, read_command(item["command"], problems) or ())
             for item in node["init_containers"].items
         ),
+        kind=node["kind"].text or "mpijob",
+        training_runtime=node["training_runtime"].text,
+        host_network=node["host_network"].flag,
+        affinity=_as_kubectl_reads(node["affinity"]) if node["affinity"] else {},
+        sidecars=_by_name(node["sidecars"]),
+        resource_claims=_by_name(node["resource_claims"]),
     )
+
+
+def _by_name(node: Node) -> tuple[Any, ...]:
+    """Return one item for each name: the spec's replaces the host's."""
+    return tuple({item["name"].text: _as_kubectl_reads(item) for item in node.items}.values())
 
 
 def _count(node: Node) -> int | None:
@@ -165,14 +178,15 @@ def _add_up(under: Node, over: Node) -> Node:
     return over or under
 
 
-def _launcher(node: Node, command: Sequence[str], problems: Problems) -> str:
-    program = command[0].rpartition("/")[2] if command else ""
-    if program not in BUILT_IN.of_all_components("launcher").values():
-        return node.text or "mpi"
-    if node.text not in ("", program):
-        message = f"the launcher is `{node.text}`, but the command starts with `{program}`"
-        invalid(node, message, f"take `{program}` out of the command", problems)
-    return program
+def _launcher(
+    node: Node, command: Sequence[str], problems: Problems
+) -> tuple[str, tuple[str, ...]]:
+    name, invocation = find_launcher(command) or (node.text or "mpi", ())
+    if node.text not in ("", name):
+        words = " ".join(invocation)
+        message = f"the launcher is `{node.text}`, but the command starts with `{words}`"
+        invalid(node, message, f"take `{words}` out of the command", problems)
+    return name, invocation
 
 
 def _seconds(text: str) -> int | None:

@@ -59,6 +59,12 @@ class KubernetesSettings:
     resources: Mapping[str, str | int]
     volumes: tuple[Volume, ...]
     init_containers: tuple[InitContainer, ...]
+    kind: str
+    training_runtime: str
+    host_network: bool
+    affinity: Mapping[str, Any]
+    sidecars: tuple[Mapping[str, Any], ...]
+    resource_claims: tuple[Mapping[str, Any], ...]
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ class JobSettings:
 
     command: tuple[str, ...]
     launcher: str
+    invocation: tuple[str, ...]  # the command's first words, if they start the launcher
     nodes: int | None
     ranks_per_node: int | None
     gpus_per_node: int | None

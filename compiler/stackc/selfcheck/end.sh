@@ -5,7 +5,9 @@ report=$(
   checks=$quick_checks
   [ -n "$job" ] || checks="versions $checks $slow_checks"
   [ -n "$image_only" ] || checks="$checks $node_checks"
-  for check in $checks; do "check_$check"; done
+  for check in $checks; do
+    case "${STACKC_FABRIC:-}: $fabric_checks " in no:*" $check "*) ;; *) "check_$check" ;; esac
+  done
 )
 if [ -z "$job" ]; then
   printf "%s\n" "$report"

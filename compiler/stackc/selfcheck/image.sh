@@ -24,11 +24,11 @@ check_libraries() {
   [ -n "$ldd" ] || { skip "the image has no ldd"; return; }
   problems=$(
     for name in $(fact library); do
-      [ -n "$(first_library "$name")" ] || bad error library-missing "the loader cannot find $name"
+      [ -n "$(first_library "$name")" ] || bad $soft library-missing "the loader cannot find $name"
     done
     for name in $must_load; do
       file=$(first_library "$name") && cause=${file:+$(load_error "$file")}
-      [ -z "$cause" ] || bad error library-missing "$file: $cause"
+      [ -z "$cause" ] || bad $soft library-missing "$file: $cause"
     done
     [ -n "$job" ] || own_folders | while read -r dir; do check_folder "$dir"; done
   )

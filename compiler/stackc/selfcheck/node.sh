@@ -7,9 +7,9 @@ drift() { # CODE LEVEL VERSION
   else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi
 }
 # A machine without the module is taken for a builder, unless a job runs.
-visible() { # COUNT WANTED MODULE
+visible() { # COUNT WANTED MODULE [LEVEL]
   if [ "$1" -gt 0 ]; then ok "$1 visible"
   elif [ -n "$2" ] && [ -n "$job$3" ]; then
-    bad warning device-missing "no $2 is visible in the container"
+    bad "${4:-warning}" device-missing "no $2 is visible in the container"
   else skip "none is visible here"; fi
 }

@@ -5,6 +5,8 @@ facts=${0%/*}/expected
 job="" image_only="" root=""
 fails=error # the levels that give exit status 1
 soft=error  # the level of what may do no harm
+absent=warning # the level of a missing GPU
+[ -z "${STACKC_GPUS:-}" ] || absent=error
 while [ $# -gt 0 ]; do
   case $1 in
     --job) job=yes soft=warning ;; # the quick checks, and only known breakage is an error
@@ -22,7 +24,7 @@ for tool in grep readlink sed sort; do
 done
 
 # A check prints rows. Each part below adds the names of its own to these lists.
-must_load="" probes="" quick_checks="" slow_checks="" node_checks=""
+must_load="" probes="" quick_checks="" slow_checks="" node_checks="" fabric_checks=""
 row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }
 ok() { row ok "$1"; }
 skip() { row not-checked "$1"; }

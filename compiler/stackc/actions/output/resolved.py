@@ -13,6 +13,33 @@ _FIRST = ("stackc", "name", "host", "base", "components")
 
 def resolved_spec(target: Target, stack: Stack | None) -> str:
     """Without a stack, it is only merged."""
+    reasons = (f"  {name}: {reason}" for name, reason in _reasons(stack).items())
+    header = [f"{target.spec.path.name}, merged" + (" and resolved" if stack else ""), *reasons]
+    comments = "".join(f"{shell.comment(line)}\n" for line in header)
+    return comments + yaml_text.dump(_document(target, stack))
+
+
+def resolved_json(target: Target, stack: Stack | None) -> dict[str, Any]:
+    spec = _as_text(_document(target, stack))
+    return {"spec": spec, "resolved": stack is not None, "reasons": _reasons(stack)}
+
+
+def _as_text(value: Any) -> Any:
+    """As a number, version 24.10 would be 24.1."""
+    if isinstance(value, dict):
+        return {key: _as_text(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_text(each) for each in value]
+    if isinstance(value, Node):
+        return value.as_text()
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _reasons(stack: Stack | None) -> dict[str, str]:
+    return {name: each.reason for name, each in stack.components.items()} if stack else {}
+
+
+def _document(target: Target, stack: Stack | None) -> dict[str, Any]:
     document: dict[str, Any] = dict(target.spec.document.entries)
     document.pop("host", None)
     if host := target.host:
@@ -26,10 +53,7 @@ def resolved_spec(target: Target, stack: Stack | None) -> str:
         if pin.digest or "auto" in (base.text, base["image"].text):
             image = "@".join(filter(None, [pin.image, pin.digest]))
             document["base"] = {**base.entries, "image": image} if base.entries else image
-    ordered = {key: document[key] for key in (*_FIRST, *document) if document.get(key)}
-    reasons = (f"  {name}: {c.reason}" for name, c in stack.components.items()) if stack else ()
-    header = [f"{target.spec.path.name}, merged" + (" and resolved" if stack else ""), *reasons]
-    return "".join(f"{shell.comment(line)}\n" for line in header) + yaml_text.dump(ordered)
+    return {key: document[key] for key in (*_FIRST, *document) if document.get(key)}
 
 
 def _components(target: Target, stack: Stack) -> dict[str, Any]:

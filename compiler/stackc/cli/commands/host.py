@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from stackc.cli.options import PATH, report_options
+from stackc.cli.options import PATH, json_option, report_options
 
 
 @click.group("host")
@@ -62,7 +62,7 @@ def detect(sources: tuple[str, ...], update: Path | None) -> None:
         result = f"{printable(str(update))} is left as it is, because of --strict\n"
     elif update:
         changes = [
-            printable(f"{key}: {'unknown' if old is None else shown(old)} -> {shown(new)}") + "\n"
+            printable(f"{key}: {shown(old)} -> {shown(new)}") + "\n"
             for key, old, new in update_profile(update, found)
         ]
         result = "".join(changes) or f"{printable(str(update))} is up to date\n"
@@ -87,6 +87,7 @@ def probe() -> None:
 @command.command()
 @click.argument("first", metavar="A", type=PATH)
 @click.argument("second", metavar="B", type=PATH)
+@json_option
 def diff(first: Path, second: Path) -> None:
     """Show what differs between two profiles. Exit status 1 if anything does.
 
@@ -94,10 +95,13 @@ def diff(first: Path, second: Path) -> None:
     Example:
       stackc host diff hosts/gpu.yaml today.yaml
     """
-    from stackc.cli.report import print_result, printable
+    from stackc.cli.report import printable, report
     from stackc.inspect.host import compare
+    from stackc.inspect.host.findings import shown
     from stackc.load.host import load_host
 
     rows = compare.diff(load_host(first), load_host(second))
-    print_result("".join(printable(f"{key}: {a} -> {b}") + "\n" for key, a, b in rows))
+    lines = (f"{key}: {shown(a)} -> {shown(b)}" for key, a, b in rows)
+    differences = [{"key": key, "a": a, "b": b} for key, a, b in rows]
+    report([], "".join(f"{printable(line)}\n" for line in lines), differences=differences)
     raise SystemExit(1 if rows else 0)

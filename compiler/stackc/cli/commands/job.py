@@ -27,9 +27,14 @@ class _JobCommand(click.Command):
     help="What runs the image under Slurm. By default the host's.",
 )
 @click.option(
+    "--kind",
+    type=click.Choice(["mpijob", "trainjob", "pytorchjob", "jobset"], case_sensitive=False),
+    help="The object for Kubernetes. By default the host's, or mpijob.",
+)
+@click.option(
     "--launcher",
-    type=click.Choice(["mpi", "torchrun", "deepspeed"]),
-    help="What starts the ranks. The default is mpi.",
+    type=click.Choice(["mpi", "torchrun", "accelerate", "deepspeed", "ray"]),
+    help="What starts the ranks. By default the one in the command, or mpi.",
 )
 @click.option("--nodes", metavar="N", help="The default is 1.")
 @click.option("--gpus-per-node", metavar="N", help="By default all that the host has.")
@@ -49,15 +54,16 @@ def command(
     words: tuple[str, ...],
     scheduler: str | None,
     runtime: str | None,
+    kind: str | None,
     smoke: bool,
     **flags: str | None,
 ) -> None:
-    """Print the batch script or MPIJob that starts the image.
+    """Print the batch script or Kubernetes manifest that starts the image.
 
     \b
     Examples:
       stackc job spec.yaml --scheduler slurm --nodes 4 -- python train.py > job.sh
-      stackc job spec.yaml --scheduler kubernetes --smoke | kubectl create -f -
+      stackc job spec.yaml --kind trainjob --smoke | kubectl create -f -
     """
     from stackc.actions.job import write_job
     from stackc.cli.report import fails, report
@@ -68,7 +74,7 @@ def command(
         raise click.UsageError("--smoke brings its own command and launcher")
     target = with_flags(load_target(path, inputs()), flags, words, smoke=smoke)
     runtime = "apptainer" if runtime == "singularity" else runtime
-    written = write_job(target, scheduler, runtime, smoke=smoke)
+    written = write_job(target, scheduler, runtime, kind, smoke=smoke)
     text = None if fails(written.diagnostics) else written.text
     report(written.diagnostics, text or "", job=text)
     raise SystemExit(0 if text else 1)

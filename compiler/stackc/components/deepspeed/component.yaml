@@ -3,7 +3,7 @@ summary: DeepSpeed, with its ops compiled during the build, which needs no GPU.
 order: 120
 provides: [python-package]
 needs: [torch]
-launcher: deepspeed
+launchers: {deepspeed: [deepspeed, -m deepspeed.launcher.runner]}
 # Its configuration is checked wherever a spec has a `job`, since pip may bring DeepSpeed too.
 job_config: true
 recognise: {archive: deepspeed}

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from stackc.components.torch.job import USE_MPI, as_program
+from stackc.components.python.job import as_program, check_installed
+from stackc.components.torch.job import USE_MPI
 from stackc.diagnostics import Diagnostic, error
 from stackc.job import container, quoting
 from stackc.job.fit import lacks, missing_program
@@ -14,14 +15,14 @@ _SURVIVES_PDSH = re.compile(r"[\w@+=:,./^-]+")
 
 
 class DeepSpeed(Launcher):
-    name = "deepspeed"
+    name = program = "deepspeed"
     starts_ranks = True
     uses_mpirun = False
     exported = ("STACKC_NODES",)
 
     def arguments(self, job: Job, *, through_pdsh: bool = False) -> tuple[str, ...]:
-        if job.command[0].rpartition("/")[2] == self.name:
-            return (*job.flags(self.name), *job.command[1:])
+        if job.settings.invocation:
+            return (*job.flags(self.name), *job.arguments)
         command = as_program(job.command)
         if not through_pdsh and any(argument.startswith("--") for argument in command):
             # DeepSpeed hands the arguments to a second parser, which no `--` reaches.
@@ -29,7 +30,7 @@ class DeepSpeed(Launcher):
         return (*job.flags(self.name), "--no_python", "--no_local_rank", *command)
 
     def rendezvous_lines(self) -> list[str]:
-        return ["export STACKC_NODES=\"${nodes//$'\\n'/ }\""]
+        return ["""STACKC_NODES=$(echo "$nodes" | tr '\\n' ' ')""", "export STACKC_NODES"]
 
     def task_lines(self, job: Job, rank: str, local_rank: str) -> list[str]:
         """ssh would lead out of the container, so the scheduler starts a launcher on each node."""
@@ -40,8 +41,9 @@ class DeepSpeed(Launcher):
             ' > "$files/hostfile"',
             *_save_environment(job, "$files"),
             'export DS_ENV_FILE="$files/.deepspeed_env"',
-            f'deepspeed --hostfile="$files/hostfile" --no_ssh --node_rank="{rank}" \\',
-            '    --master_addr="$MASTER_ADDR" --master_port="$MASTER_PORT" "$@"',
+            f'{self.invocation(job)} --hostfile="$files/hostfile" --no_ssh \\',
+            f'    --node_rank="{rank}" --master_addr="$MASTER_ADDR" \\',
+            '    --master_port="$MASTER_PORT" "$@"',
         ]
 
     def pod_lines(self, job: Job) -> list[str]:
@@ -50,14 +52,12 @@ class DeepSpeed(Launcher):
 
     def pod_command(self, job: Job, hostfile: str, first_worker: str) -> list[str]:
         placing = [f"--hostfile={hostfile}", "--force_multi", f"--master_addr={first_worker}"]
-        return ["deepspeed", *placing, *self.arguments(job, through_pdsh=True)]
+        invocation = job.settings.invocation or (self.program,)
+        return [*invocation, *placing, *self.arguments(job, through_pdsh=True)]
 
     def check(self, job: Job, scheduler: str) -> Iterator[Diagnostic]:
-        if lacks(job, self.name, self.name) and not job.holds("conda"):
-            yield missing_program(
-                job, "the job runs", self.name, "add `deepspeed: auto` to `components`"
-            )
-        if scheduler == "kubernetes":
+        yield from check_installed(job, self.name, "add `deepspeed: auto` to `components`")
+        if job.kind == "mpijob":
             yield from _check_pdsh(job)
         elif job.is_older(self.name, "0.14.5"):
             message = (
@@ -66,7 +66,7 @@ class DeepSpeed(Launcher):
             yield error("job-launcher", message, job.location(self.name), help=USE_MPI)
 
 
-LAUNCHER = DeepSpeed()
+LAUNCHERS = (DeepSpeed(),)
 
 
 def _save_environment(job: Job, folder: str) -> list[str]:

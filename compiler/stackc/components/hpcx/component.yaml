@@ -6,7 +6,7 @@ route: installer
 bundles:
   ucx: {optional: true}
   openmpi: {optional: true}
-recognise: {archive: hpcx}
+recognise: {archive: hpcx, ready_built: true}
 files: {name: 'hpcx-init-ompi\.sh', route: installer, unversioned: true}
 prefix: /opt/hpcx
 url: https://content.mellanox.com/hpc/hpc-x/{folder}/hpcx-v{version}-gcc-{build}.tbz

@@ -26,6 +26,16 @@ class Mpich(Mpi):
     def user_namespace_lines(self) -> list[str]:
         return [*WITHOUT_CMA]
 
+    def placing_variables(self, cores: int | None) -> Variables:
+        """The flags of PALS and of Hydra differ, and each ignores the other's variables."""
+        if not cores:
+            return {"PALS_CPU_BIND": "none"}
+        return {
+            "PALS_CPU_BIND": "depth",
+            "PALS_DEPTH": str(cores),
+            "HYDRA_BINDING": f"core:{cores}",
+        }
+
     def mpiexec_flags(self, names: Sequence[str]) -> list[str]:
         return ["--envall"]
 

@@ -1,5 +1,5 @@
 # The network plugin of NCCL.
-quick_checks="$quick_checks plugin"
+quick_checks="$quick_checks plugin" fabric_checks="$fabric_checks plugin"
 check_plugin() {
   want=$(fact plugin) plugin="" level=${want:+error}
   for name in $(echo "${NCCL_NET_PLUGIN:-libnccl-net.so}" | sed "s/,/ /g"); do
@@ -24,6 +24,8 @@ check_plugin() {
     bad "${level:-$soft}" nccl-plugin "$plugin cannot load: $cause"
   elif [ -n "$level" ] && [ "${plugin#"$want"}" = "$plugin" ] && ! grep -q aws-ofi-nccl "$plugin"; then
     bad error nccl-plugin "NCCL will load $plugin, not the plugin in $want"
+  elif [ -z "$level" ] && [ -d "$root/sys/module/efa" ] && ! grep -q aws-ofi-nccl "$plugin"; then
+    bad $soft nccl-plugin "NCCL will load $plugin, which is not for EFA${want:+; see $want}"
   else
     ok "$plugin"
   fi

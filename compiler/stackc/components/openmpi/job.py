@@ -1,5 +1,6 @@
 """Starting Open MPI's ranks."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -27,6 +28,8 @@ class OpenMpi(Mpi):
             " ".join((*settings, *job.flags("mpirun"), *job.flags("mpiexec"), ""))
         ):
             return {}
+        if fabric.provider and job.holds("hpcx") and not _replaces_hpcx(job):
+            return {}  # It has no `ofi` MTL, and MPI there only starts the ranks.
         if fabric.provider:
             return {"OMPI_MCA_pml": "cm", "OMPI_MCA_mtl": "ofi"}
         if job.mpi_is_wired_to("ucx"):
@@ -47,8 +50,14 @@ class OpenMpi(Mpi):
     def mpiexec_flags(self, names: Sequence[str]) -> list[str]:
         return [word for name in dict.fromkeys(names) for word in ("-x", name)]
 
-    def placing(self, per_node: int) -> str:
-        return f"-N {per_node}"
+    def placing(self, job: Job, per_node: int, cores: int | None) -> str:
+        """Left alone, it binds one or two tasks to a core each. It refuses too many cores."""
+        known = job.stack.host.cores_per_node if job.stack.host else None
+        if any(re.search("bind|map-by", flag) for flag in job.flags("mpiexec")):
+            return f"-N {per_node}"
+        if cores and not job.launcher.starts_ranks and cores * per_node <= (known or math.inf):
+            return f"--map-by ppr:{per_node}:node:PE={cores} --bind-to core"
+        return f"-N {per_node} --bind-to none"
 
     def mpirun_flags(
         self, job: Job, hostfile: str, names: Sequence[str], as_root: bool
@@ -73,13 +82,18 @@ class OpenMpi(Mpi):
             yield from _check_mpiexec(job)
 
 
+def _replaces_hpcx(job: Job) -> bool:
+    own = job.stack.components
+    return any(name in own and own[name].installs for name in ("efa", "openmpi"))
+
+
 def _check_srun(job: Job) -> Iterator[Diagnostic]:
     machine = job.machine
     has_plugin = job.settings.srun_mpi or has_own_plugin_flag(job) or speaks_pmi2(job.image)
     if machine.stated("pmix") == ABSENT and not has_plugin:
         message = f"srun starts Open MPI through PMIx, which {machine.the_host} lacks"
         fix = (
-            "add `slurm_pmi2`, or use `mpich` or `launcher: torchrun`; "
+            "add `slurm_pmi2: auto` with Open MPI 4, or use `mpich` or `launcher: torchrun`; "
             "or name another plugin in `job.srun_mpi`"
         )
         # torch finds its ranks without MPI.

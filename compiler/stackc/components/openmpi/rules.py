@@ -87,7 +87,7 @@ def host_pmix(case: Case) -> Iterator[Outcome]:
         yield about("pmix", warning("pmix-host", message, *at, help=fix))
     elif own and versions.key(own)[0] != versions.key(stated)[0]:
         message = f"the image's PMIx {own} is expected to work with the {stated} of {case.the_host}"
-        fix = "if ranks do not start, set PMIX_MCA_psec=native and PMIX_MCA_gds=hash"
+        fix = "if ranks do not start, set PMIX_MCA_psec=native,none and PMIX_MCA_gds=hash"
         yield about("pmix", note("pmix-host", message, *at, help=fix))
 
 

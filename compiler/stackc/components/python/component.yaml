@@ -38,6 +38,9 @@ packaged:
 unversioned_rpm: {el9: "3.9", el10: "3.12", amzn2023: "3.9"}
 # What `auto` takes from conda-forge, in order. pip-installed stacks have the most wheels for 3.11.
 preferred: ["3.11", "3.12", "3.10", "3.13", "3.14", "3.9", "3.8", "3.7"]
+launchers: {ray: []}
+# Commands that run the one after them in some environment.
+wrappers: [uv run, poetry run, pdm run, pipenv run, pixi run, conda run, mamba run, micromamba run, env]
 sources:
   - https://docs.python.org/3/library/venv.html
   - https://docs.redhat.com/en/documentation/red_hat_enterprise_linux/9/html/installing_and_using_dynamic_programming_languages/assembly_introduction-to-python_installing-and-using-dynamic-programming-languages

@@ -2,8 +2,9 @@ title: PyTorch
 summary: The PyTorch wheel that fits the host and the base's toolkit, for CUDA, ROCm, Intel GPUs or the CPU.
 order: 110
 provides: [python-package, gpu-user, fabric-user]
-launcher: torchrun
-launcher_modules: [torch.distributed.run, torch.distributed.launch]
+launchers:
+  torchrun: [torchrun, -m torch.distributed.run, -m torch.distributed.launch]
+  accelerate: [accelerate launch, accelerate-launch, -m accelerate.commands.launch]
 # A version such as 2.5.1+cu124 names this option too.
 local_version: {option: variant, pattern: '(cpu|xpu|cu\d{3}|rocm\d+(?:\.\d+){1,2})'}
 recognise: {archive: pytorch, pip: 'torch(vision|audio)?'}

@@ -1,16 +1,16 @@
 """torchrun, and an all-reduce in torch."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from stackc.components.python.job import as_program, check_installed
 from stackc.diagnostics import Diagnostic, error, warning
-from stackc.job.fit import lacks, missing_program
 from stackc.job.model import Job, Launcher
 
 _TORCH = """\
 import os, torch, torch.distributed as dist
-device = torch.device("{device}", int(os.environ["LOCAL_RANK"]))
-torch.{device}.set_device(device)
+{choose_device}
 dist.init_process_group("{backend}")
 ones = torch.ones(1 << 24, device=device)
 dist.all_reduce(ones)
@@ -18,32 +18,36 @@ assert ones.eq(dist.get_world_size()).all().item()
 print("all-reduce ok: rank", dist.get_rank(), "of", dist.get_world_size())
 """
 
+_GPU = """\
+device = torch.device("{0}", int(os.environ["LOCAL_RANK"]))
+torch.{0}.set_device(device)"""
+_MODE = re.compile(r"--(config.file|cpu|multi.gpu|use.(deepspeed|fsdp|megatron.lm))(=.*)?")
+
 # torch's names of the device and of the backend.
 _BACKENDS = {"cuda": ("cuda", "nccl"), "rocm": ("cuda", "nccl"), "xpu": ("xpu", "xccl")}
 USE_MPI = "write `launcher: mpi`, under which torch and DeepSpeed find their ranks too"
 
 
-def as_program(command: tuple[str, ...]) -> tuple[str, ...]:
-    return ("python3", "-u", *command) if command[0].endswith(".py") else command
+def _for_torchrun(command: tuple[str, ...]) -> tuple[str, ...]:
+    """It fills in $local_rank, and turns $$ into $."""
+    program, *rest = as_program(command)
+    return (program, *(argument.replace("$", "$$") for argument in rest))
 
 
 class Torchrun(Launcher):
-    name = "torchrun"
+    name = program = "torchrun"
     starts_ranks = True
 
     def arguments(self, job: Job) -> tuple[str, ...]:
-        if job.command[0].rpartition("/")[2] == self.name:
-            return (*job.flags(self.name), *job.command[1:])
-        program, *rest = as_program(job.command)
+        if job.settings.invocation:
+            return (*job.flags(self.name), *job.arguments)
         # Without `--`, argparse trips over an argument that abbreviates two of torchrun's own.
-        # torchrun fills in $local_rank, and turns $$ into $.
-        arguments = (argument.replace("$", "$$") for argument in rest)
-        return (*job.flags(self.name), "--no_python", "--", program, *arguments)
+        return (*job.flags(self.name), "--no_python", "--", *_for_torchrun(job.command))
 
     def task_lines(self, job: Job, rank: str, local_rank: str) -> list[str]:
-        count = job.ranks_per_node
+        count, torchrun = job.ranks_per_node, self.invocation(job)
         return [
-            f'exec torchrun --nnodes="$NNODES" --nproc_per_node={count} --node_rank="{rank}" \\',
+            f'exec {torchrun} --nnodes="$NNODES" --nproc_per_node={count} --node_rank="{rank}" \\',
             '    --master_addr="$MASTER_ADDR" --master_port="$MASTER_PORT" "$@"',
         ]
 
@@ -56,21 +60,48 @@ class Torchrun(Launcher):
                 f"`--standalone` replaces the rendezvous, so the {job.nodes} nodes would not meet"
             )
             yield warning("job-launcher", message, job.settings.at("command"), help="remove it")
-        if lacks(job, "torch", "torch") and not job.holds("conda"):
-            yield missing_program(
-                job, "the job runs", self.name, "add `torch: auto` to `components`"
-            )
+        fix = "add `torch: auto` to `components`"
+        is_chosen = job.settings.launcher != self.name
+        yield from check_installed(job, "torch", fix + ", or give --ranks-per-node 1" * is_chosen)
         if job.is_older("torch", "1.10"):
             message = "torchrun came with torch 1.10"
             yield error("job-launcher", message, job.location("torch"), help=USE_MPI)
 
 
-LAUNCHER = Torchrun()
+class Accelerate(Launcher):
+    name = "accelerate"
+    program = "accelerate launch"
+    starts_ranks = True
+
+    def arguments(self, job: Job) -> tuple[str, ...]:
+        words = job.arguments
+        if not job.settings.invocation:
+            words = ("--no_python", *(_for_torchrun if job.ranks > 1 else as_program)(words))
+        words = (*job.flags(self.name), *words)
+        # With no word of how to run, and fewer than two GPUs in sight, it starts one process.
+        own = takewhile(lambda word: not word.endswith(".py"), words)
+        is_open = job.ranks > 1 and job.gpus_per_node < 2 and not any(map(_MODE.fullmatch, own))
+        return ("--multi_gpu", *words) if is_open else words
+
+    def task_lines(self, job: Job, rank: str, local_rank: str) -> list[str]:
+        return [
+            f'exec {self.invocation(job)} --num_machines="$NNODES" --machine_rank="{rank}" \\',
+            '    --num_processes="$WORLD_SIZE" --main_process_ip="$MASTER_ADDR" \\',
+            '    --main_process_port="$MASTER_PORT" --deepspeed_multinode_launcher=standard "$@"',
+        ]
+
+    def check(self, job: Job, scheduler: str) -> Iterator[Diagnostic]:
+        yield from check_installed(job, self.name, "add `accelerate` to `pip`")
+
+
+LAUNCHERS = (Torchrun(), Accelerate())
 
 
 def smoke_command(job: Job) -> tuple[str, ...] | None:
-    torch, device = job.image.find("torch"), job.platform.name if job.platform else ""
-    if not torch or torch.details.get("variant") == "cpu" or device not in _BACKENDS:
-        return None
-    device, backend = _BACKENDS[device]
-    return ("python3", "-c", _TORCH.format(device=device, backend=backend))
+    torch, platform = job.image.find("torch"), job.platform.name if job.platform else ""
+    if torch and platform in _BACKENDS and torch.details.get("variant") != "cpu":
+        device, backend = _BACKENDS[platform]
+        return ("python3", "-c", _TORCH.format(choose_device=_GPU.format(device), backend=backend))
+    if torch and not (job.platform or (job.mpi and job.starts_mpi)):
+        return ("python3", "-c", _TORCH.format(choose_device='device = "cpu"', backend="gloo"))
+    return None

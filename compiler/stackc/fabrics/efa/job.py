@@ -4,9 +4,17 @@ from collections.abc import Iterator, Mapping
 
 from stackc.diagnostics import Diagnostic, warning
 from stackc.fabrics.efa import device_count
-from stackc.job.model import FabricGuard, Job, Variables
+from stackc.job.model import FabricGuard, Job, Needs, Variables
 
 _RESOURCE = "vpc.amazonaws.com/efa"
+_PLUGIN_OF_THE_BASE = (
+    "# NCCL does not find the base's plugin for EFA by itself. Its name differs by release.",
+    "for plugin in /opt/amazon/*ofi-nccl/lib*/libnccl-net-*ofi.so; do",
+    '    [ -e "$plugin" ] || continue',
+    '    export NCCL_NET_PLUGIN="$plugin"',
+    '    export LD_LIBRARY_PATH="/opt/amazon/efa/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"',
+    "done",
+)
 
 
 class EfaGuard(FabricGuard):
@@ -45,8 +53,17 @@ class EfaGuard(FabricGuard):
     def check_pods(self, job: Job) -> Iterator[Diagnostic]:
         if not device_count(job.machine) and _RESOURCE not in job.settings.kubernetes.resources:
             message = "each worker gets one EFA device, since it is not known how many a node has"
-            fix = f"state the host's `instance_type`, or {_RESOURCE} in `job.kubernetes.resources`"
+            fix = f"state {_RESOURCE} in `job.kubernetes.resources`"
+            fix += ", or the host's `instance_type`" * (not job.machine.instance)
             yield warning("job-resources", message, help=fix)
 
 
 GUARD = EfaGuard()
+
+
+def needs(job: Job, scheduler: str, runtime: str) -> Iterator[Needs]:
+    own = job.stack.components
+    is_installed = any(name in own and own[name].installs for name in ("efa", "aws_ofi_nccl"))
+    is_chosen = "NCCL_NET_PLUGIN" in job.own_variables
+    if job.stack.base.kind == "ngc" and job.uses_collectives and not (is_installed or is_chosen):
+        yield Needs(container_lines=_PLUGIN_OF_THE_BASE)

@@ -45,6 +45,11 @@ class Pals(Mpi):
     def mpiexec_flags(self, names: Sequence[str]) -> list[str]:
         return ["--envall", *self._flags]
 
+    def placing(self, job: Job, per_node: int, cores: int | None) -> str:
+        if any("cpu-bind" in flag for flag in job.flags("mpiexec")):
+            return f"-ppn {per_node}"
+        return f"-ppn {per_node} --cpu-bind " + (f"depth --depth {cores}" if cores else "none")
+
 
 def _is_reached(job: Job) -> bool:
     return binds(job.machine) or job.holds("libcxi")

@@ -1,6 +1,7 @@
 # The provider of libfabric for Slingshot, and the adapters.
 [ -z "$(fact cxi 2>/dev/null)" ] && [ ! -d "$root/sys/class/cxi" ] ||
   quick_checks="$quick_checks cxi" node_checks="$node_checks slingshot"
+fabric_checks="$fabric_checks cxi slingshot"
 check_cxi() {
   level=warning
   [ -z "$(fact cxi)" ] || level=$soft

@@ -15,6 +15,7 @@ class VerbsGuard(FabricGuard):
     name = "verbs"
     title = "InfiniBand"
     probe = "ibv_devinfo"
+    probe_prints = "PORT_ACTIVE"  # It fails if one device of many does, and passes with all down.
     off: Mapping[str, str] = {"NCCL_NET": "socket", "NCCL_IB_DISABLE": "1"}
 
     def enroot_variables(self, job: Job) -> Variables:

@@ -1,6 +1,7 @@
 # The verbs libraries and the RDMA devices.
 probes="$probes verbs" quick_checks="$quick_checks verbs providers"
 node_checks="$node_checks ofed rdma abi memlock"
+fabric_checks="$fabric_checks verbs providers ofed rdma abi memlock"
 must_load="$must_load libibverbs.so.1 librdmacm.so.1"
 probe_verbs() {
   verbs=$(first_library libibverbs.so.1)

@@ -1,11 +1,13 @@
 # CUDA and the GPU driver.
 probes="$probes cuda" quick_checks="$quick_checks libcuda"
-node_checks="$node_checks driver cuda gpus arch peermem"
+node_checks="$node_checks driver cuda gpus arch peermem" fabric_checks="$fabric_checks peermem"
 probe_cuda() {
   cuda=$(fact cuda) && cuda=${cuda:-${CUDA_VERSION:-}}
   libcuda=$(first_library libcuda.so.1)
-  compat=$(echo "$libcuda" | sed -n "s|.*/compat.*/libcuda\.so\.\([0-9]*\.\)|\1|p")
   driver=$(node_file /proc/driver/nvidia/version | first_version)
+  # The hooks of NVIDIA mount that of cuda-compat among the libraries of the system.
+  compat=$(echo "$libcuda" | sed -n "s|.*/libcuda\.so\.\([0-9]\{3,\}\.\)|\1|p")
+  case $libcuda in */compat*) ;; *) [ "${driver:-$compat}" != "$compat" ] || compat="" ;; esac
   gpus=$(count "$root"/dev/nvidia[0-9]*)
 }
 
@@ -16,7 +18,7 @@ check_libcuda() {
   elif [ -n "$empty" ]; then
     bad $soft cuda-stub "$empty is empty"
   elif [ -z "$libcuda" ] && [ "$gpus" -gt 0 ] && [ -n "$cuda" ]; then
-    bad warning device-missing "GPUs are visible, but libcuda.so.1 is not"
+    bad $absent device-missing "GPUs are visible, but libcuda.so.1 is not"
   elif [ -z "$libcuda" ]; then
     ok "the image puts none ahead of the driver"
   elif [ -n "$compat" ]; then
@@ -53,7 +55,7 @@ check_cuda() {
   elif [ "${have%%.*}" -ge $least ]; then ok "driver $have runs CUDA $cuda"
   else bad $level driver-too-old "CUDA $cuda needs driver $least or later, and the node has $driver"; fi
 }
-check_gpus() { visible "$gpus" "$([ -z "$(fact gpus)" ] || echo GPU)" "$driver"; }
+check_gpus() { visible "$gpus" "$([ -z "$(fact gpus)" ] || echo GPU)" "$driver" $absent; }
 
 check_arch() {
   archs=$(fact gpu-archs) limit=${job:+0.4}

@@ -1,7 +1,7 @@
 # ROCm, and the driver of the node.
 [ -z "$(fact rocm 2>/dev/null)" ] && [ ! -d /opt/rocm ] || node_checks="$node_checks kfd amdgpu gfx"
 check_kfd() {
-  visible "$(count "$root"/dev/kfd)" /dev/kfd "$([ ! -d "$root/sys/module/amdgpu" ] || echo loaded)"
+  visible "$(count "$root"/dev/kfd)" /dev/kfd "$([ ! -d "$root/sys/module/amdgpu" ] || echo loaded)" $absent
   if [ ! -e "$root/dev/kfd" ]; then return
   elif [ ! -r "$root/dev/kfd" ] || [ ! -w "$root/dev/kfd" ]; then
     bad error device-missing "this user cannot open /dev/kfd, and may lack the group render"

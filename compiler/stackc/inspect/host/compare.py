@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stackc import versions
-from stackc.inspect.host.findings import Value, shown
+from stackc.inspect.host.findings import Value
 from stackc.model.distro import parse_distro
 from stackc.model.hardware import version_facts
 from stackc.model.host import ABSENT, INBOX, Host
@@ -32,10 +32,10 @@ def stated(host: Host) -> dict[str, Value]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def diff(left: Host, right: Host) -> list[tuple[str, str, str]]:
+def diff(left: Host, right: Host) -> list[tuple[str, Value | None, Value | None]]:
     a, b = stated(left), stated(right)
     return [
-        (key, shown(a.get(key, "unknown")), shown(b.get(key, "unknown")))
+        (key, a.get(key), b.get(key))
         for key in a | b
         if key not in a or key not in b or not agree(key, a[key], b[key])
     ]

@@ -47,7 +47,9 @@ class Reading:
         return {key: value for key, value in self.values.items() if key not in PROFILE_KEYS}
 
 
-def shown(value: Value) -> str:
+def shown(value: Value | None) -> str:
+    if value is None:
+        return "unknown"
     return ", ".join(value) or "none" if isinstance(value, tuple) else str(value)
 
 

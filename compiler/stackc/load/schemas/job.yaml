@@ -34,7 +34,7 @@ directives:
 
 # These may stand in a host profile and in a spec. The spec's win; lists and mappings add up.
 account: {use: job/word, description: The account or project to charge.}
-queue: {use: job/word, description: The Slurm partition or PBS queue.}
+queue: {use: job/word, description: 'The Slurm partition, or the queue of PBS or Kueue.'}
 env: {use: spec/variables, description: 'Variables for the program. `$NAME` is the container''s own variable and `$$` a dollar sign.'}
 mounts:
   description: 'Folders of the node, as `SOURCE`, `SOURCE:TARGET` or `SOURCE:TARGET:ro`.'
@@ -59,11 +59,15 @@ flags:
     apptainer: {use: job/words}
     torchrun: {use: job/words}
     deepspeed: {use: job/words}
+    accelerate: {use: job/words}
+    ray: {use: job/words}
 kubernetes:
-  description: What only an MPIJob needs.
+  description: What only a job on Kubernetes needs.
   type: object
   additionalProperties: false
   properties:
+    kind: {enum: [mpijob, trainjob, pytorchjob, jobset], description: The default of `stackc job --kind`.}
+    training_runtime: {use: job/word, description: The ClusterTrainingRuntime of a TrainJob. The default is `torch-distributed`.}
     namespace: {use: job/label}
     service_account: {use: job/word}
     pull_secrets: {type: array, items: {use: job/word}, description: Names of image pull secrets.}
@@ -81,9 +85,19 @@ kubernetes:
     shared_memory: {use: job/size, description: The most that /dev/shm may hold. By default the worker's memory.}
     clean_pod_policy: {enum: [None, Running, All], description: Which pods go when the job ends. The default is `Running`.}
     retries: {type: integer, minimum: 0, maximum: 1000000, description: How often a failed job starts again. The default is 0.}
-    labels: {use: job/text_map, description: Labels of the MPIJob and its pods.}
+    labels: {use: job/text_map, description: Labels of the job and its pods.}
     annotations: {use: job/text_map, description: Annotations of the workers.}
     node_selector: {use: job/text_map, description: Labels that the workers' nodes must have.}
+    affinity: {type: object, description: 'The workers'' affinity, as Kubernetes writes it.'}
+    host_network: {type: boolean, description: '`true` puts the workers on their nodes'' network.'}
+    sidecars:
+      description: 'Containers that run beside each worker and end with it, as Kubernetes writes them.'
+      type: array
+      items: {type: object, required: [name, image], properties: {name: {use: job/label}}}
+    resource_claims:
+      description: 'Claims that each worker uses, as in a pod''s `resourceClaims`.'
+      type: array
+      items: {type: object, required: [name], properties: {name: {use: job/label}}}
     tolerations: {type: array, items: {type: object}, description: 'The pods'' tolerations, as Kubernetes writes them.'}
     volumes:
       description: 'Volumes, by where the workers mount them, each with its source as Kubernetes writes it: `/data: {persistentVolumeClaim: {claimName: data}}`.'
@@ -118,8 +132,8 @@ work:
     command: {use: spec/command, description: The program and its arguments.}
     nodes: {use: job/count, description: The default is 1.}
     gpus_per_node: {use: job/count, minimum: 0, description: By default all that the host has.}
-    ranks_per_node: {use: job/count, description: By default one for each GPU.}
-    cpus_per_rank: {use: job/count, description: By default the scheduler's choice.}
+    ranks_per_node: {use: job/count, description: 'By default one for each GPU, or with MPI and no GPUs for each core.'}
+    cpus_per_rank: {use: job/count, description: 'The cores that each rank is bound to, and its OMP_NUM_THREADS.'}
     memory: {use: job/size, description: Memory for each node.}
     time:
       description: The time limit.
@@ -127,8 +141,8 @@ work:
       pattern: '^(([0-9]{1,3}-)?[0-9]{1,4}:[0-5][0-9]:[0-5][0-9]|[0-9]{1,3}-[0-9]{1,2}(:[0-5][0-9])?|[1-9][0-9]{0,4}[mhd])$'
       errorHelp: write a time such as 01:30:00, 1-12, 90m, 12h or 2d; Slurm and PBS read `30` and `1:30` differently
     launcher:
-      description: 'What starts the ranks: the scheduler''s MPI launcher (the default), torchrun or deepspeed.'
-      enum: [mpi, torchrun, deepspeed]
+      description: 'What starts the ranks: the scheduler''s MPI launcher (the default), or another.'
+      enum: [mpi, torchrun, deepspeed, accelerate, ray]
     workdir: {use: common/image_path, pattern: '^/[^\x00-\x1f\x7f]*$', errorHelp: write an absolute path, description: Where the program starts. By default the image's `workdir`.}
     allow_tcp: {type: boolean, description: '`true` lets a job go on over TCP although the host has a fabric.'}
     deepspeed_config:

@@ -5,7 +5,7 @@ import re
 
 from stackc.inspect.recipe.command import Command
 from stackc.inspect.recipe.image import Image, Software
-from stackc.inspect.recipe.recognise.names import ARCHIVE, named_in
+from stackc.inspect.recipe.recognise.names import ARCHIVE, READY_BUILT, named_in
 from stackc.inspect.recipe.text import Text
 
 URL = re.compile(r"(https?|ftp)://", re.I)
@@ -110,4 +110,7 @@ def _unpack(command: Command, image: Image) -> list[Software]:
             software.folder = into
         stem = re.sub(ARCHIVE, "", file_name(software.at))
         software.paths |= {software.folder or posixpath.join(into, stem)}
+        if software.name in READY_BUILT:
+            software.route = "installer"
+            image.install(software, command.words[0], is_certain=command.is_certain)
     return found

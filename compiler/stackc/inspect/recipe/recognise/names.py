@@ -12,6 +12,7 @@ def _patterns(kind: str) -> dict[str, str]:
 
 
 _PROJECTS = _patterns("archive")  # repositories, archives and source folders
+READY_BUILT = _patterns("ready_built").keys()  # whose archive needs only to be unpacked
 FILES = _patterns("files")  # libraries and programs, for a copy that picks single files
 PACKAGES = _patterns("packages")  # the distributions' and the vendors'
 CHANNELS = _patterns("repository")  # a repository's address, whose group is the version

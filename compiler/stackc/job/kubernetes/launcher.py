@@ -1,24 +1,30 @@
 """What the launcher pod of an MPIJob runs."""
 
 from stackc.job import container
+from stackc.job.kubernetes.pod import PORT
 from stackc.job.model import Job, Mpi, mpi_named
 
 _HOSTFILE = "/etc/mpi/hostfile"
-_PORT = "29500"
 
 
 def launcher_script(job: Job, first_worker: str) -> str:
     """Waits for the workers, checks each, and runs "$@"."""
-    exports = container.exports(job)
-    lines = ["set -e", 'export LD_LIBRARY_PATH="${LD_LIBRARY_PATH-}"', *exports]
+    lines = ["set -e", 'export LD_LIBRARY_PATH="${LD_LIBRARY_PATH-}"', *container.exports(job)]
+    if not job.stack.find("ssh-server"):
+        lines += [
+            "# The workers' host keys are new in each job.",
+            "printf 'Host *\\nStrictHostKeyChecking no\\nUserKnownHostsFile /dev/null\\n' \\",
+            "    >> /etc/ssh/ssh_config || true",
+        ]
     if not job.launcher.uses_mpirun:
         lines += job.launcher.pod_lines(job)
     elif job.needs_rendezvous:
         lines += [
-            f"export MASTER_ADDR={first_worker} MASTER_PORT={_PORT}",
+            f"export MASTER_ADDR={first_worker} MASTER_PORT={PORT}",
             f"export NNODES={job.nodes} WORLD_SIZE={job.ranks}",
         ]
     check = container.node_check(job)
+    check = check and [*container.environment(job), *check]
     lines += [
         "prepare() {",
         "    # A worker's name resolves some time after the worker is ready.",
@@ -28,7 +34,7 @@ def launcher_script(job: Job, first_worker: str) -> str:
         '        [ "$tries" -lt 60 ] || exit 1',
         "        sleep 2",
         "    done",
-        *(["    ssh \"$1\" /bin/sh <<'END'", *exports, *check, "END"] if check else []),
+        *(["    ssh \"$1\" /bin/sh <<'END'", *check, "END"] if check else []),
         "}",
         "started=",
         "while IFS=' :' read -r worker _; do",
@@ -54,6 +60,7 @@ def launcher_arguments(job: Job, first_worker: str, *, as_root: bool) -> list[st
     start, arguments = container.task(job, mpi.rank_variables)
     if job.settings.workdir:
         start = [*container.change_folder(job), *start]
+    start = [*job.needs.container_lines, *start]  # They depend on the worker's own node.
     wrapper = [] if start == ['exec "$@"'] else ["/bin/sh", "-c", "\n".join(start) + "\n", "sh"]
     names = [*container.forwarded_names(job), *container.rendezvous_names(job)]
     flags = [*mpi.mpirun_flags(job, _HOSTFILE, names, as_root), *job.flags("mpirun")]
