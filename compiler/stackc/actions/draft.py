@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackc import pipeline, yaml_text
-from stackc.actions.images.inspect import host_of, scan_for_host
+from stackc.actions.images.inspect import scan_for_host
 from stackc.diagnostics import Diagnostic, InputError, warning
 from stackc.inspect.image.judge import judge_image
 from stackc.inspect.image.report import long_form
@@ -52,7 +52,7 @@ def from_image(
     image: str, inputs: Inputs, name: str, folder: Path, progress: Progress
 ) -> tuple[str, list[Diagnostic]]:
     """Return the spec that adds what the host needs, and what it cannot mend."""
-    scan, host = scan_for_host(image, inputs, progress), host_of(inputs)
+    scan, host = scan_for_host(image, inputs, progress), inputs.machine().host
     verdict = judge_image(scan, host, Policy(()))
     problems = [found for found in verdict.diagnostics if found.severity != "note"]
     mended = [found for found in problems if found.code in _OF_THE_FABRIC]

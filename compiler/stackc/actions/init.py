@@ -7,20 +7,17 @@ from pathlib import Path
 from stackc import pipeline, products, yaml_text
 from stackc.diagnostics import Diagnostic, RefusedError, error
 from stackc.gpus.cuda.models import geforce_of, lacks_nvidia
-from stackc.load.host import load_host
 from stackc.load.targets import Inputs, load_target
 from stackc.model.hardware import all_fabrics, all_platforms
 from stackc.model.host import ABSENT, INBOX
-from stackc.model.machine import Machine, with_implied_facts
+from stackc.model.machine import Machine
 
 
 def first_spec(
     name: str, inputs: Inputs, host_as_written: str | None
 ) -> tuple[str, list[Diagnostic]]:
     """The spec's text and what `check` will say of it. Raises `RefusedError` if none passes."""
-    host = inputs.read(load_host, Path(inputs.host), None) if inputs.host else None
-    catalog = inputs.site_of(host)[1]
-    machine = Machine(host and with_implied_facts(host, catalog), catalog)
+    machine = inputs.machine()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "draft.yaml")
         path.write_text(_text("draft", None, "auto", machine), encoding="utf-8")

@@ -57,11 +57,14 @@ def spec_options(command: _Command) -> _Command:
     return command
 
 
+def host_option(text: str) -> Callable[[_Command], _Command]:
+    return _single("--host", metavar="FILE", help=text)
+
+
 def host_and_site_options(command: _Command) -> _Command:
     """For a command that reads no spec."""
     site = _single("--site", type=PATH, metavar="FILE", help="The site file, for its mirrors.")
-    host = _single("--host", metavar="FILE", help="A host profile, whose CPU chooses among images.")
-    return host(site(command))
+    return host_option("A host profile, whose CPU chooses among images.")(site(command))
 
 
 def build_options(command: _Command) -> _Command:

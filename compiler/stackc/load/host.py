@@ -61,6 +61,7 @@ def read_host(document: Node, default_name: str, problems: values.Problems) -> H
         os=parse_distro(document["os"].text),
         gpus=_models(document["gpus"]),
         gpus_per_node=int(count) if (count := document["gpus_per_node"].as_json()) else count,
+        fabric_gbps=int(rate) if (rate := document["fabric_gbps"].as_json()) else None,
         cores_per_node=int(cores) if (cores := document["cores_per_node"].as_json()) else None,
         binds=document["binds"].texts,
         nics=_models(document["nics"]),

@@ -25,7 +25,7 @@ from stackc.model.host import Host, lockstep_policy, the_host
 from stackc.model.image import ImageRef
 from stackc.model.inventory import Inventory
 from stackc.model.lock import NO_HOST, BasePin, Lock
-from stackc.model.machine import with_implied_facts
+from stackc.model.machine import Machine, with_implied_facts
 from stackc.model.node import Node
 from stackc.model.site import Site
 from stackc.model.spec import Spec
@@ -124,6 +124,12 @@ class Inputs:
             self._files[path] = site, Catalog(site.catalog_rows)
         found: tuple[Site, Catalog] = self._files[path]
         return found
+
+    def machine(self) -> Machine:
+        """Return the host of a command that reads no spec."""
+        host = self.read(load_host, Path(self.host), None) if self.host else None
+        catalog = self.site_of(host)[1]
+        return Machine(host and with_implied_facts(host, catalog), catalog)
 
 
 def load_targets(path: Path, inputs: Inputs) -> list[Target]:

@@ -97,6 +97,10 @@ class Fabric:
     def drives(self, adapter: str) -> bool:
         return bool(re.search(self.adapter_names, adapter, re.IGNORECASE))
 
+    def least_gbps(self, adapter: str) -> int:
+        """Return the lowest rate at which clusters run one of its ports, or 0 if not known."""
+        return 0
+
     def is_on(self, machine: "Machine") -> bool:
         return self in map(fabric_of, machine.nics)
 

@@ -26,6 +26,7 @@ class Host:
     gpus: tuple[str, ...] | None = None
     gpus_per_node: int | None = None
     cores_per_node: int | None = None
+    fabric_gbps: int | None = None
     nics: tuple[str, ...] | None = None
     instance_type: str | None = None
     runtime: str | None = None  # docker, podman, apptainer, enroot or kubernetes

@@ -11,129 +11,17 @@ from hypothesis import strategies as st
 from stackc import explain
 from stackc.inspect.log import log
 from stackc.inspect.log.signatures import SIGNATURES
-
-
-def nccl(*messages, nodes=("gpu1", "gpu2")):
-    return "".join(f"{node}:71:83 [0] NCCL INFO {text}\n" for text in messages for node in nodes)
-
-
-def warn(message):
-    return f"gpu1:71:83 [0] misc/ibvwrap.cc:262 NCCL WARN {message}\n"
-
-
-NO_PLUGIN = "NET/Plugin: Could not find: libnccl-net.so. Using internal network plugin."
-NO_DEVICE, SOCKET, IB = "NET/IB : No device found.", "Using network Socket", "Using network IB"
-LOAD = "NET/Plugin : Plugin load (libnccl-net.so) returned 0 : "
-UNMET = "/lib/libx.so.1: version `{}' not found (required by /opt/liby.so)"
-NO_PROVIDER = "libibverbs: Warning: couldn't load driver 'lib{}-rdmav34.so': no such file\n"
-OFI_FAILED = warn("NET/OFI aws-ofi-nccl initialization failed")
-BATCH = (
-    "Check batch related parameters. train_batch_size is not equal to micro_batch_per_gpu * "
-    "gradient_acc_step * world_size "
+from tests.inspect.log.lines import (
+    FAILURES,
+    HEALTHY,
+    IB,
+    NO_DEVICE,
+    NO_PLUGIN,
+    NO_PROVIDER,
+    OFI_FAILED,
+    SOCKET,
+    nccl,
 )
-TOOLKIT = "Installed CUDA version 12.4 does not match the version torch was compiled with "
-CUDNN = "Could not load library libcudnn_cnn_infer.so.8. Error: "
-TORCH_CUDNN = "cuDNN version incompatibility: PyTorch was compiled  against (8, 3, 2) but "
-
-FAILURES = [
-    ("driver-too-old", warn("Cuda failure 'CUDA driver version is insufficient for CUDA runtime'")),
-    ("driver-too-old", "RuntimeError: The NVIDIA driver on your system is too old (found version"),
-    ("gpu-arch", "CUDA error: no kernel image is available for execution on the device"),
-    ("ptx-too-new", "CUDA error: the provided PTX was compiled with an unsupported toolchain."),
-    ("stale-compat", "UserWarning: Error 803: system has unsupported display driver / cuda driver"),
-    ("forward-compat", "Error 804: forward compatibility was attempted on non supported HW"),
-    ("forward-compat", "cuInit: CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE"),
-    ("forward-compat", "cudaGetDeviceCount returned CUDA error 804"),
-    ("gpu-arch", "CUDA error at a.cu:12 code=209"),
-    ("cuda-stub", warn("Cuda failure 'CUDA driver is a stub library'")),
-    ("cuda-stub", "ImportError: /usr/lib/libcuda.so.1: file too short"),
-    ("cuda-require", "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.8,"),
-    ("torch-gpu", "capability sm_120 is not compatible with the current PyTorch installation."),
-    ("plugin-libfabric", nccl(LOAD + UNMET.format("FABRIC_1.7"))),
-    ("efa-rdma-core", nccl("NET/Plugin: libnccl-net.so: " + UNMET.format("EFA_1.4"))),
-    ("two-verbs-stacks", nccl(LOAD + UNMET.format("IBVERBS_PRIVATE_34"))),
-    ("nccl-plugin", nccl(LOAD + UNMET.format("GLIBC_2.34"))),
-    ("nccl-plugin", nccl(LOAD + "libfabric.so.1: cannot open shared object file")),
-    ("nccl-plugin", OFI_FAILED),
-    ("peer-memory", warn("NET/OFI GDR disabled on GDR-supported instance type p5")),
-    ("verbs-missing", nccl("Failed to open libibverbs.so[.1]")),
-    ("verbs-provider", NO_PROVIDER.format("mlx5")),
-    ("verbs-provider", "libibverbs: Warning: no userspace device-specific driver found for u0"),
-    ("verbs-mismatch", "libibverbs: Warning: Driver mlx5 does not support the kernel ABI of 2"),
-    ("memlock-limit", warn("Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory")),
-    ("tcp-fallback", warn("Error: network IB not found.")),
-    ("pmix-host", "but OMPI was not built with SLURM's PMI support and therefore cannot"),
-    ("forward-compat", "[[ Forward compatibility was attempted on non supported HW (error 804) ]]"),
-    ("stale-compat", "cudaGetDeviceCount returned 803"),
-    ("device-missing", "RuntimeError: Found no NVIDIA driver on your system. Please check"),
-    ("memlock-limit", warn("Call to ibv_reg_mr failed")),
-    ("pmix-host", "[gpu1:04242] OPAL ERROR: Unreachable in file pmix3x_client.c at line 111"),
-    ("pmix-host", "[gpu1:04242] PMIX ERROR: INVALID-CREDENTIAL in file ptl_tcp.c at line 691"),
-    ("pmix-host", "srun: error: Invalid MPI type 'pmix_v9', --mpi=list for acceptable types"),
-    ("pmix-host", "[gpu1:04242] PMIX ERROR: OUT-OF-RESOURCE in file gds_dstore.c at line 1017"),
-    ("pmix-host", "*** An error occurred in MPI_Init_thread"),
-    ("glibc", UNMET.format("GLIBC_2.38") + "\n*** An error occurred in MPI_Init"),
-    ("mpi-host", "  ompi_mpi_init: ompi_rte_init failed"),
-    ("glibc", "3: app: " + UNMET.format("GLIBC_2.34")),
-    ("device-missing", "ImportError: libcuda.so.1: cannot open shared object file"),
-    ("library-missing", "a: error while loading shared libraries: b.so: cannot open shared object"),
-    ("library-missing", "fi_info: " + UNMET.format("FABRIC_1.7")),
-    ("torch-nccl", "ImportError: /x/libtorch_cuda.so: undefined symbol: ncclCommRegister"),
-    ("batch-size", f"[rank3]: AssertionError: {BATCH}16 != 1 * 1 * 12"),
-    ("batch-size", "AssertionError: Micro batch size per gpu: 0 has to be greater than 0"),
-    # The sources of these lines are on the pages of their codes.
-    ("driver-mismatch", "Failed to initialize NVML: Driver/library version mismatch"),
-    ("driver-mismatch", "initialization error: nvml error: driver/library version mismatch: unk"),
-    ("driver-mismatch", "LibRmVersionMismatch: RM has detected an NVML/RM version mismatch."),
-    ("cudnn-load", CUDNN + "libcudnn_cnn_infer.so.8: cannot open shared object file"),
-    ("cudnn-load", CUDNN + "/usr/lib/libcudnn_cnn_infer.so.8: undefined symbol: _ZN5cudnn3ops"),
-    ("cudnn-load", "Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9.1, libcudnn"),
-    ("cudnn-load", TORCH_CUDNN + "found runtime version (8, 0, 3). PyTorch already comes bundled"),
-    ("cudnn-load", TORCH_CUDNN + "linked against (8, 0, 3)"),
-    ("torch-toolkit", TOOLKIT + "11.8, unable to compile cuda/cpp extensions"),
-]  # fmt: skip
-HEALTHY = {
-    "InfiniBand": nccl(
-        NO_PLUGIN, LOAD + "libnccl-net.so: cannot open shared object file",
-        "NET/Plugin: Failed to find ncclCollNetPlugin_v8 symbol.", IB,
-        "TUNER/Plugin: Plugin load returned 2 : libnccl-tuner.so: cannot open shared object file",
-        "Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0/GDRDMA",
-    ),
-    "InfiniBand with an idle EFA plugin": OFI_FAILED + nccl(IB),
-    "a provider for another adapter": NO_PROVIDER.format("vmw_pvrdma"),
-    "EFA": nccl(
-        "NCCL_IB_DISABLE set by environment to 1.", "NET/Socket : Using [0]eth0:10.0.0.1<0>",
-        "NET/OFI Selected provider is efa, fabric is efa-direct", "Using network Libfabric",
-    ),
-    "one node": nccl(
-        "Failed to open libibverbs.so[.1]", SOCKET, "comm 0x1 rank 0 nRanks 8 nNodes 1 localRanks",
-        nodes=["gpu1"],
-    ),
-    "one node, old NCCL": nccl(
-        NO_DEVICE, SOCKET, *(f"comm 0x1 rank {n} nranks 2 cudaDev 0 - Init COMPLETE" for n in "01"),
-        nodes=["gpu1"],
-    ),
-    "an optional import": "WARNING:root:no apex: ImportError: a.so: cannot open shared object file",
-    "an optional UCX module": "module.c:256 UCX DEBUG dlopen: " + UNMET.format("GLIBC_2.34"),
-    "an optional cuDNN": (
-        "W Could not load dynamic library 'libcudnn.so.8'; dlerror: libcudnn.so.8: "
-        "cannot open shared object file"
-    ),
-    "another library's mismatch": "plugin library version mismatch, using the built-in one",
-    "a traced search": "+ grep -q 'no kernel image is available' log\n",
-    "noise": (
-        "step 803 loss 0.35 error 209.4\nvalidation error: 35\n"
-        "PMIX ERROR: PMIX_ERR_NO_PERMISSIONS in file dstore_base.c at line 238\n"
-        f"mca_base: unable to open mca_btl_x: {UNMET.format('GLIBC_2.34')} (ignored)\n"
-        "W Could not load dynamic library 'a.so'; dlerror: a.so: cannot open shared object file\n"
-        f"{TOOLKIT}12.1 but since the APIs are compatible, accepting this combination\n"
-    ),
-}  # fmt: skip
-
-
-@pytest.fixture
-def diagnose(stackc):
-    return lambda text, *more: stackc("diagnose", "-", "--json", *more, input=text)
 
 
 @pytest.mark.parametrize(("code", "text"), FAILURES)

@@ -3,6 +3,7 @@ title: Instance types
 # `supplies`: what jobs load from the host. `job`, `batch` and `pod`: what every job, a Slurm or PBS
 # job, and a Kubernetes job need. Their `profiles` are scripts that set NCCL's variables.
 # `efa`: how many EFA devices it has. `rdma`: whether they can do RDMA read.
+# `gbps`: the sum of its links to the fabric.
 # `needs`: the oldest releases that AWS names for it. `advised`: what only some of its guides ask.
 # Without `arch`, it is x86_64.
 sources:
@@ -10,6 +11,8 @@ sources:
   - https://docs.aws.amazon.com/ec2/latest/instancetypes/ac.html
   - https://docs.aws.amazon.com/dlami/latest/devguide/p6-support-dlami.html
   - https://github.com/aws/karpenter-provider-aws/blob/1d92708/website/content/en/preview/reference/instance-types.md
+  - https://github.com/aws/karpenter-provider-aws/blob/1d92708/pkg/providers/instancetype/zz_generated.bandwidth.go
+  - https://github.com/Azure/azurehpc-health-checks/tree/0e0a1ac/conf
   - https://github.com/aws/aws-ofi-nccl/blob/v1.21.1/doc/efa-env-var.md
   - https://github.com/aws/aws-ofi-nccl/blob/v1.21.1/RELEASENOTES.md
   - https://github.com/Azure/azhpc-images/tree/8e9d055f/components/customizations
@@ -18,15 +21,15 @@ sources:
   - https://github.com/GoogleCloudPlatform/cluster-toolkit/tree/104708037/examples/machine-learning
   - https://github.com/oracle-quickstart/oci-hpc-oke/blob/61d210a/docs/recommended-nccl-rccl-parameters-by-shape.md
 releases:
-  - {version: p3dn.24xlarge, gpu: V100, gpus: 8, efa: 1, rdma: false}
-  - {version: p4d.24xlarge, gpu: A100, gpus: 8, efa: 4, rdma: true, needs: {aws_ofi_nccl: "1.1.1"}, advised: {nccl: "2.15.1", aws_ofi_nccl: "1.6.0", driver: "450.80.02", cuda: "11.4"}}
-  - {version: p4de.24xlarge, gpu: A100, gpus: 8, efa: 4, rdma: true, needs: {aws_ofi_nccl: "1.3.0"}, advised: {nccl: "2.15.1", aws_ofi_nccl: "1.6.0", driver: "450.80.02", cuda: "11.4"}}
-  - {version: p5.4xlarge, gpu: H100, gpus: 1, efa: 1, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.16.2"}}
-  - {version: p5.48xlarge, gpu: H100, gpus: 8, efa: 32, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.7.3", driver: "535.54.03", cuda: "11.8"}, advised: {cuda: "12.0"}}
-  - {version: p5e.48xlarge, gpu: H200, gpus: 8, efa: 32, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.11.0"}}
-  - {version: p5en.48xlarge, gpu: H200, gpus: 8, efa: 16, rdma: true, needs: {efa: "1.37.0", nccl: "2.18.5", aws_ofi_nccl: "1.13.0"}}
-  - {version: p6-b200.48xlarge, gpu: B200, gpus: 8, efa: 8, rdma: true, needs: {efa: "1.41.0", aws_ofi_nccl: "1.15.0", driver: "570", cuda: "12.8"}}
-  - {version: p6-b300.48xlarge, gpu: B300, gpus: 8, efa: 16, rdma: true, needs: {efa: "1.44.0", aws_ofi_nccl: "1.17.1", driver: "580", cuda: "13.0"}}
+  - {version: p3dn.24xlarge, gbps: 100, gpu: V100, gpus: 8, efa: 1, rdma: false}
+  - {version: p4d.24xlarge, gbps: 400, gpu: A100, gpus: 8, efa: 4, rdma: true, needs: {aws_ofi_nccl: "1.1.1"}, advised: {nccl: "2.15.1", aws_ofi_nccl: "1.6.0", driver: "450.80.02", cuda: "11.4"}}
+  - {version: p4de.24xlarge, gbps: 400, gpu: A100, gpus: 8, efa: 4, rdma: true, needs: {aws_ofi_nccl: "1.3.0"}, advised: {nccl: "2.15.1", aws_ofi_nccl: "1.6.0", driver: "450.80.02", cuda: "11.4"}}
+  - {version: p5.4xlarge, gbps: 100, gpu: H100, gpus: 1, efa: 1, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.16.2"}}
+  - {version: p5.48xlarge, gbps: 3200, gpu: H100, gpus: 8, efa: 32, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.7.3", driver: "535.54.03", cuda: "11.8"}, advised: {cuda: "12.0"}}
+  - {version: p5e.48xlarge, gbps: 3200, gpu: H200, gpus: 8, efa: 32, rdma: true, needs: {efa: "1.26.1", nccl: "2.18.5", aws_ofi_nccl: "1.11.0"}}
+  - {version: p5en.48xlarge, gbps: 3200, gpu: H200, gpus: 8, efa: 16, rdma: true, needs: {efa: "1.37.0", nccl: "2.18.5", aws_ofi_nccl: "1.13.0"}}
+  - {version: p6-b200.48xlarge, gbps: 3200, gpu: B200, gpus: 8, efa: 8, rdma: true, needs: {efa: "1.41.0", aws_ofi_nccl: "1.15.0", driver: "570", cuda: "12.8"}}
+  - {version: p6-b300.48xlarge, gbps: 6400, gpu: B300, gpus: 8, efa: 16, rdma: true, needs: {efa: "1.44.0", aws_ofi_nccl: "1.17.1", driver: "580", cuda: "13.0"}}
   - {version: p6e-gb200.36xlarge, arch: aarch64, gpu: GB200, gpus: 4, rdma: true, needs: {efa: "1.42.0", aws_ofi_nccl: "1.15.0", driver: "570", cuda: "12.8"}}
   - {version: g4dn.8xlarge, gpu: T4, gpus: 1, efa: 1, rdma: false}
   - {version: g4dn.12xlarge, gpu: T4, gpus: 4, efa: 1, rdma: false}
@@ -57,6 +60,7 @@ releases:
   - {version: g7e.48xlarge, gpu: RTX PRO 6000, gpus: 8, efa: 4, rdma: true, needs: {aws_ofi_nccl: "1.17.2"}}
   - &ndv4
     version: standard_nd96asr_v4
+    gbps: 1600
     cloud: azure
     gpu: A100
     gpus: 8
@@ -69,6 +73,7 @@ releases:
   - {<<: *ndv4, version: standard_nd96amsr_a100_v4, gpu: A100}
   - &ndv5
     version: standard_nd96isr_h100_v5
+    gbps: 3200
     cloud: azure
     gpu: H100
     gpus: 8
@@ -79,7 +84,7 @@ releases:
       mounts: ["/opt/microsoft:/opt/microsoft:ro"]
     pod: {lacks: "the topology file ndv5-topo.xml of Azure's HPC images, named in NCCL_TOPO_FILE"}
   - {<<: *ndv5, version: standard_nd96isr_h200_v5, gpu: H200}
-  - {version: standard_nd96isr_mi300x_v5, cloud: azure, gpu: MI300X, gpus: 8, nics: [InfiniBand]}
+  - {version: standard_nd96isr_mi300x_v5, gbps: 3200, cloud: azure, gpu: MI300X, gpus: 8, nics: [InfiniBand]}
   - {version: standard_nd128isr_ndr_gb200_v6, cloud: azure, gpu: GB200, gpus: 4, nics: [InfiniBand], arch: aarch64}
   - version: a3-megagpu-8g
     cloud: google

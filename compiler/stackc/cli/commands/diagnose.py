@@ -1,30 +1,38 @@
 import click
 
-from stackc.cli.options import report_options
+from stackc.cli.options import host_option, inputs, report_options
 
 
 @click.command("diagnose")
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
+@host_option("A host profile, to judge the bandwidth that nccl-tests measured.")
 @click.option("--allow-tcp", is_flag=True, help="The cluster has no fabric: sockets are no fault.")
 @report_options
 def command(logs: tuple[str, ...], allow_tcp: bool) -> None:
-    """Say from a job's log which transport each node used, and what went wrong.
+    """Say from the log of a job or a build what went wrong, and which transport each node used.
 
     Several files count as one job's. NCCL names its transport only under NCCL_DEBUG=INFO.
 
     \b
-    Example:
+    Examples:
       stackc diagnose slurm-4711.out
+      stackc diagnose trainer-smoke-4712.out --host hosts/gpu.yaml
     """
-    from stackc.cli.report import fails, report
+    from stackc.cli.report import fails, printable, report
     from stackc.inspect.host.saved import open_saved
-    from stackc.inspect.log.verdict import Diagnosis
+    from stackc.inspect.log.diagnosis import Diagnosis
 
-    diagnosis = Diagnosis()
+    machine, diagnosis = inputs().machine(), Diagnosis()
     for log in logs:
         with open_saved(log) as (stream, name):
             diagnosis.read(stream, name)
-    found = list(diagnosis.diagnostics(allow_tcp=allow_tcp))
-    verdict = "" if fails(found) else "No failure that stackc knows shows in the log.\n"
-    report(found, diagnosis.transports.table() + verdict, transports=diagnosis.transports.by_node)
+    found = diagnosis.diagnostics(machine, allow_tcp=allow_tcp)
+    runs = diagnosis.benchmarks.runs
+    text = diagnosis.transports.table() + "".join(f"{printable(str(run))}\n" for run in runs)
+    if any(each.code == "log-unexplained" for each in found):
+        text += "The log holds complaints that stackc cannot explain.\n"
+    elif all(each.severity == "note" for each in found):
+        text += "No failure that stackc knows shows in the log.\n"
+    benchmarks = [run.as_json() for run in runs]
+    report(found, text, transports=diagnosis.transports.by_node, benchmarks=benchmarks)
     raise SystemExit(1 if fails(found) else 0)

@@ -1,8 +1,8 @@
 """Ranks that cannot reach their launcher."""
 
-from stackc.inspect.log.signatures.signature import Weight, signature
+from stackc.inspect.log.signatures.signature import Weight, remark, signature, unexplained
 
-_PMIX_FIX = "start it with `srun --mpi=pmix`, and set PMIX_MCA_psec=native and PMIX_MCA_gds=hash"
+_PMIX_FIX = "start it with `srun --mpi=pmix`, PMIX_MCA_psec=native,none and PMIX_MCA_gds=hash"
 SIGNATURES = (
     signature(
         "pmix-host", Weight.FATAL, "OMPI was not built with SLURM|No PMIx server was reachable", "",
@@ -12,7 +12,7 @@ SIGNATURES = (
     signature(
         "pmix-host", Weight.LAUNCH, "Framework: psec", "",
         "the launcher asks for a PMIx security component, usually munge, that the image lacks",
-        "set PMIX_MCA_psec=native",
+        "set PMIX_MCA_psec=native,none",
     ),
     signature(
         "pmix-host", Weight.FATAL, "PMIx_Init failed|pmix_init failed|PMIX ERROR: |OPAL ERROR: ",
@@ -34,6 +34,10 @@ SIGNATURES = (
         "pmix-host", Weight.LAUNCH, "gds_ds12_lock", r"PMIX ERROR: .* in file \S*gds_ds12_lock",
         "PMIx could not use the lock of its shared-memory store", "set PMIX_MCA_gds=hash",
     ),
+    remark(
+        "gds_base_fns.c", "PMIX ERROR: .*READ.PAST.END.* in file base/gds_base_fns.c",
+        "PMIx reports the end of a buffer as an error",  # open-mpi/ompi#11964
+    ),
     # Jobs that run well print a few of these, from PMIx's shared-memory store.
     signature(
         "pmix-host", Weight.SYMPTOM, "PMIX ERROR: ",
@@ -45,4 +49,10 @@ SIGNATURES = (
         "MPI_Init failed, perhaps because the rank did not reach the launcher's PMIx",
         _PMIX_FIX,
     ),
+    remark(
+        "PMIX ERROR: ", r"PMIX ERROR: \S*(?:NO.PERMISSIONS|FILE.OPEN)",
+        "PMIx could not open its shared-memory store, and can do without",
+        "PMIX_MCA_gds=hash quiets it",
+    ),
+    unexplained("PMIx", Weight.SYMPTOM, "PMIX ERROR|mpi/pmix", r"(?:PMIX|mpi/pmix\w*:) ERROR:"),
 )  # fmt: skip

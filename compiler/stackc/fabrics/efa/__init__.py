@@ -18,6 +18,9 @@ class Efa(Fabric):
     host_fact = "efa"
     role = "efa"
 
+    def least_gbps(self, adapter: str) -> int:
+        return 25  # that of the smallest instances
+
     def is_on(self, machine: Machine) -> bool:
         if machine.stated("efa") == ABSENT:
             return False

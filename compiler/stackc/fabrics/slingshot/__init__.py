@@ -22,6 +22,9 @@ class Slingshot(Fabric):
     role = "libcxi"
     devices = ("/dev/cxi[0-9]*",)
 
+    def least_gbps(self, adapter: str) -> int:
+        return 200
+
     def is_on(self, machine: Machine) -> bool:
         return super().is_on(machine) or bool(machine.host_version("shs")) or binds(machine)
 

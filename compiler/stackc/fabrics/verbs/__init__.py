@@ -8,6 +8,8 @@ from stackc.model.host import INBOX
 from stackc.model.machine import Machine
 
 _WITH_OWN_PROVIDER = r"bnxt|broadcom|bcm57|\bthor|ionic|pensando|pollara|ainic"
+# By generation of ConnectX: FDR, EDR, HDR100, NDR200 and NDR. The page `bus-bandwidth` has sources.
+_LEAST_GBPS = {"4": 56, "5": 100, "6": 100, "7": 200, "8": 400}
 # Adapters that have verbs, but not through NVIDIA's provider.
 OTHER_MAKERS = re.compile(
     rf"irdma|hfi1|omni|cxgb|chelsio|qedr|e810|{_WITH_OWN_PROVIDER}", re.IGNORECASE
@@ -33,6 +35,10 @@ class Verbs(Fabric):
     def drives(self, adapter: str) -> bool:
         is_others = OTHER_MAKERS.search(adapter) and not is_ethernet(adapter)
         return super().drives(adapter) or bool(is_others)
+
+    def least_gbps(self, adapter: str) -> int:
+        match = re.search(r"(?i)(?:connectx|\bcx)[- ]?(\d)(?!.*(?:lx|dx))", adapter)
+        return _LEAST_GBPS.get(match[1], 0) if match else 0
 
     def is_on(self, machine: Machine) -> bool:
         has_ofed = bool(machine.host_version("ofed"))

@@ -11,14 +11,49 @@ _CUDA_ERROR = (
 def _cuda(code: str, number: int, markers: str, cause: str, fix: str) -> Signature:
     """By its text or its name, or by its number where CUDA and an error are named before it."""
     by_number = rf"(?:{_CUDA_ERROR})(?:.*code)?[ :=(]+{number}\b(?!\.\d)"
-    markers, pattern = f"{markers}|{_CUDA_ERROR}", f"{markers}|{by_number}"
+    markers, pattern = f"{markers}|{_CUDA_ERROR}", rf"^(?!.*\[\[).*?({markers}|{by_number})"
     return signature(code, Weight.FATAL, markers, pattern, f"CUDA error {number}: {cause}", fix)
 
 
 _OLDER_CUDA = "use a base and a torch wheel whose CUDA the driver runs, or update the driver"
 _ONE_CUDNN = "keep one cuDNN on LD_LIBRARY_PATH, or none where the torch wheel brings its own"
 _GPU_SUPPORT = "start it with GPU support: `--nv` for Apptainer, `--gpus all` for Docker"
+_FABRIC_MANAGER = "have nvidia-fabricmanager started on the node, in the driver's own release"
 SIGNATURES = (
+    signature(
+        "gpu-toolkit", Weight.FATAL, "not supported by this container|not yet supported in",
+        r"Detected (.{1,80}) GPU, which is not (?:yet )?supported",
+        "this release of NVIDIA's container does not support the GPU, {0}",
+        "state the host's `gpus`, and take a base that `stackc check` accepts for them",
+    ),
+    # NGC's start-up script tries forward compatibility, and prints why it did not take it.
+    signature(
+        "forward-compat", Weight.FATAL, "(error 80|cuInit()=80",
+        r"\[\[ ?(.{1,200}(?:error |cuInit\(\)=)80[34]\b.{0,9})\]\]",
+        "the container's CUDA is newer than the driver, and forward compatibility failed: {0}",
+        _OLDER_CUDA, unless="Minor Version Compatibility mode ENABLED",
+    ),
+    signature(
+        "cuda-compat", Weight.REMARK, "Minor Version Compatibility mode ENABLED", "",
+        "the container's CUDA is newer than the driver, and runs under minor version compatibility",
+        "",
+    ),
+    signature(
+        "fabric-manager", Weight.FATAL, "Failed to bind NVLink SHARP|transport/nvls.cc",
+        r"Failed to bind NVLink SHARP|transport/nvls\.cc:\d+.* NCCL WARN Cuda failure(?!.*memory)",
+        "NVLink SHARP did not start, most often because Fabric Manager has failed or restarted",
+        "have the GPUs reset and Fabric Manager restarted; NCCL_NVLS_ENABLE=0 goes on without it",
+    ),
+    signature(
+        "imex", Weight.FATAL, "is available but not working|is available but not supported",
+        r"MNNVL \(cliqueSize \d+\) is available but not",
+        "NVLink between the nodes does not work: IMEX does not run, or the job has no channel",
+        "give the container /dev/nvidia-caps-imex-channels, or set NCCL_MNNVL_ENABLE=0",
+    ),
+    _cuda(
+        "fabric-manager", 802, "system not yet initialized|ErrorSystemNotReady|SYSTEM_NOT_READY",
+        "the node's NVSwitches are not set up, which is Fabric Manager's work", _FABRIC_MANAGER,
+    ),
     _cuda(
         "driver-too-old", 35,
         "driver version is insufficient|ErrorInsufficientDriver|driver on your system is too old",
@@ -100,5 +135,21 @@ SIGNATURES = (
         "device-missing", Weight.FATAL, "libcuda.so.1: cannot open",
         NO_WARNING + r"(?:Error|shared libraries): (libcuda\.so\.1)",
         "the container was not given the host's GPU driver", _GPU_SUPPORT,
+    ),
+    signature(
+        "gpu-arch-toolkit", Weight.FATAL, "Unsupported gpu architecture",
+        r"Unsupported gpu architecture '(\w+)'", "this CUDA toolkit cannot compile for {0}",
+        "take a base whose CUDA knows that GPU, or take the architecture out of `gpu_archs`",
+    ),
+    signature(
+        "compiler", Weight.FATAL, "unsupported GNU version", "",
+        "the base's gcc is too new for its nvcc", "take an older gcc, or a newer CUDA",
+    ),
+    signature(
+        "job-failed", Weight.SYMPTOM, "out of memory|Failed to CUDA calloc",
+        NO_WARNING + r"((?:CUDA|HIP) out of memory|(?:failure|error:) (?:2 )?'?out of memory"
+        r"|Failed to CUDA calloc)",
+        "the GPU ran out of memory",
+        "use a smaller batch, and see that no other process has the GPU",
     ),
 )  # fmt: skip

@@ -22,6 +22,7 @@ def stated(host: Host) -> dict[str, Value]:
         "gpus_per_node": host.gpus_per_node,
         "cores_per_node": host.cores_per_node,
         "nics": host.nics,
+        "fabric_gbps": host.fabric_gbps,
         "binds": host.binds or None,
         **host.versions,
         "runtime": host.runtime,

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, cast
 
@@ -17,20 +18,24 @@ MAX_LINE_LENGTH = 2**28  # Only so that reading a device such as /dev/zero ends.
 _REACH = 2000  # of a line, to each side of a marker: a progress bar's line may never end
 
 
-def marked_lines(stream: BinaryIO, name: str, markers: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Each line that holds a marker, with its number."""
+def marked_lines(
+    stream: BinaryIO, name: str, markers: Sequence[str]
+) -> Iterator[tuple[int, str, set[str]]]:
+    """Each line that holds a marker, with its number and its markers."""
     number = 1
     for block in _blocks(stream, name):
-        counted = done = 0
-        for at in sorted(at for marker in markers for at in _occurrences(block, marker)):
-            if at < done:
-                continue
+        hits = sorted((at, marker) for marker in markers for at in _occurrences(block, marker))
+        counted = done = taken = 0
+        while taken < len(hits):
+            at = hits[taken][0]
             number += block.count("\n", counted, at)
             counted, floor = at, max(at - _REACH, done)
             start = max(block.rfind("\n", floor, at), block.rfind("\r", floor, at), floor - 1) + 1
             line = block[start : at + _REACH].partition("\n")[0].partition("\r")[0]
             done = start + len(line)
-            yield number, without_escapes(line)
+            end = bisect_left(hits, (done, ""), taken + 1)
+            yield number, without_escapes(line), {marker for _, marker in hits[taken:end]}
+            taken = end
         number += block.count("\n", counted)
 
 

@@ -13,7 +13,7 @@ MARKERS = (
 UNNAMED = "(unnamed)"
 
 _NODE = re.compile(
-    r"([A-Za-z0-9][\w.-]{0,80})(?::\d+:\d+ \[|: (?:error\[|(?:ibv_devinfo|fi_info -p efa) finds))"
+    r"([A-Za-z0-9][\w.-]{0,80})(?::\d+:\d+ \[|: (?:error\[|(?:ibv_devinfo|fi_info -p \w+) finds))"
     r"|\[([A-Za-z][\w.-]{0,80}):\d{3,}\]"
 )
 _CHOSEN = re.compile(
@@ -22,6 +22,8 @@ _CHOSEN = re.compile(
 _CARRIES = re.compile(r" via NET/([\w -]{1,40})/\d")
 _OFFERED = re.compile(r"NET/(Socket|IB) : Using ?\[")
 _PROVIDER = re.compile(r"NET/OFI Selected [Pp]rovider is ([\w;]{1,40})")
+_PORTS = re.compile(r":\d/IB\b"), re.compile(r":\d/RoCE\b")
+_NICS = re.compile(r"\(found (\d{1,3}) nics")
 _NODES = re.compile(r"NCCL INFO comm \S+ rank \d+ nRanks \d+ nNodes (\d{1,9})")
 _RANK = re.compile(r"rank (\d{1,9}) nranks (\d{1,9}) .* Init COMPLETE")
 _PLUGIN_NAMES = ("AWS Libfabric", "Libfabric", "OFI")
@@ -47,8 +49,9 @@ class _Node:
     provider: tuple[str, _Line] | None = None
 
     def networks(self) -> dict[str, _Line]:
-        # Where no line names the choice, the first network that started is the one in use.
-        found = dict(self.chosen or ({} if self.provider else list(self.offered.items())[:1]))
+        # Where no line names the choice, sockets are the last resort. Old NCCLs start them first.
+        first = sorted(self.offered.items(), key=lambda item: item[0] == "Socket")[:1]
+        found = dict(self.chosen or ({} if self.provider else first))
         plugin = next((name for name in _PLUGIN_NAMES if name in found), None)
         if self.provider and (plugin or not found):
             found.pop(plugin or "", None)
@@ -67,25 +70,31 @@ class Transports:
         self._network_in_use = False
         self._most_nodes = self._most_ranks = 0
         self._ranks: set[int] = set()
+        self._has_gpudirect = False
+        self._copying: _Line | None = None
+        self.adapters = 0  # the most of one kind that a node lists
 
-    def see(self, file: str, number: int, line: str) -> bool:
-        """Whether the line was about the transport."""
+    def see(self, file: str, number: int, line: str) -> None:
         seen = (file, number, line[:_MOST_KEPT])
         if match := _CARRIES.search(line) or _CHOSEN.search(line):
             self._network_in_use |= match.re is _CARRIES
+            self._has_gpudirect |= "/GDRDMA" in line
+            if match.re is _CARRIES and not _TCP.match(match[1]):
+                self._copying = self._copying or seen
             _remember(self._node(line).chosen, match[1], seen)
         elif match := _OFFERED.search(line):
             _remember(self._node(line).offered, match[1], seen)
+            self.adapters = max(self.adapters, *(len(each.findall(line)) for each in _PORTS))
         elif match := _PROVIDER.search(line):
             node = self._node(line)
             node.provider = node.provider or (match[1], seen)
+            self.adapters = max([self.adapters, *map(int, _NICS.findall(line))])
         elif match := _NODES.search(line):
             self._most_nodes = max(self._most_nodes, int(match[1]))
         elif match := _RANK.search(line):
             if len(self._ranks) < _MOST_RANKS_ON_A_NODE:
                 self._ranks.add(int(match[1]))
             self._most_ranks = max(self._most_ranks, int(match[2]))
-        return bool(match)
 
     def _node(self, line: str) -> _Node:
         name = node_of(line)
@@ -94,6 +103,18 @@ class Transports:
     @property
     def by_node(self) -> dict[str, list[str]]:
         return {name: sorted(self._nodes[name].networks()) for name in sorted(self._nodes)}
+
+    @property
+    def lines(self) -> list[str]:
+        """Those that tell what the nodes have."""
+        kept = [[*n.offered.values(), *n.networks().values()] for n in self._nodes.values()]
+        return [text for lines in kept for _, _, text in lines]
+
+    @property
+    def without_gpudirect(self) -> Location | None:
+        """A channel over the fabric, if none of them reaches the GPU's memory directly."""
+        is_copying = not self._has_gpudirect and not self.on_tcp()
+        return place(*self._copying) if self._copying and is_copying else None
 
     @property
     def stayed_on_one_node(self) -> bool:

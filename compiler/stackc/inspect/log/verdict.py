@@ -1,114 +1,146 @@
-"""From a log's lines to diagnostics."""
+"""From what a log shows to diagnostics: the first cause, and not what followed from it."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import BinaryIO
 
-from stackc.diagnostics import Diagnostic, Location, error, note
-from stackc.inspect.host.limits import check_node_count
-from stackc.inspect.host.nodesets import named
-from stackc.inspect.log import transports
-from stackc.inspect.log.log import marked_lines
-from stackc.inspect.log.signatures import SIGNATURES
-from stackc.inspect.log.signatures.signature import Signature, Weight
-from stackc.inspect.log.transports import UNNAMED, Transports, node_of, place
+from stackc.diagnostics import Diagnostic, Location, error, note, warning
+from stackc.inspect.log.sightings import NEAR, Sighting, on_nodes
+from stackc.inspect.log.signatures.signature import UNEXPLAINED, Weight
+from stackc.inspect.log.transports import UNNAMED, Transports
 
-_MARKERS = tuple({*transports.MARKERS, *(m for each in SIGNATURES for m in each.markers)})
-# Under `set -x`, a script that searches for an error's words prints them.
-_TRACED = re.compile(r"(?: *\d+: )?\++ (?:[ef]?grep|\[\[?) ")
 _LAUNCH_CODES = ("pmix-host", "mpi-host")
+_GUARD = "tcp-fallback"
+_MOST_QUOTED = 5
 
 
-@dataclass
-class _Sighting:
-    """Every rank repeats a failure. It is told once, at its first line."""
+class Verdict:
+    def __init__(self, seen: list[Sighting], transports: Transports, *, allow_tcp: bool) -> None:
+        self._seen, self._transports = seen, transports
+        self._needs_no_fabric = allow_tcp or transports.stayed_on_one_node
+        self._fallen = {} if self._needs_no_fabric else transports.on_tcp()
+        self._stopped = [each for each in self._with(Weight.FATAL) if each.code == _GUARD]
 
-    cause: str
-    location: Location
-    nodes: set[str] = field(default_factory=set)
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        causes = self._causes()
+        failures = causes + self._stopped[:1] or self._first_sign()
+        if any(each.code in _LAUNCH_CODES for each in failures) and self._with(Weight.LAUNCH):
+            failures = self._with(Weight.LAUNCH) + causes
+        by_code = {each.code: each for each in reversed(failures)}
+        for each in (each for each in failures if by_code[each.code] is each):
+            yield error(each.code, each.with_nodes, each.location, help=each.signature.fix)
+        if self._fallen and not self._stopped:
+            yield _fall_back(self._fallen, is_explained=bool(causes))
+        if not causes:
+            earlier = (
+                s for s in self._with(Weight.SUSPECT) if failures and s.first < failures[0].first
+            )
+            for each in (*self._clues(), *earlier):
+                yield _note(each, f"a possible cause: {each.cause}")
+        yield from self._others(failures, causes)
+
+    def _with(self, *weights: Weight) -> list[Sighting]:
+        return [each for each in self._seen if each.weight in weights]
+
+    def _nodes_of(self, seen: Sighting) -> set[str]:
+        """A line that names no node may be any node's."""
+        known = self._transports.by_node.keys()
+        return (seen.nodes - {UNNAMED}) | known if UNNAMED in seen.nodes else seen.nodes
+
+    def _did_without(self, seen: Sighting) -> bool:
+        """Return whether each node that printed this had a network all the same."""
+        if not (nodes := self._nodes_of(seen)):
+            return self._finished
+        return not self._stopped and nodes <= self._transports.by_node.keys() - self._fallen.keys()
+
+    @property
+    def _finished(self) -> bool:
+        return bool(self._with(Weight.FINISHED)) and not self._with(Weight.END)
+
+    def _causes(self) -> list[Sighting]:
+        found = [each for each in self._with(Weight.FATAL) if each.code != _GUARD]
+        found += [each for each in self._with(Weight.FABRIC) if not self._did_without(each)]
+        found += [each for each in self._clues() if each.code == "fabric-disabled"]
+        return sorted(found, key=lambda each: each.first)
+
+    def _clues(self) -> list[Sighting]:
+        lost = self._fallen.keys()
+        return [s for s in self._with(Weight.CLUE) if self._stopped or self._nodes_of(s) & lost]
+
+    def _survived(self, seen: Sighting) -> bool:
+        if seen.code != UNEXPLAINED and seen.weight is Weight.DOUBT:
+            return False
+        met_later = any(each.last > seen.last for each in self._with(Weight.STARTED))
+        return self._finished or (met_later and seen.code == UNEXPLAINED)
+
+    def _first_sign(self) -> list[Sighting]:
+        """Return what best stands for a failure whose cause is not known."""
+        ends = self._with(Weight.END)
+        weights = (Weight.SYMPTOM, Weight.DOUBT) if ends else (Weight.SYMPTOM,)
+        signs = [each for each in self._with(*weights) if not self._survived(each)]
+        for last in ends[:1]:
+            signs += [
+                each
+                for each in self._with(Weight.STUMBLE)
+                if each.location.file == last.location.file
+                and 0 <= last.location.line - each.location.line <= NEAR
+            ]
+        # A line that is known says more than an earlier one that is not, unless it is as vague.
+        known = [each for each in signs if each.code not in (UNEXPLAINED, "job-failed")]
+        first = min(signs, key=lambda each: each.first, default=None)
+        if first and first.code == UNEXPLAINED and known:
+            first = known[0]
+        return [first] if first else ends[:1]
+
+    def _others(self, failures: list[Sighting], causes: list[Sighting]) -> Iterator[Diagnostic]:
+        """Yield what the job went on after. Complaints after a known cause are its effects."""
+        horizon = min((each.first for each in causes + self._stopped), default=None)
+        told, unexplained = {each.code for each in failures}, []
+        for each in self._seen:
+            if each in failures:
+                continue
+            if each.code == UNEXPLAINED:
+                unexplained += [each] if horizon is None or each.first < horizon else []
+            elif each.weight is Weight.FABRIC and each not in causes and not self._needs_no_fabric:
+                yield note(
+                    each.code, f"{each.cause}; the job used the fabric all the same", each.location
+                )
+            elif each.weight is Weight.LAUNCH and each.code not in told:
+                yield _note(each, f"{each.cause}; jobs can run well all the same")
+            elif each.weight is Weight.SYMPTOM and self._survived(each) and not failures:
+                yield note(each.code, f"{each.cause}; the job finished all the same", each.location)
+            elif each.weight is Weight.DOUBT and each.code not in told:
+                yield warning(each.code, each.with_nodes, each.location, help=each.signature.fix)
+            elif each.weight is Weight.REMARK or (
+                each.weight is Weight.SLOW and not self._needs_no_fabric
+            ):
+                yield _note(each, each.with_nodes)
+        yield from self._quoted(unexplained, has_failed=bool(failures))
+        if (at := self._transports.without_gpudirect) and not self._with(Weight.SLOW):
+            message = (
+                "NCCL sends without GPUDirect RDMA, so data is copied through the host's memory"
+            )
+            fix = "unless the GPUs lack it, load nvidia-peermem or use a driver with dma-buf"
+            yield note("peer-memory", message, at, help=fix)
+
+    def _quoted(self, unexplained: list[Sighting], *, has_failed: bool) -> Iterator[Diagnostic]:
+        def is_mild(seen: Sighting) -> bool:
+            return has_failed or seen.weight is Weight.REMARK or self._survived(seen)
+
+        more = len(unexplained) > _MOST_QUOTED
+        for each in sorted(unexplained, key=is_mild)[:_MOST_QUOTED]:
+            fix = "the log holds more such lines than are shown" if more else ""
+            say = note if is_mild(each) else warning
+            yield say(each.code, each.with_nodes, each.location, help=fix)
 
 
-class Diagnosis:
-    def __init__(self) -> None:
-        self.transports = Transports()
-        self._sightings: dict[Signature, _Sighting] = {}
-        self._nodes: set[str] = set()
-
-    def read(self, stream: BinaryIO, file: str) -> None:
-        for number, line in marked_lines(stream, file, _MARKERS):
-            self._nodes.add(node_of(line))
-            check_node_count(len(self._nodes), file)
-            if not _TRACED.match(line) and not self.transports.see(file, number, line):
-                self._match(file, number, line)
-
-    def _match(self, file: str, number: int, line: str) -> None:
-        for signature in SIGNATURES:
-            marker = next((marker for marker in signature.markers if marker in line), None)
-            if marker and (match := signature.pattern.search(line)):
-                if "{" in signature.code:
-                    signature = replace(signature, code=signature.code.format(*match.groups()))
-                if signature not in self._sightings:
-                    span = match.span(1 if match.groups() else 0)
-                    cause = signature.cause.format(*match.groups())
-                    self._sightings[signature] = _Sighting(cause, place(file, number, line, span))
-                self._sightings[signature].nodes.add(node_of(line))
-                return
-
-    def diagnostics(self, *, allow_tcp: bool = False) -> Iterator[Diagnostic]:
-        """Causes first, in the log's order, and then the fall-back that they led to."""
-        known = self.transports.by_node.keys()
-        harmless = allow_tcp or self.transports.stayed_on_one_node
-        fallen = {} if harmless else self.transports.on_tcp()
-        fine = known - fallen.keys()
-        failures: list[Signature] = []
-        clues: list[Signature] = []
-        at_launch: list[Signature] = []
-        for signature, seen in self._sightings.items():
-            # A line that names no node may be any node's.
-            nodes = seen.nodes if UNNAMED not in seen.nodes else (seen.nodes - {UNNAMED}) | known
-            if signature.weight is Weight.CLUE:
-                clues += [signature] if nodes & fallen.keys() else []
-            elif signature.weight is Weight.LAUNCH:
-                at_launch.append(signature)
-            elif signature.weight is not Weight.FABRIC or not nodes or nodes - fine:
-                failures.append(signature)
-            elif not harmless:
-                message = f"{seen.cause}; the job used the fabric all the same"
-                yield note(signature.code, message, seen.location)
-        failures = [each for each in failures if each.weight is not Weight.SYMPTOM] or failures[:1]
-        if any(each.code in _LAUNCH_CODES for each in failures) and at_launch:
-            failures = at_launch + [each for each in failures if each.weight is not Weight.SYMPTOM]
-            at_launch = []
-        for signature in at_launch:
-            seen = self._sightings[signature]
-            message = f"{seen.cause}; jobs can run well all the same"
-            yield note(signature.code, message, seen.location, help=signature.fix)
-        # A clue is only worth telling where nothing better explains the fall-back.
-        stated = [clue for clue in clues if clue.code == "fabric-disabled"]
-        explained = stated or any(each.weight is Weight.FABRIC for each in failures)
-        for signature in failures + stated:
-            seen = self._sightings[signature]
-            message = seen.cause + _on(seen.nodes)
-            yield error(signature.code, message, seen.location, help=signature.fix)
-        if fallen:
-            yield _fall_back(fallen, explained=bool(explained))
-        for signature in [] if explained else clues:
-            seen = self._sightings[signature]
-            message = f"a possible cause: {seen.cause}"
-            yield note(signature.code, message, seen.location, help=signature.fix)
+def _note(seen: Sighting, message: str) -> Diagnostic:
+    return note(seen.code, message, seen.location, help=seen.signature.fix)
 
 
-def _on(nodes: set[str]) -> str:
-    names = sorted(nodes - {UNNAMED})
-    return f" (on {named(names)})" if names else ""
-
-
-def _fall_back(fallen: dict[str, Location], *, explained: bool) -> Diagnostic:
-    fix = "repair the cause above" if explained else "run `stackc verify` on one of these nodes"
+def _fall_back(fallen: dict[str, Location], *, is_explained: bool) -> Diagnostic:
+    fix = "repair the cause above" if is_explained else "run `stackc verify` on one of these nodes"
     return error(
-        "tcp-fallback",
-        "NCCL fell back to TCP sockets" + _on(set(fallen)),
+        _GUARD,
+        "NCCL fell back to TCP sockets" + on_nodes(set(fallen)),
         next(iter(fallen.values())),
         help=f"{fix}; on a cluster that has only Ethernet, pass --allow-tcp",
     )

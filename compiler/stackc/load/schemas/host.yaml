@@ -19,6 +19,7 @@ profile:
     driver: {use: common/version, description: The NVIDIA driver.}
     ofed: {use: common/version, description: 'As `ofed_info -s` prints it, or `inbox` for the distribution''s drivers.'}
     nics: {use: host/models, description: 'RDMA adapters, such as `ConnectX-6`.'}
+    fabric_gbps: {type: integer, minimum: 1, description: 'The sum of a node''s links to the fabric, in Gb/s. `diagnose` judges bandwidth by it.'}
     efa: {use: common/version, description: The EFA installer's version.}
     instance_type: {type: string, description: 'A type of AWS, Azure, Google or Oracle, such as `p5.48xlarge`.'}
     gdrcopy: {use: common/version, description: The gdrdrv module.}

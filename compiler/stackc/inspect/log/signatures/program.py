@@ -1,6 +1,6 @@
-"""Libraries that do not load."""
+"""Failures of any program: libraries that do not load, and memory that runs out."""
 
-from stackc.inspect.log.signatures.signature import NO_WARNING, Weight, signature
+from stackc.inspect.log.signatures.signature import NO_WARNING, Weight, end, signature
 
 SIGNATURES = (
     signature(
@@ -19,4 +19,17 @@ SIGNATURES = (
         "a library was found in a build that is too old to have {0}",
         "see with `ldd` which copy is loaded, and put the newer first on LD_LIBRARY_PATH",
     ),
+    signature(
+        "job-failed", Weight.SYMPTOM, "oom-kill event|oom_kill event|: Out Of Memory", "",
+        "a process was killed, because the job ran out of the node's memory",
+        "raise `job.memory`, or use fewer ranks or data loaders on a node",
+    ),
+    end(
+        "Caught signal|Segmentation fault", r"Caught signal (?:11|7|6)\b|Segmentation fault",
+        "a process crashed", "read the backtrace below it",
+    ),
+)  # fmt: skip
+EXCEPTION = signature(
+    "job-failed", Weight.SUSPECT, "Error: ", r"(?:^|: )(\w+Error: .{1,200})",
+    "the program raised {0}", "mend that first: the other ranks fail when one is gone",
 )  # fmt: skip

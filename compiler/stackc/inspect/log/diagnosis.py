@@ -1,0 +1,44 @@
+"""Reading a job's logs, and what comes of it."""
+
+import re
+from typing import BinaryIO
+
+from stackc.diagnostics import Diagnostic
+from stackc.inspect.host.limits import check_node_count
+from stackc.inspect.log import benchmark, sightings, transports
+from stackc.inspect.log.bandwidth import judge_bandwidth
+from stackc.inspect.log.log import marked_lines
+from stackc.inspect.log.verdict import Verdict
+from stackc.model.machine import Machine
+
+_MARKERS = tuple({*transports.MARKERS, *sightings.MARKERS, *benchmark.MARKERS})
+# Under `set -x`, a script that searches for an error's words prints them.
+_TRACED = re.compile(r"(?: *\d+: )?\++ (?:[ef]?grep|\[\[?) ")
+
+
+class Diagnosis:
+    def __init__(self) -> None:
+        self.transports = transports.Transports()
+        self.benchmarks = benchmark.Benchmarks()
+        self._sightings = sightings.Sightings()
+        self._nodes: set[str] = set()
+
+    def read(self, stream: BinaryIO, file: str) -> None:
+        for number, line, markers in marked_lines(stream, file, _MARKERS):
+            self._nodes.add(transports.node_of(line))
+            check_node_count(len(self._nodes), file)
+            if _TRACED.match(line):
+                continue
+            if not markers.isdisjoint(transports.MARKERS):
+                self.transports.see(file, number, line)
+            if not markers.isdisjoint(benchmark.MARKERS):
+                self.benchmarks.see(file, number, line)
+            self._sightings.see(file, number, line, markers)
+
+    def diagnostics(self, machine: Machine, *, allow_tcp: bool) -> list[Diagnostic]:
+        seen = self._sightings.true(self.transports.lines)
+        found = list(Verdict(seen, self.transports, allow_tcp=allow_tcp).diagnostics())
+        if not allow_tcp:
+            for run in self.benchmarks.runs:
+                found += judge_bandwidth(run, machine, self.transports)
+        return found

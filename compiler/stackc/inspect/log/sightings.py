@@ -1,0 +1,95 @@
+"""Which signatures a log shows, where, and on which nodes."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from stackc.diagnostics import Location
+from stackc.inspect.host.nodesets import named
+from stackc.inspect.log.signatures import SIGNATURES
+from stackc.inspect.log.signatures.signature import UNEXPLAINED, Signature, Weight
+from stackc.inspect.log.transports import UNNAMED, node_of, place
+
+NEAR = 200  # lines, from a stumble to the end of the build that it explains
+_MOST_WORDINGS = 20  # of one program's unexplained lines
+_NUMBER = re.compile(r"\b(?:0x)?[\da-f]*\d[\da-f]*\b|\d+")
+_BY_MARKER: dict[str, list[int]] = {}
+for _rank, _each in enumerate(SIGNATURES):
+    for _marker in _each.markers:
+        _BY_MARKER.setdefault(_marker, []).append(_rank)
+MARKERS = tuple(_BY_MARKER)
+
+
+@dataclass
+class Sighting:
+    """Every rank repeats a failure. It is told once, at its first line."""
+
+    signature: Signature
+    cause: str
+    location: Location
+    first: int  # these count the lines that were looked at, through all files
+    last: int
+    nodes: set[str] = field(default_factory=set)
+
+    @property
+    def weight(self) -> Weight:
+        return self.signature.weight
+
+    @property
+    def code(self) -> str:
+        return self.signature.code
+
+    @property
+    def with_nodes(self) -> str:
+        return self.cause + on_nodes(self.nodes)
+
+
+def on_nodes(nodes: set[str]) -> str:
+    names = sorted(nodes - {UNNAMED})
+    return f" (on {named(names)})" if names else ""
+
+
+class Sightings:
+    def __init__(self) -> None:
+        self._found: dict[tuple[int, str], Sighting] = {}
+        self._wordings: dict[int, set[str]] = {}
+        self._count = 0
+
+    def see(self, file: str, number: int, line: str, markers: set[str]) -> None:
+        self._count += 1
+        is_known = False
+        for rank in sorted({rank for marker in markers for rank in _BY_MARKER.get(marker, ())}):
+            if is_known and SIGNATURES[rank].code == UNEXPLAINED:
+                return
+            if match := SIGNATURES[rank].pattern.search(line):
+                self._add(rank, match, file, number)
+                # A signature that may prove untrue leaves the line to the next as well.
+                if not SIGNATURES[rank].unless:
+                    return
+                is_known = True
+
+    def _add(self, rank: int, match: re.Match[str], file: str, number: int) -> None:
+        signature, variety = SIGNATURES[rank], ""
+        if "{" in signature.code:
+            signature = replace(signature, code=(variety := match[1]))
+        elif signature.code == UNEXPLAINED:
+            wordings, variety = self._wordings.setdefault(rank, set()), _NUMBER.sub("", match[1])
+            if len(wordings) >= _MOST_WORDINGS and variety not in wordings:
+                return
+            wordings.add(variety)
+        seen = self._found.get((rank, variety))
+        if not seen or (signature.weight is Weight.STUMBLE and number > seen.location.line + NEAR):
+            at = place(file, number, match.string, match.span(1 if match.groups() else 0))
+            cause = signature.cause.format(*match.groups()).rstrip()
+            seen = self._found[rank, variety] = Sighting(signature, cause, at, self._count, 0)
+        seen.last = self._count
+        seen.nodes.add(node_of(match.string))
+
+    def true(self, other_lines: list[str]) -> list[Sighting]:
+        """Return those that no line contradicts, in the log's order and one for each line."""
+        lines = [*other_lines, *(seen.location.source_line for seen in self._found.values())]
+        kept: dict[int, Sighting] = {}
+        for seen in sorted(self._found.values(), key=lambda seen: seen.first):
+            unless = seen.signature.unless
+            if not (unless and any(re.search(unless, text) for text in lines)):
+                kept.setdefault(seen.first, seen)
+        return list(kept.values())
