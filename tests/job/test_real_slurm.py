@@ -28,3 +28,7 @@ def test_two_ranks_in_an_image_complete_an_all_reduce(engines, stackc, write):
     for rank in (0, 1):
         assert f"all-reduce ok: rank {rank} of 2" in logs["smoke"]
         assert (folder / f"said.{rank}").read_text().split("\0") == ["$(id) `id`", *AWKWARD, ""]
+
+    # As on clusters that are set up for pyxis.
+    (folder / "echo.sh").unlink()
+    assert "all-reduce ok: rank 1 of 2" in run_jobs(folder, "PMIX_MCA_psec=none")["smoke"]

@@ -28,9 +28,10 @@ hostname localhost
 ip link set lo up
 # Slurm's look-ups want an address other than 127.0.0.1 to exist.
 ip address add 127.0.0.2/8 dev lo
+rm -rf state spool ./*.out
 mkdir state spool
 slurmctld -D > slurmctld.log 2>&1 &
-slurmd -D > slurmd.log 2>&1 &
+env $SLURMD_VARIABLES slurmd -D > slurmd.log 2>&1 &
 for script in *.sh; do sbatch --output="$script.out" "$script"; done
 while [ -n "$(squeue --noheader)" ]; do sleep 0.5; done
 scontrol --oneliner show job
@@ -43,10 +44,11 @@ def need_slurm():
         unavailable("namespaces cannot be made here")
 
 
-def run_jobs(folder):
+def run_jobs(folder, slurmd_variables=""):
     """Submit each .sh file of a folder, expect all to complete, and return their logs by name."""
     (folder / "slurm.conf").write_text(CONFIGURATION.format(folder))
-    command = ["env", f"SLURM_CONF={folder}/slurm.conf", *ALONE, "sh", "-ec", CLUSTER]
+    own = [f"SLURM_CONF={folder}/slurm.conf", f"SLURMD_VARIABLES={slurmd_variables}"]
+    command = ["env", *own, *ALONE, "sh", "-ec", CLUSTER]
     jobs = run(*command, cwd=folder, timeout=600).stdout
     logs = {log.name.removesuffix(".sh.out"): log.read_text() for log in folder.glob("*.sh.out")}
     wanted = len([*folder.glob("*.sh")])

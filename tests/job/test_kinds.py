@@ -1,0 +1,126 @@
+"""TrainJobs, PyTorchJobs and JobSets: their pods, and their commands under real launchers."""
+
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests.job.cluster import AWKWARD, INFINIBAND, spec
+from tests.job.pods import BEYOND_A_PATCH, KINDS, node_pod, started, told_by_controller
+from tests.support.engines import CACHE, cache_lock, free_port, run
+
+each_kind = pytest.mark.parametrize("kind", KINDS)
+CPUS = {"host": {"gpus": "none"}, "base": "ubuntu:22.04", "pip": ["accelerate", "ray"]}
+ALL_REDUCE = """
+import json, sys, torch, torch.distributed as dist
+dist.init_process_group("gloo")
+ones = torch.ones(9)
+dist.all_reduce(ones)
+print(f"rank {dist.get_rank()} has {ones[0].item():.0f} and {sys.argv[1:]!r}", flush=True)
+dist.destroy_process_group()
+"""
+
+
+@pytest.fixture
+def job(stackc, write):
+    def generate(kind, *arguments, **keys):
+        path = spec(write, **{"components": {"torch": "auto"}} | keys)
+        done = stackc("job", path, "--kind", kind, "--nodes", 2, *arguments)
+        assert done.status == 0, done.err
+        return done
+
+    return generate
+
+
+@each_kind
+def test_all_kinds_share_one_pod_and_need_no_ssh(job, kind):
+    cluster = {"queue": "team", "kubernetes": BEYOND_A_PATCH | {"rdma_resource": "rdma/ib"}}
+    done = job(kind, "--", "train.py", cluster=cluster)
+    assert "warning" not in done.err
+    assert "ssh" not in done.out and "mpirun" not in done.out
+    *_, document = yaml.safe_load_all(done.out)
+    assert document["metadata"]["labels"] == {"kueue.x-k8s.io/queue-name": "team"}
+    pod = node_pod(done.out)["spec"]
+    assert (pod["hostNetwork"], pod["dnsPolicy"]) == (True, "ClusterFirstWithHostNet")
+    assert [(c["name"], c["restartPolicy"]) for c in pod["initContainers"]] == [
+        ("daemon", "Always")
+    ]
+    assert pod["containers"][0]["resources"] == {
+        "limits": {"nvidia.com/gpu": 2, "rdma/ib": 1},
+        "claims": [{"name": "nic"}],
+    }
+
+
+def test_a_trainjob_brings_a_runtime_only_for_what_a_patch_cannot_say(job):
+    def kinds(**options):
+        text = job("trainjob", "--", "train.py", cluster={"kubernetes": options}).out
+        return [document["kind"] for document in yaml.safe_load_all(text)]
+
+    assert kinds(node_selector={"a": "b"}) == ["TrainJob"]
+    assert kinds(host_network=True) == ["TrainingRuntime", "TrainJob"]
+
+
+@each_kind
+def test_gb200_gets_a_compute_domain_and_its_claim(job, kind):
+    host = INFINIBAND | {"gpus": ["GB200"], "driver": "580.126.09"}
+    text = job(kind, "--", "t.py", host=host, base="nvidia/cuda:13.0.2-devel-ubuntu24.04").out
+    domain = next(yaml.safe_load_all(text))
+    template = domain["spec"]["channel"]["resourceClaimTemplate"]["name"]
+    assert (domain["kind"], domain["spec"]["numNodes"]) == ("ComputeDomain", 2)
+    assert node_pod(text)["spec"]["resourceClaims"][0]["resourceClaimTemplateName"] == template
+
+
+def test_an_mpi_program_is_sent_to_an_mpijob(job):
+    assert "starts no MPI" in job("jobset", "--", "solver", components={"openmpi": "auto"}).err
+
+
+def test_a_setting_without_a_place_is_reported(job):
+    said = job("trainjob", "--account", "a", "--", "t.py", cluster={"modules": ["x"]}).err
+    assert "warning[job-ignored]: a trainjob has no place for `account`" in said
+    assert "note[job-ignored]: a trainjob does not use `modules`" in said
+
+
+@pytest.fixture(scope="session")
+def launchers():
+    """A folder of programs with real torch, accelerate and Ray."""
+    folder = CACHE / "launchers"
+    with cache_lock("launchers"):
+        if not (folder / "bin/ray").exists():
+            run(sys.executable, "-m", "venv", folder)
+            run(folder / "bin/pip", "install", "torch==2.13.0", "accelerate", "ray")
+    return folder / "bin"
+
+
+def on_two_pods(text, kind, launchers, folder):
+    command, port = started(node_pod(text)["spec"]["containers"][0]), str(free_port())
+    own = {"PATH": f"{launchers}:/usr/bin:/bin", "HOME": str(folder), "GLOO_SOCKET_IFNAME": "lo"}
+    own |= {"RAY_USAGE_STATS_ENABLED": "0", "OMP_NUM_THREADS": "1"}
+    with (folder / "log").open("a") as log:
+        pods = [
+            subprocess.Popen(
+                command, env=own | told_by_controller(kind, rank, port), stdout=log, stderr=log
+            )
+            for rank in "01"
+        ]
+        statuses = [pod.wait(600) for pod in pods]
+    assert statuses == [0, 0], (folder / "log").read_text()
+    return (folder / "log").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "launcher", "each"),
+    [
+        *((kind, "torchrun", 1) for kind in KINDS),
+        ("pytorchjob", "", 1),
+        ("jobset", "", 2),
+        ("trainjob", "accelerate", 1),
+    ],
+)
+def test_two_pods_complete_an_all_reduce(job, write, launchers, tmp_path, kind, launcher, each):
+    flags = ["--ranks-per-node", each, *(["--launcher", launcher] if launcher else [])]
+    program = ["python3", write("train.py", ALL_REDUCE), *AWKWARD]
+    log = on_two_pods(job(kind, *flags, "--", *program, **CPUS).out, kind, launchers, tmp_path)
+    for rank in range(2 * each):
+        assert f"rank {rank} has {2 * each} and {AWKWARD!r}" in log
