@@ -1,6 +1,7 @@
 """TrainJobs, PyTorchJobs and JobSets: their pods, and their commands under real launchers."""
 
-import subprocess
+import shlex
+import sys
 import sys
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 
 from tests.job.cluster import AWKWARD, INFINIBAND, spec
 from tests.job.pods import BEYOND_A_PATCH, KINDS, node_pod, started, told_by_controller
+from tests.support.slurm import ALONE, need_namespaces
 from tests.support.engines import CACHE, cache_lock, free_port, run
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
@@ -93,19 +95,18 @@ def launchers():
 
 
 def on_two_pods(text, kind, launchers, folder):
-    command, port = started(node_pod(text)["spec"]["containers"][0]), str(free_port())
-    own = {"PATH": f"{launchers}:/usr/bin:/bin", "HOME": str(folder), "GLOO_SOCKET_IFNAME": "lo"}
-    own |= {"RAY_USAGE_STATS_ENABLED": "0", "OMP_NUM_THREADS": "1"}
-    with (folder / "log").open("a") as log:
-        pods = [
-            subprocess.Popen(
-                command, env=own | told_by_controller(kind, rank, port), stdout=log, stderr=log
-            )
-            for rank in "01"
-        ]
-        statuses = [pod.wait(600) for pod in pods]
-    assert statuses == [0, 0], (folder / "log").read_text()
-    return (folder / "log").read_text()
+    """They share a network of their own, which has only loopback."""
+    need_namespaces()
+    command = started(node_pod(text)["spec"]["containers"][0])
+    own = {"PATH": f"{launchers}:/usr/bin:/bin", "HOME": folder, "OMP_NUM_THREADS": "1"}
+    own |= {"GLOO_SOCKET_IFNAME": "lo", "RAY_USAGE_STATS_ENABLED": "0"}
+    lines = ["hostname localhost", "ip link set lo up"]
+    for rank in "01":
+        variables = own | told_by_controller(kind, rank, "23456")
+        words = ["env", "-i", *(f"{name}={value}" for name, value in variables.items()), *command]
+        lines.append(f"{shlex.join(words)} & pod{rank}=$!")
+    lines += ["wait $pod0", "wait $pod1"]
+    return run(*ALONE, "sh", "-ec", "\n".join(lines), timeout=600).stdout
 
 
 @pytest.mark.slow
@@ -124,3 +125,16 @@ def test_two_pods_complete_an_all_reduce(job, write, launchers, tmp_path, kind, 
     log = on_two_pods(job(kind, *flags, "--", *program, **CPUS).out, kind, launchers, tmp_path)
     for rank in range(2 * each):
         assert f"rank {rank} has {2 * each} and {AWKWARD!r}" in log
+
+
+ON_RAY = """
+import ray
+ray.init()
+print("nodes:", sum(node["Alive"] for node in ray.nodes()), ray.get(ray.remote(lambda: 7).remote()))
+"""
+
+
+@pytest.mark.slow
+def test_two_pods_form_a_ray_cluster(job, write, launchers, tmp_path):
+    text = job("pytorchjob", "--launcher", "ray", "--", write("t.py", ON_RAY), **CPUS).out
+    assert "nodes: 2 7" in on_two_pods(text, "pytorchjob", launchers, tmp_path)

@@ -3,7 +3,7 @@
 import re
 
 from stackc.catalog import BUILT_IN
-from stackc.load.schema import component_schema, own_schema, spec_schema
+from stackc.load.schema import component_schema, document_schema, own_schema, spec_schema
 from tests.support.paths import ROOT
 
 _MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -43,7 +43,13 @@ def tables():
         summary = BUILT_IN.component(name)["summary"]
         components.append([f"`{name}`", summary, "<br>".join(filter(None, cell))])
     heads = ["Key", "Meaning"]
+    work = spec["job"]["properties"]
+    cluster = document_schema("host")["properties"]["job"]["properties"]
     return {
+        "job-spec": _table(heads, _keys({k: v for k, v in work.items() if k not in cluster})),
+        "job-host": _table(heads, _keys({k: v for k, v in cluster.items() if k not in work})),
+        "job-either": _table(heads, _keys({k: v for k, v in work.items() if k in cluster})),
+        "kubernetes": _table(heads, _keys(work["kubernetes"]["properties"])),
         "spec": _table(heads, _keys(spec)),
         "base": _table(heads, _keys(spec["base"]["properties"], "base.")),
         "step": _table(heads, step_rows),

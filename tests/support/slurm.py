@@ -39,7 +39,12 @@ scontrol --oneliner show job
 
 
 def need_slurm():
-    need("slurmctld", "slurmd", "sbatch", "apptainer", "unshare", "ip")
+    need("slurmctld", "slurmd", "sbatch", "apptainer")
+    need_namespaces()
+
+
+def need_namespaces():
+    need("unshare", "ip")
     if run(*ALONE, "true", check=False).returncode:
         unavailable("namespaces cannot be made here")
 

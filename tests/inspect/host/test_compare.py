@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 
@@ -36,3 +38,13 @@ def test_spelling_is_no_difference(stackc, write, left, right):
 )
 def test_a_difference_is_shown(stackc, write, left, right, line):
     assert diff(stackc, write, left, right) == (1, line + "\n")
+
+
+def test_json_has_both_values(stackc, write):
+    a = write("a.yaml", "{stackc_host: 1, gpus: [A100], gpus_per_node: 4}")
+    outcome = stackc("host", "diff", a, write("b.yaml", "{stackc_host: 1, gpus: [H100]}"), "--json")
+    assert outcome.status == 1
+    assert json.loads(outcome.out)["differences"] == [
+        {"key": "gpus", "a": ["A100"], "b": ["H100"]},
+        {"key": "gpus_per_node", "a": 4, "b": None},
+    ]

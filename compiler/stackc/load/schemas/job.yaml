@@ -37,7 +37,7 @@ account: {use: job/word, description: The account or project to charge.}
 queue: {use: job/word, description: 'The Slurm partition, or the queue of PBS or Kueue.'}
 env: {use: spec/variables, description: 'Variables for the program. `$NAME` is the container''s own variable and `$$` a dollar sign.'}
 mounts:
-  description: 'Folders of the node, as `SOURCE`, `SOURCE:TARGET` or `SOURCE:TARGET:ro`.'
+  description: 'Folders of the node, as `SOURCE`, `SOURCE:TARGET` or `SOURCE:TARGET:ro`. A batch script fills in `$NAME`, and a pod gets host-path volumes.'
   type: array
   items:
     type: string
@@ -47,7 +47,7 @@ verify:
   description: 'What stops the job in the image''s self-check: known `breakage` (the default), any warning (`strict`) or nothing (`warn`). `skip` does not run it.'
   enum: [breakage, strict, warn, skip]
 flags:
-  description: More flags, by the program that takes them. Those of a program that the job does not use are left out.
+  description: 'More flags, in lists under `srun`, `mpiexec`, `mpirun`, `apptainer` or a launcher''s name, one argument an item; and under `sbatch` and `qsub`, one directive an item.'
   type: object
   additionalProperties: false
   properties:
@@ -68,13 +68,13 @@ kubernetes:
   properties:
     kind: {enum: [mpijob, trainjob, pytorchjob, jobset], description: The default of `stackc job --kind`.}
     training_runtime: {use: job/word, description: The ClusterTrainingRuntime of a TrainJob. The default is `torch-distributed`.}
-    namespace: {use: job/label}
-    service_account: {use: job/word}
+    namespace: {use: job/label, description: By default that of kubectl's context.}
+    service_account: {use: job/word, description: The pods' service account.}
     pull_secrets: {type: array, items: {use: job/word}, description: Names of image pull secrets.}
     gpu_resource: {use: job/resource_name, description: 'By default `nvidia.com/gpu`, `gpu.intel.com/i915` or `amd.com/gpu`.'}
     rdma_resource: {use: job/resource_name, description: The name under which the cluster offers InfiniBand or RoCE.}
     resources:
-      description: More limits of a worker, or other values for those that stackc sets.
+      description: More limits of a worker, or other values for those that stackc sets. 0 removes one, such as EFA's `hugepages-2Mi`.
       type: object
       propertyNames: {use: job/resource_name}
       additionalProperties:
@@ -110,7 +110,7 @@ kubernetes:
         additionalProperties: {type: object}
         errorHelp: 'write one source, such as {hostPath: {path: /data}} or {emptyDir: {}}'
     init_containers:
-      description: What runs on each worker first, with its volumes.
+      description: What runs on each worker first, with its volumes. Each has a `command` and, if it is not the stack's, an `image`.
       type: array
       items:
         type: object
@@ -129,21 +129,21 @@ work:
   type: object
   additionalProperties: false
   properties:
-    command: {use: spec/command, description: The program and its arguments.}
+    command: {use: spec/command, description: 'The program and its arguments: a list, or a line that is split as a shell would split it.'}
     nodes: {use: job/count, description: The default is 1.}
     gpus_per_node: {use: job/count, minimum: 0, description: By default all that the host has.}
     ranks_per_node: {use: job/count, description: 'By default one for each GPU, or with MPI and no GPUs for each core.'}
     cpus_per_rank: {use: job/count, description: 'The cores that each rank is bound to, and its OMP_NUM_THREADS.'}
-    memory: {use: job/size, description: Memory for each node.}
+    memory: {use: job/size, description: 'Memory for each node, such as `64G`.'}
     time:
-      description: The time limit.
+      description: The time limit, such as `01:30:00`, `2-00:00:00`, `1-12`, `90m`, `12h` or `2d`.
       type: string
       pattern: '^(([0-9]{1,3}-)?[0-9]{1,4}:[0-5][0-9]:[0-5][0-9]|[0-9]{1,3}-[0-9]{1,2}(:[0-5][0-9])?|[1-9][0-9]{0,4}[mhd])$'
       errorHelp: write a time such as 01:30:00, 1-12, 90m, 12h or 2d; Slurm and PBS read `30` and `1:30` differently
     launcher:
-      description: 'What starts the ranks: the scheduler''s MPI launcher (the default), or another.'
+      description: What starts the ranks. By default the one that the command starts, or else `mpi`.
       enum: [mpi, torchrun, deepspeed, accelerate, ray]
-    workdir: {use: common/image_path, pattern: '^/[^\x00-\x1f\x7f]*$', errorHelp: write an absolute path, description: Where the program starts. By default the image's `workdir`.}
+    workdir: {use: common/image_path, pattern: '^/[^\x00-\x1f\x7f]*$', errorHelp: write an absolute path, description: Where the program starts. By default the image's `workdir` or the submit folder.}
     allow_tcp: {type: boolean, description: '`true` lets a job go on over TCP although the host has a fabric.'}
     deepspeed_config:
       description: A path to DeepSpeed's JSON file, or its batch sizes, to be checked against the ranks.
@@ -176,7 +176,7 @@ cluster:
       type: string
       pattern: '^[.-][A-Za-z0-9.-]+$'
       errorHelp: write what follows the short name, such as `.hsn.example.org` or `-ib`
-    srun_mpi: {use: job/word, description: 'The value of `srun --mpi`, such as `pmix_v4`. By default the one that the stack''s MPI needs.'}
+    srun_mpi: {use: job/word, description: 'The value of `srun --mpi`, such as `pmix_v4`. By default `pmix` for Open MPI, and `pmi2` for MPICH or an Open MPI with `slurm_pmi2`.'}
     edf: {type: boolean, description: '`true` starts enroot through an environment definition file, as on Alps.'}
     gres: {type: boolean, description: '`false` if Slurm does not count GPUs, so that jobs take whole nodes instead.'}
     select: {use: job/word, description: 'More resources of each node in PBS''s `select`, such as `ngpus=4`.'}
