@@ -2,15 +2,14 @@
 
 import shlex
 import sys
-import sys
 
 import pytest
 import yaml
 
 from tests.job.cluster import AWKWARD, INFINIBAND, spec
 from tests.job.pods import BEYOND_A_PATCH, KINDS, node_pod, started, told_by_controller
+from tests.support.engines import CACHE, cache_lock, run
 from tests.support.slurm import ALONE, need_namespaces
-from tests.support.engines import CACHE, cache_lock, free_port, run
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
 CPUS = {"host": {"gpus": "none"}, "base": "ubuntu:22.04", "pip": ["accelerate", "ray"]}
@@ -136,5 +135,8 @@ print("nodes:", sum(node["Alive"] for node in ray.nodes()), ray.get(ray.remote(l
 
 @pytest.mark.slow
 def test_two_pods_form_a_ray_cluster(job, write, launchers, tmp_path):
-    text = job("pytorchjob", "--launcher", "ray", "--", write("t.py", ON_RAY), **CPUS).out
+    arguments = "pytorchjob", "--launcher", "ray", "--", write("t.py", ON_RAY)
+    assert "starts only with a token" in job(*arguments, **CPUS).err
+    secret = {"RAY_AUTH_TOKEN_PATH": str(write("token", "0123456789abcdef" * 4))}
+    text = job(*arguments, job={"env": secret}, **CPUS).out
     assert "nodes: 2 7" in on_two_pods(text, "pytorchjob", launchers, tmp_path)

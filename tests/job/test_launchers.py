@@ -67,3 +67,15 @@ def test_open_mpi_starts_through_pmi2_where_slurm_has_no_pmix(job):
     components = {"openmpi": "4.1.8", "slurm_pmi2": "auto"}
     text = job("--", "program", host=INFINIBAND | {"pmix": "none"}, components=components)
     assert "--mpi=pmi2" in text and "PMIX_MCA" not in text
+
+
+def test_rays_nodes_share_a_token_that_is_new_in_each_job(job, tmp_path):
+    def tokens():
+        programs = {"ray": "exec sleep 9 >&- 2>&-", "python3": "true"}
+        text = job("--launcher", "ray", "--", "program", pip=["ray"])
+        assert "RAY_AUTH_MODE" not in text
+        run = Run(text, tmp_path, nodes=["n1"], programs=programs)
+        return {call["env"]["RAY_AUTH_TOKEN"] for call in run.calls("program") + run.calls("srun")}
+
+    (first,), (second,) = tokens(), tokens()
+    assert len(first) == 64 and first != second

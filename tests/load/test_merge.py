@@ -106,7 +106,10 @@ def test_faults_of_extends(stackc, write, parent, message):
 
 
 def test_show_as_json_keeps_a_version_as_typed(stackc, write):
-    write("app.yaml", f"stackc: 1\nname: a\nbase: {CUDA}\nenv: {{V: 24.10}}\ncomponents: {{ucx: auto}}")
+    write(
+        "app.yaml",
+        f"stackc: 1\nname: a\nbase: {CUDA}\nenv: {{V: 24.10}}\ncomponents: {{ucx: auto}}",
+    )
     shown = json.loads(stackc("show", "app.yaml", "--json").out)
     assert (shown["spec"]["env"], shown["resolved"]) == ({"V": "24.10"}, True)
     assert shown["spec"]["components"].keys() == shown["reasons"].keys() >= {"ucx"}

@@ -40,7 +40,7 @@ def rendezvous(job: Job, list_nodes: str, job_number: str) -> list[str]:
         f"export NNODES MASTER_ADDR MASTER_PORT=$((20000 + {job_number} % 10000))",
         f"export WORLD_SIZE=$((NNODES * {job.ranks_per_node}))",
     ]
-    return lines + job.launcher.rendezvous_lines()
+    return lines + job.launcher.rendezvous_lines(job)
 
 
 def file_path(path: str) -> str:

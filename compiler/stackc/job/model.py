@@ -183,7 +183,7 @@ class Launcher:
             'exec "$@"',
         ]
 
-    def rendezvous_lines(self) -> list[str]:
+    def rendezvous_lines(self, job: Job) -> list[str]:
         """Return what follows the rendezvous, where `$nodes` has a line for each node."""
         return []
 

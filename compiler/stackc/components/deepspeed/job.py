@@ -29,7 +29,7 @@ class DeepSpeed(Launcher):
             command = ("/bin/sh", "-c", f"exec {quoting.join(command)}")
         return (*job.flags(self.name), "--no_python", "--no_local_rank", *command)
 
-    def rendezvous_lines(self) -> list[str]:
+    def rendezvous_lines(self, job: Job) -> list[str]:
         return ["""STACKC_NODES=$(echo "$nodes" | tr '\\n' ' ')""", "export STACKC_NODES"]
 
     def task_lines(self, job: Job, rank: str, local_rank: str) -> list[str]:

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from stackc.diagnostics import Diagnostic
+from stackc.diagnostics import Diagnostic, warning
 from stackc.job import quoting
 from stackc.job.fit import lacks, missing_program
 from stackc.job.model import Job, Launcher
@@ -20,7 +20,7 @@ wait_for() {{
     tries=0
     until "$@"; do
         tries=$((tries + 1))
-        if [ "$tries" -ge 300 ] || ! kill -0 "${{ray:-$$}}"; then
+        if [ "$tries" -ge 300 ] || ! kill -0 "${{ray:-$$}}" 2>/dev/null; then
             echo "Ray did not start." >&2
             exit 1
         fi
@@ -50,6 +50,14 @@ else
     done
 fi"""
 
+_TOKEN = (
+    "# The nodes of a Ray cluster show each other a token: the user's, or one for this job.",
+    '[ -n "${RAY_AUTH_TOKEN-}" ] ||',
+    '    RAY_AUTH_TOKEN=$(cat "${RAY_AUTH_TOKEN_PATH:-${HOME-}/.ray/auth_token}" 2>/dev/null) ||',
+    "    RAY_AUTH_TOKEN=$(od -An -N32 -tx1 /dev/urandom | tr -d ' \\n')",
+    "export RAY_AUTH_TOKEN",
+)
+
 
 def as_program(command: tuple[str, ...]) -> tuple[str, ...]:
     return ("python3", "-u", *command) if command[0].endswith(".py") else command
@@ -68,6 +76,10 @@ class Ray(Launcher):
 
     name = program = "ray"
     starts_ranks = True
+    exported = ("RAY_AUTH_TOKEN",)
+
+    def rendezvous_lines(self, job: Job) -> list[str]:
+        return [] if _has_own_token(job) or _pods_start_apart(job) else list(_TOKEN)
 
     def arguments(self, job: Job) -> tuple[str, ...]:
         return as_program(job.command)
@@ -80,6 +92,21 @@ class Ray(Launcher):
 
     def check(self, job: Job, scheduler: str) -> Iterator[Diagnostic]:
         yield from check_installed(job, self.name, "add `ray` to `pip`")
+        if _pods_start_apart(job) and not _has_own_token(job):
+            message = "Ray 2.61 starts only with a token, which the pods have no way to agree on"
+            fix = (
+                "mount a Secret in `job.kubernetes.volumes`, and name its file in the variable "
+                "RAY_AUTH_TOKEN_PATH"
+            )
+            yield warning("job-launcher", message, job.settings.at("launcher"), help=fix)
+
+
+def _pods_start_apart(job: Job) -> bool:
+    return job.nodes > 1 and not job.starts_mpi
+
+
+def _has_own_token(job: Job) -> bool:
+    return any(name.startswith("RAY_AUTH_") for name in job.own_variables)
 
 
 LAUNCHERS = (Ray(),)

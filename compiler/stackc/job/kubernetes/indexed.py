@@ -25,7 +25,7 @@ def _pod(job: Job, name: str, rank: str, address: str, port: str, **more: Any) -
         f'export MASTER_ADDR="{address}" MASTER_PORT="{port}"',
         f"export NNODES={job.nodes} WORLD_SIZE={job.ranks}",
     ]
-    if own := job.launcher.rendezvous_lines():
+    if own := job.launcher.rendezvous_lines(job):
         lines += ["nodes=$(seq \"$NNODES\" | sed 's/^/node-/')", *own]
     lines += [*container.environment(job), *container.change_folder(job)]
     if check := container.node_check(job):

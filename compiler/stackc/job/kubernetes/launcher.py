@@ -22,6 +22,7 @@ def launcher_script(job: Job, first_worker: str) -> str:
         lines += [
             f"export MASTER_ADDR={first_worker} MASTER_PORT={PORT}",
             f"export NNODES={job.nodes} WORLD_SIZE={job.ranks}",
+            *job.launcher.rendezvous_lines(job),
         ]
     check = container.node_check(job)
     check = check and [*container.environment(job), *check]
