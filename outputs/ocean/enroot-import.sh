@@ -68,7 +68,7 @@ add_command() {
 
 dockerfile() {
     cat <<'END_OF_DOCKERFILE'
-FROM registry.example/site-base:ib-cpu-732d6427b0ca
+FROM registry.example/site-base:ib-cpu-c1261760f085
 USER root
 
 # Stop early on a builder of another architecture.
@@ -216,7 +216,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="ocean" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, HDF5 1.14.6, NetCDF 4.10.0, ocean 1.0, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-732d6427b0ca"
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-c1261760f085"
 END_OF_DOCKERFILE
 }
 

@@ -93,10 +93,12 @@ class SourceBlock(Block):
         name: str | None = None,
         trim: bool = True,
         first: Compile | None = None,
+        must_make: Sequence[str] = (),
     ) -> None:
         """`autogen` makes a missing `configure`; `replace` clears away the base's own copy.
 
         `trim` deletes the installed manuals and examples. `first` runs ahead, in the same step.
+        `must_make` are files under the prefix that `configure` may leave out with a mere warning.
         """
         _download, *build, _clean_up = shell_commands(generic)
         folder = generic.src_directory
@@ -108,6 +110,7 @@ class SourceBlock(Block):
         elif commands[-1].startswith("stackc_sources") and build:  # It has gone there.
             build[0] = re.sub(rf"^cd {re.escape(top)}( && +|$)", "", build[0])
         commands += [re.sub(r"&& +\./configure", "&& ./configure", line) for line in build if line]
+        commands += [f"ls {prefix}/{path}" for path in must_make]
         name = name or type(self).__name__
         register = [register_libraries(name, [f"{prefix}/lib"])] if libraries else []
         finish = [f"stackc_finish {name} {prefix}"] if trim and libraries else [*register, CLEAN_UP]

@@ -67,4 +67,5 @@ class ucx(SourceBlock):
             # ucx_perftest uses OpenMP.
             runtime_packages=NUMA + OPENMP,
             autogen="./autogen.sh" if autogen else None,
+            must_make=["lib/ucx/libuct_rocm.so"] if rocm and "without-rocm" not in own else [],
         )

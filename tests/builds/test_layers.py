@@ -54,7 +54,6 @@ def files_by_layer(image, folder):
 @pytest.mark.engine
 @pytest.mark.slow
 def test_the_layers_of_a_real_stack(engines, web, tmp_path):
-    """With -s it prints the figures of docs/benchmarks.md."""
     stack = {
         "base": engines.base(),
         "components": real_stack(web, tmp_path) | {"python": "auto"},
@@ -75,7 +74,6 @@ def test_the_layers_of_a_real_stack(engines, web, tmp_path):
     for key, value in edits.items():
         edited = layers(build(**{key: value}))
         kept = next(n for n, (a, b) in enumerate(zip(layers(one), edited, strict=False)) if a != b)
-        print(f"editing {key} keeps {kept} of {len(files)} layers")
         assert kept > last_component
 
     two = build(stages=2)
@@ -83,7 +81,4 @@ def test_the_layers_of_a_real_stack(engines, web, tmp_path):
     base = len(layers(stack["base"]))
     added = files[base:] + list(files_by_layer(two, tmp_path / "two"))[base:]
     assert [name for names in added for name in names if LEFT_BEHIND.search(name)] == []
-    print(f"the base and the components have {last_component + 1} layers")
-    print(f"{sum(map(len, added))} files in {len(added)} layers were searched")
-    print(*(f"{size(image) / 1e6:.0f} MB" for image in (stack["base"], one, two)), sep=", ")
     assert size(two) <= size(one) / 2

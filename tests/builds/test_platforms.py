@@ -83,7 +83,7 @@ def test_the_makers_provider_is_the_one_that_libibverbs_loads(
 
 @pytest.mark.slow
 def test_libfabric_and_ucx_are_built_with_rocm(engines, web, tmp_path):
-    headers = engines.base(*TOOLCHAIN, "libhsa-runtime-dev")
+    headers = engines.base(*TOOLCHAIN, "libhsa-runtime-dev", "libhsakmt-dev")
     layout = "mkdir /opt/rocm && ln -s /usr/include /opt/rocm"
     layout += " && ln -s /usr/lib/x86_64-linux-gnu /opt/rocm/lib"
     base = {

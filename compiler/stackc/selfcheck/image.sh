@@ -41,10 +41,9 @@ own_folders() {
 check_folder() {
   if grep -qxF "built $1" "$facts"; then
     level=error
-    set -- "$1"/bin/* "$1"/lib/*.so "$1"/lib/*/*.so
-  else # A program may load for itself what a library lacks.
-    case $1 in *bin) level=error ;; *) level=warning ;; esac
-    set -- "$1"/*
+    set -- "$1"/bin/* "$1"/lib/lib*.so "$1"/lib/*/*.so
+  else # A program may load for itself what a library lacks. Other files are optional plugins.
+    case $1 in *bin) level=error; set -- "$1"/* ;; *) level=warning; set -- "$1"/lib* ;; esac
   fi
   for file; do
     cause=$([ -s "$file" ] && [ -f "$file" ] && load_error "$file")

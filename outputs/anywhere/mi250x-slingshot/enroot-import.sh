@@ -226,6 +226,8 @@ RUN mkdir -p /usr/local/share/stackc && \
         'job="" image_only="" root=""' \
         'fails=error # the levels that give exit status 1' \
         'soft=error  # the level of what may do no harm' \
+        'absent=warning # the level of a missing GPU' \
+        '[ -z "${STACKC_GPUS:-}" ] || absent=error' \
         'while [ $# -gt 0 ]; do' \
         '  case $1 in' \
         '    --job) job=yes soft=warning ;; # the quick checks, and only known breakage is an error' \
@@ -243,7 +245,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks="" fabric_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -321,11 +323,11 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  [ -n "$ldd" ] || { skip "the image has no ldd"; return; }' \
         '  problems=$(' \
         '    for name in $(fact library); do' \
-        '      [ -n "$(first_library "$name")" ] || bad error library-missing "the loader cannot find $name"' \
+        '      [ -n "$(first_library "$name")" ] || bad $soft library-missing "the loader cannot find $name"' \
         '    done' \
         '    for name in $must_load; do' \
         '      file=$(first_library "$name") && cause=${file:+$(load_error "$file")}' \
-        '      [ -z "$cause" ] || bad error library-missing "$file: $cause"' \
+        '      [ -z "$cause" ] || bad $soft library-missing "$file: $cause"' \
         '    done' \
         '    [ -n "$job" ] || own_folders | while read -r dir; do check_folder "$dir"; done' \
         '  )' \
@@ -338,10 +340,9 @@ RUN mkdir -p /usr/local/share/stackc && \
         'check_folder() {' \
         '  if grep -qxF "built $1" "$facts"; then' \
         '    level=error' \
-        '    set -- "$1"/bin/* "$1"/lib/*.so "$1"/lib/*/*.so' \
-        '  else # A program may load for itself what a library lacks.' \
-        '    case $1 in *bin) level=error ;; *) level=warning ;; esac' \
-        '    set -- "$1"/*' \
+        '    set -- "$1"/bin/* "$1"/lib/lib*.so "$1"/lib/*/*.so' \
+        '  else # A program may load for itself what a library lacks. Other files are optional plugins.' \
+        '    case $1 in *bin) level=error; set -- "$1"/* ;; *) level=warning; set -- "$1"/lib* ;; esac' \
         '  fi' \
         '  for file; do' \
         '    cause=$([ -s "$file" ] && [ -f "$file" ] && load_error "$file")' \
@@ -375,17 +376,17 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
         '}' \
         '# A machine without the module is taken for a builder, unless a job runs.' \
-        'visible() { # COUNT WANTED MODULE' \
+        'visible() { # COUNT WANTED MODULE [LEVEL]' \
         '  if [ "$1" -gt 0 ]; then ok "$1 visible"' \
         '  elif [ -n "$2" ] && [ -n "$job$3" ]; then' \
-        '    bad warning device-missing "no $2 is visible in the container"' \
+        '    bad "${4:-warning}" device-missing "no $2 is visible in the container"' \
         '  else skip "none is visible here"; fi' \
         '}' \
         '' \
         '# ROCm, and the driver of the node.' \
         '[ -z "$(fact rocm 2>/dev/null)" ] && [ ! -d /opt/rocm ] || node_checks="$node_checks kfd amdgpu gfx"' \
         'check_kfd() {' \
-        '  visible "$(count "$root"/dev/kfd)" /dev/kfd "$([ ! -d "$root/sys/module/amdgpu" ] || echo loaded)"' \
+        '  visible "$(count "$root"/dev/kfd)" /dev/kfd "$([ ! -d "$root/sys/module/amdgpu" ] || echo loaded)" $absent' \
         '  if [ ! -e "$root/dev/kfd" ]; then return' \
         '  elif [ ! -r "$root/dev/kfd" ] || [ ! -w "$root/dev/kfd" ]; then' \
         '    bad error device-missing "this user cannot open /dev/kfd, and may lack the group render"' \
@@ -417,6 +418,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '# The provider of libfabric for Slingshot, and the adapters.' \
         '[ -z "$(fact cxi 2>/dev/null)" ] && [ ! -d "$root/sys/class/cxi" ] ||' \
         '  quick_checks="$quick_checks cxi" node_checks="$node_checks slingshot"' \
+        'fabric_checks="$fabric_checks cxi slingshot"' \
         'check_cxi() {' \
         '  level=warning' \
         '  [ -z "$(fact cxi)" ] || level=$soft' \
@@ -443,7 +445,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         '}' \
         '' \
         '# The network plugin of NCCL.' \
-        'quick_checks="$quick_checks plugin"' \
+        'quick_checks="$quick_checks plugin" fabric_checks="$fabric_checks plugin"' \
         'check_plugin() {' \
         '  want=$(fact plugin) plugin="" level=${want:+error}' \
         '  for name in $(echo "${NCCL_NET_PLUGIN:-libnccl-net.so}" | sed "s/,/ /g"); do' \
@@ -468,6 +470,8 @@ RUN mkdir -p /usr/local/share/stackc && \
         '    bad "${level:-$soft}" nccl-plugin "$plugin cannot load: $cause"' \
         '  elif [ -n "$level" ] && [ "${plugin#"$want"}" = "$plugin" ] && ! grep -q aws-ofi-nccl "$plugin"; then' \
         '    bad error nccl-plugin "NCCL will load $plugin, not the plugin in $want"' \
+        '  elif [ -z "$level" ] && [ -d "$root/sys/module/efa" ] && ! grep -q aws-ofi-nccl "$plugin"; then' \
+        '    bad $soft nccl-plugin "NCCL will load $plugin, which is not for EFA${want:+; see $want}"' \
         '  else' \
         '    ok "$plugin"' \
         '  fi' \
@@ -484,7 +488,9 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  checks=$quick_checks' \
         '  [ -n "$job" ] || checks="versions $checks $slow_checks"' \
         '  [ -n "$image_only" ] || checks="$checks $node_checks"' \
-        '  for check in $checks; do "check_$check"; done' \
+        '  for check in $checks; do' \
+        '    case "${STACKC_FABRIC:-}: $fabric_checks " in no:*" $check "*) ;; *) "check_$check" ;; esac' \
+        '  done' \
         ')' \
         'if [ -z "$job" ]; then' \
         '  printf "%s\n" "$report"' \

@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/gromacs:ib-cpu-b81a80a67ae6
+image=registry.example/gromacs:ib-cpu-c7d4ee6f7e28
 sqsh=gromacs-ib-cpu.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-b81a80a67ae6'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-c7d4ee6f7e28'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -68,7 +68,7 @@ add_command() {
 
 dockerfile() {
     cat <<'END_OF_DOCKERFILE'
-FROM registry.example/site-base:ib-cpu-732d6427b0ca
+FROM registry.example/site-base:ib-cpu-c1261760f085
 USER root
 
 # Stop early on a builder of another architecture.
@@ -189,8 +189,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="gromacs" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, FFTW 3.3.11, gromacs 2025.4, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-cpu-b81a80a67ae6" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-732d6427b0ca"
+    org.opencontainers.image.version="ib-cpu-c7d4ee6f7e28" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-c1261760f085"
 
 # Tests
 RUN cd / && \

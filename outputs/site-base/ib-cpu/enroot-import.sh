@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/site-base:ib-cpu-732d6427b0ca
+image=registry.example/site-base:ib-cpu-c1261760f085
 sqsh=site-base-ib-cpu.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-cpu-732d6427b0ca'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-cpu-c1261760f085'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -188,6 +188,8 @@ RUN mkdir -p /usr/local/share/stackc && \
         'job="" image_only="" root=""' \
         'fails=error # the levels that give exit status 1' \
         'soft=error  # the level of what may do no harm' \
+        'absent=warning # the level of a missing GPU' \
+        '[ -z "${STACKC_GPUS:-}" ] || absent=error' \
         'while [ $# -gt 0 ]; do' \
         '  case $1 in' \
         '    --job) job=yes soft=warning ;; # the quick checks, and only known breakage is an error' \
@@ -205,7 +207,7 @@ RUN mkdir -p /usr/local/share/stackc && \
         'done' \
         '' \
         '# A check prints rows. Each part below adds the names of its own to these lists.' \
-        'must_load="" probes="" quick_checks="" slow_checks="" node_checks=""' \
+        'must_load="" probes="" quick_checks="" slow_checks="" node_checks="" fabric_checks=""' \
         'row() { printf "%-11s %-13s %s\n" "$1" "$check" "$2"; }' \
         'ok() { row ok "$1"; }' \
         'skip() { row not-checked "$1"; }' \
@@ -279,11 +281,11 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  [ -n "$ldd" ] || { skip "the image has no ldd"; return; }' \
         '  problems=$(' \
         '    for name in $(fact library); do' \
-        '      [ -n "$(first_library "$name")" ] || bad error library-missing "the loader cannot find $name"' \
+        '      [ -n "$(first_library "$name")" ] || bad $soft library-missing "the loader cannot find $name"' \
         '    done' \
         '    for name in $must_load; do' \
         '      file=$(first_library "$name") && cause=${file:+$(load_error "$file")}' \
-        '      [ -z "$cause" ] || bad error library-missing "$file: $cause"' \
+        '      [ -z "$cause" ] || bad $soft library-missing "$file: $cause"' \
         '    done' \
         '    [ -n "$job" ] || own_folders | while read -r dir; do check_folder "$dir"; done' \
         '  )' \
@@ -296,10 +298,9 @@ RUN mkdir -p /usr/local/share/stackc && \
         'check_folder() {' \
         '  if grep -qxF "built $1" "$facts"; then' \
         '    level=error' \
-        '    set -- "$1"/bin/* "$1"/lib/*.so "$1"/lib/*/*.so' \
-        '  else # A program may load for itself what a library lacks.' \
-        '    case $1 in *bin) level=error ;; *) level=warning ;; esac' \
-        '    set -- "$1"/*' \
+        '    set -- "$1"/bin/* "$1"/lib/lib*.so "$1"/lib/*/*.so' \
+        '  else # A program may load for itself what a library lacks. Other files are optional plugins.' \
+        '    case $1 in *bin) level=error; set -- "$1"/* ;; *) level=warning; set -- "$1"/lib* ;; esac' \
         '  fi' \
         '  for file; do' \
         '    cause=$([ -s "$file" ] && [ -f "$file" ] && load_error "$file")' \
@@ -333,16 +334,17 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  else bad "$2" "$1" "the node has $check $3, but the image was made for $want"; fi' \
         '}' \
         '# A machine without the module is taken for a builder, unless a job runs.' \
-        'visible() { # COUNT WANTED MODULE' \
+        'visible() { # COUNT WANTED MODULE [LEVEL]' \
         '  if [ "$1" -gt 0 ]; then ok "$1 visible"' \
         '  elif [ -n "$2" ] && [ -n "$job$3" ]; then' \
-        '    bad warning device-missing "no $2 is visible in the container"' \
+        '    bad "${4:-warning}" device-missing "no $2 is visible in the container"' \
         '  else skip "none is visible here"; fi' \
         '}' \
         '' \
         '# The verbs libraries and the RDMA devices.' \
         'probes="$probes verbs" quick_checks="$quick_checks verbs providers"' \
         'node_checks="$node_checks ofed rdma abi memlock"' \
+        'fabric_checks="$fabric_checks verbs providers ofed rdma abi memlock"' \
         'must_load="$must_load libibverbs.so.1 librdmacm.so.1"' \
         'probe_verbs() {' \
         '  verbs=$(first_library libibverbs.so.1)' \
@@ -460,7 +462,9 @@ RUN mkdir -p /usr/local/share/stackc && \
         '  checks=$quick_checks' \
         '  [ -n "$job" ] || checks="versions $checks $slow_checks"' \
         '  [ -n "$image_only" ] || checks="$checks $node_checks"' \
-        '  for check in $checks; do "check_$check"; done' \
+        '  for check in $checks; do' \
+        '    case "${STACKC_FABRIC:-}: $fabric_checks " in no:*" $check "*) ;; *) "check_$check" ;; esac' \
+        '  done' \
         ')' \
         'if [ -z "$job" ]; then' \
         '  printf "%s\n" "$report"' \
@@ -494,7 +498,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="site-base" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-cpu-732d6427b0ca" \
+    org.opencontainers.image.version="ib-cpu-c1261760f085" \
     org.opencontainers.image.base.name="ubuntu:24.04"
 END_OF_DOCKERFILE
 }
