@@ -239,7 +239,9 @@ def test_an_own_mpi_is_wired_as_the_built_in_one_is(stackc):
     own = {"openmpi": APP | {"version": "5.0.8", "build": "autotools"}}
     save_spec(host=HOST | {"ofed": "inbox", "nics": ["ConnectX-6"]}, fabric="host", components=own)
     assert stackc("check", "app.yaml", "--json").codes("warning") == []
-    assert "pml=ucx" in stackc("job", "app.yaml", "--scheduler", "slurm", "--", "a").out
+    assert (
+        "pml=ucx" in stackc("job", "app.yaml", "--scheduler", "slurm", "--nodes", 2, "--", "a").out
+    )
 
 
 def test_a_directory_that_the_sources_lack(stackc, write):

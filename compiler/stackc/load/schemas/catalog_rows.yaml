@@ -99,6 +99,7 @@ row:
     gpus: {type: integer, minimum: 0}
     efa: {type: integer, minimum: 0}
     rdma: {type: boolean}
+    gbps: {type: integer, minimum: 1}
     needs: {use: catalog_rows/minimums}
     advised: {use: catalog_rows/minimums}
     cloud: {type: string}
