@@ -1,8 +1,8 @@
 stackc: 1
 name: app
-base: nvidia/cuda:13.0.2-devel-ubuntu24.04@sha256:aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
-components:
-  torch: 2.13.0
-pip:
-- server==1.0
-- absent
+base: 127.0.0.1:50865/base:e3b0c44298-debian12
+steps:
+- copy:
+    image: other:1
+    from: /etc/os-release
+    to: /a

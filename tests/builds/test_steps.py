@@ -1,6 +1,7 @@
 """Real builds that take from others: images, repositories, archives and locks."""
 
 import sys
+from hashlib import sha256
 
 import pytest
 
@@ -106,6 +107,10 @@ def test_hpcx_is_the_images_mpi(engines, tmp_path):
 def test_an_environment_comes_from_a_real_lock_with_its_hashes(engines, web, tmp_path):
     for name in ("needed", "optional", "tool"):
         make_wheel(web.root, name, "1.0")
+        # uv records only the hashes that the index publishes.
+        (wheel,) = (web.root / name).iterdir()
+        link = f"{wheel.name}#sha256={sha256(wheel.read_bytes()).hexdigest()}"
+        (wheel.parent / "index.html").write_text(f'<a href="{link}">{wheel.name}</a>')
     (tmp_path / "pyproject.toml").write_text(
         '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.10"\n'
         'dependencies = ["needed"]\noptional-dependencies = {more = ["optional"]}\n'
@@ -115,6 +120,7 @@ def test_an_environment_comes_from_a_real_lock_with_its_hashes(engines, web, tmp
     run(*uv, "lock", "--default-index", web.url, "--python", sys.executable, cwd=tmp_path)
     run(*uv, "export", "--frozen", "--no-dev", "--all-extras", "-qo", "pylock.toml", cwd=tmp_path)
     make_wheel(web.root, "needed", "2.0")
+    (web.root / "needed/index.html").unlink()  # The folder's listing offers both.
 
     def build(**step):
         spec = write_spec(tmp_path, base=engines.base(*PYTHON_PACKAGES), steps=[{"pip": step}])
@@ -127,4 +133,6 @@ def test_an_environment_comes_from_a_real_lock_with_its_hashes(engines, web, tmp
     assert installed(lock="uv.lock", extras=["more"]) == ["needed==1.0", "optional==1.0"]
     assert installed(lock="pylock.toml", without=["optional"]) == ["needed==1.0"]
     make_wheel(web.root, "needed", "1.0", source="tampered = True")
-    assert "Hash mismatch" in build(lock="uv.lock").stdout
+    for lock in ("uv.lock", "pylock.toml"):
+        built = build(lock=lock)
+        assert built.returncode and "Hash mismatch" in built.stdout

@@ -101,6 +101,18 @@ def test_a_pin_is_judged_at_its_line(stackc, spec):
     assert "error[driver-too-old]" in done.err and "pylock.toml:6:1" in done.err
 
 
+@pytest.mark.parametrize(("text", "name"), [(UV_LOCK, "uv.lock"), (PYLOCK, "pylock.toml")])
+def test_a_pin_without_a_hash_is_reported(stackc, spec, text, name):
+    def said(text):
+        return messages(stackc("check", spec(text, name), "--json"), "checksum-missing")
+
+    assert (
+        said(text.replace('hash = "sha256:00"', 'hashes = { sha256 = "00" }')) == said(text) == []
+    )
+    (message,) = said(text.replace(', hash = "sha256:00"', ""))
+    assert ("`torch` and 1 more," if name == "uv.lock" else "`torch`,") in message
+
+
 def test_an_extension_without_a_wheel_needs_its_component(stackc, spec):
     spec(step={"extras": ["gpu"]}, base=CUDA_13)
     assert stackc("check", "app.yaml", "--json").codes("warning") == ["pip-extension"]

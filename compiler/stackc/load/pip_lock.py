@@ -117,6 +117,7 @@ def _read(pip: Pip, step: Node, name: str, context: Path) -> Pip:
         any(_source(p).keys() & {"git", "vcs"} for p, _ in pins),
         without,
         step["workspace"].flag,
+        tuple(pin for p, pin in pins if _lacks_a_hash(p)),
     )
     return replace(pip, files=tuple(files), listed=tuple(pin for _, pin in pins), lock=known)
 
@@ -124,6 +125,15 @@ def _read(pip: Pip, step: Node, name: str, context: Path) -> Pip:
 def _source(package: Table) -> Table:
     source: Table = package.get("source", package)
     return source
+
+
+def _lacks_a_hash(package: Table) -> bool:
+    """uv records only the hashes that the index publishes."""
+    files = [
+        *package.get("wheels", ()),
+        *(package[k] for k in ("sdist", "archive") if k in package),
+    ]
+    return any(not file.get("hash") and not file.get("hashes") for file in files)
 
 
 def _check_choices(step: Node, key: str, names: Iterable[str]) -> None:

@@ -55,6 +55,7 @@ class Inventory:
     env: tuple[Setting, ...] = ()
     packages: tuple[Requirement, ...] = ()  # the distribution's
     pip: tuple[Requirement, ...] = ()
+    unhashed_pip: tuple[Requirement, ...] = ()  # the pins of a lock that it cannot vouch for
     fetches: tuple[Fetch, ...] = ()
     checkouts: tuple[Checkout, ...] = ()
     images: Mapping[ImageRef, Location] = field(default_factory=dict)  # those that are copied from

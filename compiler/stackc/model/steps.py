@@ -61,6 +61,7 @@ class PipLock(NamedTuple):
     has_git: bool = False
     without: tuple[str, ...] = ()
     workspace: bool = False
+    unhashed: tuple[Requirement, ...] = ()  # the pins that have a file without a hash
 
 
 @dataclass(frozen=True)

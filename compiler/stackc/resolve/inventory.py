@@ -104,6 +104,7 @@ def take_inventory(
         ),
         pip_indexes=tuple(indexes),
         build_env=contents.build_env,
+        unhashed_pip=tuple(pin for p in pips if p.lock for pin in p.lock.unhashed),
         fetches=(*_fetches(components), *_keys(contents)),
         images=contents.images,
         checkouts=(*checkouts_of(components, contents), *scripts.checkouts),
