@@ -8,6 +8,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, cast
 
+import ahocorasick
+
 from stackc.diagnostics import InputError, error
 from stackc.inspect.host.limits import past_limit
 from stackc.inspect.host.paste import without_escapes
@@ -22,9 +24,12 @@ def marked_lines(
     stream: BinaryIO, name: str, markers: Sequence[str]
 ) -> Iterator[tuple[int, str, set[str]]]:
     """Each line that holds a marker, with its number and its markers."""
-    number = 1
+    number, finder = 1, ahocorasick.Automaton()  # One pass finds all of some hundred markers.
+    for marker in markers:
+        finder.add_word(marker, marker)
+    finder.make_automaton()
     for block in _blocks(stream, name):
-        hits = sorted((at, marker) for marker in markers for at in _occurrences(block, marker))
+        hits = sorted((last + 1 - len(marker), marker) for last, marker in finder.iter(block))
         counted = done = taken = 0
         while taken < len(hits):
             at = hits[taken][0]
@@ -37,13 +42,6 @@ def marked_lines(
             yield number, without_escapes(line), {marker for _, marker in hits[taken:end]}
             taken = end
         number += block.count("\n", counted)
-
-
-def _occurrences(block: str, marker: str) -> Iterator[int]:
-    at = block.find(marker)
-    while at >= 0:
-        yield at
-        at = block.find(marker, at + 1)
 
 
 def _blocks(stream: BinaryIO, name: str) -> Iterator[str]:
