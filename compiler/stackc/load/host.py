@@ -24,7 +24,7 @@ def load_host(path: Path, named_at: Location | None = None) -> Host:
     problems: values.Problems = []
     # A key without a value is a fact that is not known.
     stated = replace(document, value={key: n for key, n in document.entries.items() if n})
-    document = validate(stated, document_schema("host"), problems)
+    document = validate(stated, document_schema("host", stated), problems)
     values.refuse_credentials(document, problems)
     stem = re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem)[:63].strip("._-")
     host = read_host(document, stem or "host", problems)

@@ -8,6 +8,7 @@ from typing import Any
 
 from stackc.catalog import BUILT_IN, read_data
 from stackc.model.hardware import added_host_keys, all_fabrics, all_platforms
+from stackc.model.node import Node
 
 Schema = dict[str, Any]
 
@@ -23,21 +24,21 @@ _GROUPS_OF_ROUTE = {
 }
 
 
-def _inline(schema: Any) -> Any:
+def _inline(schema: Any, jobs: bool = True) -> Any:
     """Put each `use: FILE/KEY` in place: following references is most of a validator's time."""
     if isinstance(schema, list):
-        return [_inline(item) for item in schema]
+        return [_inline(item, jobs) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    own = {key: _inline(value) for key, value in schema.items() if key != "use"}
-    return _inline_use(schema["use"]) | own if "use" in schema else own
+    own = {key: _inline(value, jobs) for key, value in schema.items() if key != "use"}
+    return _inline_use(schema["use"], jobs) | own if "use" in schema else own
 
 
 @cache
-def _inline_use(name: str) -> Schema:
+def _inline_use(name: str, jobs: bool) -> Schema:
     """Return the schema that `use: FILE/KEY` names."""
     file, _, key = name.partition("/")
-    piece: Schema = _inline(_raw(file)[key])
+    piece: Schema = _inline(_raw(file)[key], jobs) if jobs or file != "job" else {}
     return piece
 
 
@@ -113,11 +114,13 @@ def built_in_names() -> list[str]:
     return [*BUILT_IN.component_names, *BUILT_IN.blocks]
 
 
-def spec_schema(components: Mapping[str, Schema] | None = None) -> Schema:
+def spec_schema(
+    components: Mapping[str, Schema] | None = None, document: Node | None = None
+) -> Schema:
     """`components` are the schemas of those that a spec names. By default all built-in ones."""
     if components is None:
         components = {name: component_schema(name) for name in built_in_names()}
-    schema = document_schema("spec")
+    schema = document_schema("spec", document)
     properties = schema["properties"]
     return schema | {
         "properties": properties
@@ -125,14 +128,19 @@ def spec_schema(components: Mapping[str, Schema] | None = None) -> Schema:
     }
 
 
-def document_schema(kind: str) -> Schema:
-    """`kind` is spec, host or site."""
-    return {"$schema": _DIALECT, **_inline_document(kind)}
+def document_schema(kind: str, document: Node | None = None) -> Schema:
+    """`kind` is spec, host or site. For a `document` without jobs, their large part is not read."""
+    return {"$schema": _DIALECT, **_inline_document(kind, document is None or _has_job(document))}
+
+
+def _has_job(node: Node) -> bool:
+    inner = node.value if isinstance(node.value, list) else node.entries.values()
+    return "job" in node.entries or any(map(_has_job, inner))
 
 
 @cache
-def _inline_document(kind: str) -> Schema:
-    schema: Schema = _inline(_raw(kind)["document"])
+def _inline_document(kind: str, jobs: bool) -> Schema:
+    schema: Schema = _inline(_raw(kind)["document"], jobs)
     return schema
 
 

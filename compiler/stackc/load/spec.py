@@ -54,8 +54,9 @@ class SpecFile(NamedTuple):
 def read_host_key(document: Node, problems: values.Problems) -> Node:
     """Return the valid part of `host`."""
     own = {key: node for key, node in document.entries.items() if key in ("host", "host+")}
-    schema = {"properties": {"host": document_schema("spec")["properties"]["host"]}}
-    return validate(settle(replace(document, value=own), problems), schema, problems)["host"]
+    settled = settle(replace(document, value=own), problems)
+    schema = {"properties": {"host": document_schema("spec", settled)["properties"]["host"]}}
+    return validate(settled, schema, problems)["host"]
 
 
 def read_spec(
@@ -69,7 +70,7 @@ def read_spec(
         document = _with(document, "components", with_definitions(document["components"], site))
     document = settle(document, problems)
     components = with_options_from_args(document["components"], problems)
-    schema = spec_schema(schemas_of(components, site))
+    schema = spec_schema(schemas_of(components, site), document)
     document = validate(_with(document, "components", components), schema, problems)
     values.refuse_credentials(document, problems)
     for key in ("image", "sif", "sqsh"):

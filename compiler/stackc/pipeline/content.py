@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stackc.diagnostics import InputError, error
 from stackc.formats import MARK
+from stackc.hashes import short_hash
 from stackc.load.context import build_inputs
 from stackc.load.targets import Target
 from stackc.model.spec import Spec
@@ -45,7 +46,7 @@ def hash_of(recipe: str, spec: Spec, parent_hash: str) -> str:
             raise InputError(
                 [error("unreadable-file", message, at, help="check its permissions")]
             ) from None
-    return hashlib.sha256("\0".join(lines).encode(errors="surrogateescape")).hexdigest()[:12]
+    return short_hash("\0".join(lines))
 
 
 def _describe(path: Path, name: str, *, is_named: bool = True) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """The instructions of the steps that a spec's author wrote."""
 
-import hashlib
 from dataclasses import replace
 
 from stackc import shell
+from stackc.hashes import short_hash
 from stackc.model.plan import Instruction, Shell
 from stackc.model.stack import Stack
 from stackc.model.steps import Action, AddRepository, Copy, Git, ImageCopy, Pip, Script
@@ -39,9 +39,7 @@ def action_instructions(
             is_image_user = owner == (stack.contents.user or "").partition(":")[0]
             return [*(ensure_user(stack, reader) if owner and is_image_user else []), action]
         case AddRepository():
-            name = (
-                "stackc-" + hashlib.sha256(f"{action.url} {action.suite}".encode()).hexdigest()[:8]
-            )
+            name = "stackc-" + short_hash(f"{action.url} {action.suite}", 8)
             source = PackageSource(action.url, action.packages, action.suite)
             *before, last = reader.read(from_repository(name, source, source_of(action.key)))
             assert isinstance(last, Shell)

@@ -1,10 +1,10 @@
 """The Singularity/Apptainer definition file."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
 from stackc import shell
+from stackc.hashes import short_hash
 from stackc.model.image import ImageRef
 from stackc.model.plan import (
     BUILD_STAGE,
@@ -117,7 +117,7 @@ def _header(agent: str, source: str, stage: str) -> str:
 
 
 def _stage_of(image: ImageRef) -> str:
-    return "image" + hashlib.sha256(str(image).encode()).hexdigest()[:8]
+    return "image" + short_hash(str(image), 8)
 
 
 def _section(name: str, items: Iterable[str]) -> str:

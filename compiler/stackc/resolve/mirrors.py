@@ -1,11 +1,11 @@
 """Where a build gets things: at the lock's digests and commits, from the site's mirrors."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from stackc.hashes import short_hash
 from stackc.model.component import Component, Download
 from stackc.model.image import DOCKER_HUB, ImageRef
 from stackc.model.lock import BasePin, TargetLock
@@ -42,7 +42,7 @@ def fetched_path(url: str) -> str:
     written = url.partition("://")[2].split("/")
     parts = [re.sub(r"[^A-Za-z0-9._+~-]|^\.|^$", "_", part)[:100] for part in written]
     if parts != written or len(parts) == 1:  # Two addresses must never share a file.
-        parts.insert(1, hashlib.sha256(url.encode()).hexdigest()[:12])
+        parts.insert(1, short_hash(url))
     return "/".join(parts)
 
 

@@ -3,7 +3,6 @@
 An OCI image has the record as a label. A SIF or a sqsh has it in a hidden file beside it.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 
 from stackc import pipeline
 from stackc.formats import MARK
+from stackc.hashes import short_hash
 from stackc.model.image import ImageRef
 from stackc.model.lock import Release
 from stackc.model.spec import Spec
@@ -58,7 +58,7 @@ class Built(NamedTuple):
 
 
 def digest(words: Iterable[str]) -> str:
-    return hashlib.sha256("\0".join(words).encode(errors="surrogateescape")).hexdigest()[:16]
+    return short_hash("\0".join(words), 16)
 
 
 def record_of(stack: Stack, spec: Spec, parent: Record | None, options: Iterable[str]) -> Record:

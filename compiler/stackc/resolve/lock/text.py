@@ -1,11 +1,11 @@
 """A lock as text."""
 
-import hashlib
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from stackc import shell, yaml_text
 from stackc.formats import MARK
+from stackc.hashes import short_hash
 from stackc.model.lock import Lock, Pin, TargetLock
 
 
@@ -27,7 +27,7 @@ def image_lock_text(host_name: str, pins: TargetLock) -> str:
 
 def pins_hash(pins: TargetLock) -> str:
     """Changes when a pin does, and not with a mirror, a comment or a fact that moves none."""
-    return hashlib.sha256(_document({"": without_basis(pins)}).encode()).hexdigest()[:12]
+    return short_hash(_document({"": without_basis(pins)}))
 
 
 def without_basis(pins: TargetLock) -> TargetLock:
