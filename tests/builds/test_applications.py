@@ -117,6 +117,7 @@ def small_base(engines, **keys):
     save_base(engines, image, components={"openmpi": "base"}, **keys)
 
 
+@pytest.mark.slow
 def test_an_application_on_fftw_on_a_parent_runs_two_ranks(engines, write, tmp_path):
     small_base(engines)
     quick = [*UNOPTIMISED, "--disable-avx", "--disable-avx2", "--disable-sse2", "--disable-doc"]

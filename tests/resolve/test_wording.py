@@ -46,3 +46,10 @@ def test_the_fix_for_doca_on_a_base_without_a_minor_release_compiles(compiled):
     entry = re.search(r"write `(.*?)` under `components`", compiled(spec).err)[1]
     done = compiled(f"{spec}, components: {{{entry.replace('.N', '.4')}}}")
     assert "/doca/2.10.0/rhel9.4/" in done.out
+
+
+def test_the_fix_for_a_host_without_its_efa_version_compiles(compiled):
+    spec = "base: auto, host: {instance_type: p5.48xlarge}, fabric: host"
+    entry = re.search(r"write `(.*?)` under `components`", compiled(spec).err)[1]
+    done = compiled(f"{spec}, components: {{{entry}, nccl: auto}}")
+    assert done.status == 0 and "aws-efa-installer" in done.out and "aws-ofi-nccl" in done.out

@@ -100,6 +100,11 @@ def _add_fabric(context: Context) -> str | None:
             return product
     if ABSENT in map(context.stated, facts) or (host.nics is not None and not own):
         return None
+    for fabric in context.fabrics:
+        # The spec's own choice takes the place of the version that the host does not state.
+        if fabric.host_fact in facts and context.wanted(fabric.role or ""):
+            products.hook(facts[fabric.host_fact], "resolve.add_software")(context, at)
+            return facts[fabric.host_fact]
     keys = " or ".join(f"`{fact}`" for fact in reversed(facts))
     message = f"`fabric: host` needs {keys}, and {context.the_host} states neither"
     seen = [f"fabrics.{fabric.name}" for fabric in context.fabrics]
