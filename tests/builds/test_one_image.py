@@ -170,7 +170,7 @@ def test_a_failing_command_fails_both_builds(engines, tmp_path, keys):
         engines.apptainer(recipe(spec, "singularity"), check=False),
     ):
         assert done.returncode
-        assert "reached" in done.stdout.splitlines()
+        assert "reached" in done.stdout.splitlines(), done.stdout[-2000:]
         assert "went on" not in done.stdout.splitlines()
 
 
