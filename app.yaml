@@ -1,6 +1,6 @@
 stackc: 1
 name: app
-base: 127.0.0.1:59887/base:e3b0c44298-debian12
+base: 127.0.0.1:57065/base:e3b0c44298-debian12
 steps:
 - copy:
     image: other:1

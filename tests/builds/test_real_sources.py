@@ -19,6 +19,7 @@ from tests.support.specs import recipe, write_spec
 pytestmark = pytest.mark.engine
 
 
+@pytest.mark.slow
 def test_rdma_core_takes_the_place_of_the_bases_verbs(engines, tmp_path):
     # Debian ships the bytes of upstream's release asset, so the catalog's checksum applies.
     shutil.copy(debian_source("rdma-core", "trixie"), tmp_path / "rdma-core-56.1.tar.gz")

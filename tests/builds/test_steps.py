@@ -67,6 +67,7 @@ def test_the_lock_pins_an_image_that_is_copied_from(engines, stackc):
 
 
 @pytest.mark.usefixtures("hollow_packages")
+@pytest.mark.slow
 def test_cuda_from_packages_leaves_its_compiler_in_the_first_stage(engines, web, vendor, tmp_path):
     nvcc = tmp_path / "files/usr/local/cuda-12.8/bin/nvcc"
     nvcc.parent.mkdir(parents=True)
@@ -122,9 +123,9 @@ def test_an_environment_comes_from_a_real_lock_with_its_hashes(engines, web, tmp
     make_wheel(web.root, "needed", "2.0")
     (web.root / "needed/index.html").unlink()  # The folder's listing offers both.
 
-    def build(**step):
+    def build(check=True, **step):
         spec = write_spec(tmp_path, base=engines.base(*PYTHON_PACKAGES), steps=[{"pip": step}])
-        return engines.docker(recipe(spec), tmp_path, check=False, cache=True)
+        return engines.docker(recipe(spec), tmp_path, check=check, cache=True)
 
     def installed(**step):
         listed = engines.docker_run(build(**step).image, "pip", "freeze", "--local").stdout
@@ -134,5 +135,5 @@ def test_an_environment_comes_from_a_real_lock_with_its_hashes(engines, web, tmp
     assert installed(lock="pylock.toml", without=["optional"]) == ["needed==1.0"]
     make_wheel(web.root, "needed", "1.0", source="tampered = True")
     for lock in ("uv.lock", "pylock.toml"):
-        built = build(lock=lock)
+        built = build(check=False, lock=lock)
         assert built.returncode and "Hash mismatch" in built.stdout

@@ -56,14 +56,25 @@ def unavailable(reason, optional=False):
 def run(*command, check=True, **settings):
     """Standard error is merged into `.stdout`, unless `stderr` says otherwise."""
     settings = {"stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL} | settings
-    done = subprocess.run(
-        list(map(str, command)), stdout=subprocess.PIPE, text=True, errors="replace", **settings
-    )
+    words = list(map(str, command))
+    with _turn_at_the_store(words):
+        done = subprocess.run(
+            words, stdout=subprocess.PIPE, text=True, errors="replace", **settings
+        )
     if check and done.returncode:
         pytest.fail(
             f"{command} exited {done.returncode}:\n{done.stdout[-5000:]}{done.stderr or ''}"
         )
     return done
+
+
+def _turn_at_the_store(words):
+    """A look into the layer cache fails ("layer not known") while another worker removes images."""
+    if words[:2] == ["podman", "rmi"]:
+        return cache_lock("store")
+    if "--layers" in words or {"stackc", "build"} <= set(words):
+        return cache_lock("store", fcntl.LOCK_SH)
+    return nullcontext()
 
 
 def apt_install(*packages):
@@ -88,10 +99,10 @@ def wait_for_port(port, seconds=60):
 
 
 @contextmanager
-def cache_lock(name):
+def cache_lock(name, kind=fcntl.LOCK_EX):
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / f"{name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, kind)
         yield
 
 
