@@ -47,10 +47,15 @@ def stackc():
     return run
 
 
-@pytest.fixture
-def write(tmp_path, monkeypatch):
-    """Writes a dedented file in a scratch folder, which becomes the current one."""
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Starts each test in its own folder, so that no relative path writes into the checkout."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a dedented file in the test's folder."""
 
     def write_file(name, text):
         path = tmp_path / name

@@ -13,7 +13,6 @@ from stackc.actions.lock import write as lock_writer
 from tests.support.gitops import HOST, commit_all, edit, locked, messages, save, save_spec
 from tests.support.processes import STACKC
 
-pytestmark = pytest.mark.usefixtures("write")
 HOSTS = [{**HOST, "name": name, "ofed": "5.8-3.0.7.0"} for name in ("north", "south")]
 
 

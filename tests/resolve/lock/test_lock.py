@@ -11,8 +11,6 @@ from tests.support.gitops import CUDA, HOST, edit, locked, messages, save, save_
 from tests.support.paths import ROOT
 from tests.support.specs import base_and_needs
 
-pytestmark = pytest.mark.usefixtures("write")
-
 NEWER = {"version": "9.0.0", "sha256": "a" * 64}
 
 

@@ -1,11 +1,7 @@
 """What a pin rests on, and when a bundled part gives way."""
 
-import pytest
-
 from stackc.resolve import stack
 from tests.support.gitops import HOST, edit, locked, messages, save_spec
-
-pytestmark = pytest.mark.usefixtures("write")
 
 
 def test_a_step_back_of_auto_rests_on_the_fact_that_caused_it(stackc):

@@ -1,3 +1,0 @@
-stackc_site: 1
-mirrors:
-  pip_index: http://127.0.0.1:42419
