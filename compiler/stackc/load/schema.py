@@ -30,7 +30,11 @@ def _inline(schema: Any, jobs: bool = True) -> Any:
         return [_inline(item, jobs) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    own = {key: _inline(value, jobs) for key, value in schema.items() if key != "use"}
+    own: Schema = {
+        key: _inline(value, jobs) if jobs or key != "job" else {}
+        for key, value in schema.items()
+        if key != "use"
+    }
     return _inline_use(schema["use"], jobs) | own if "use" in schema else own
 
 
@@ -38,7 +42,7 @@ def _inline(schema: Any, jobs: bool = True) -> Any:
 def _inline_use(name: str, jobs: bool) -> Schema:
     """Return the schema that `use: FILE/KEY` names."""
     file, _, key = name.partition("/")
-    piece: Schema = _inline(_raw(file)[key], jobs) if jobs or file != "job" else {}
+    piece: Schema = _inline(_raw(file)[key], jobs)
     return piece
 
 
@@ -129,7 +133,10 @@ def spec_schema(
 
 
 def document_schema(kind: str, document: Node | None = None) -> Schema:
-    """`kind` is spec, host or site. For a `document` without jobs, their large part is not read."""
+    """Return the schema of a spec, a host or a site.
+
+    The schema of `job` is slow to read, so it is left empty for a `document` without that key.
+    """
     return {"$schema": _DIALECT, **_inline_document(kind, document is None or _has_job(document))}
 
 
