@@ -72,7 +72,7 @@ def search(
             was, causes = best.context.resolved[name].version, best.against(request)
             cured = [found for found in causes if found not in better.problems]
             steps[name] = StepBack(
-                f"the newest that fits; {was} meets the rule {causes[0].code}", cured
+                f"the newest that fits; {was} breaks the rule {causes[0].code}", cured
             )
             picks[name], best, trials = version, better, {name: trials[name]}
     return best, steps, [*best.diagnostics, *_causes(best, trials)]

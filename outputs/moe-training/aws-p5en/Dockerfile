@@ -147,7 +147,7 @@ RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
 ENV VIRTUAL_ENV="/opt/venv" \
     PATH="/opt/venv/bin:${PATH}"
 
-# PyTorch 2.13.0: the newest that fits; 2.14.1 meets the rule extension-version
+# PyTorch 2.13.0: the newest that fits; 2.14.1 breaks the rule extension-version
 RUN unset PIP_CONSTRAINT && \
     python3 -m pip install --no-cache-dir --extra-index-url https://download.pytorch.org/whl/cu130 \
         torch==2.13.0+cu130 && \

@@ -163,7 +163,7 @@ RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     stackc_finish nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# NVSHMEM 3.4.5: the newest that fits; 3.9.1 meets the rule extension-version
+# NVSHMEM 3.4.5: the newest that fits; 3.9.1 breaks the rule extension-version
 RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
@@ -192,7 +192,7 @@ RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
 ENV VIRTUAL_ENV="/opt/venv" \
     PATH="/opt/venv/bin:${PATH}"
 
-# PyTorch 2.13.0: the newest that fits; 2.14.1 meets the rule extension-version
+# PyTorch 2.13.0: the newest that fits; 2.14.1 breaks the rule extension-version
 RUN unset PIP_CONSTRAINT && \
     python3 -m pip install --no-cache-dir --extra-index-url https://download.pytorch.org/whl/cu130 \
         torch==2.13.0+cu130 && \
