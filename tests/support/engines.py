@@ -57,7 +57,7 @@ def run(*command, check=True, **settings):
     """Standard error is merged into `.stdout`, unless `stderr` says otherwise."""
     settings = {"stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL} | settings
     words = list(map(str, command))
-    with _turn_at_the_store(words):
+    with _image_store_lock(words):
         done = subprocess.run(
             words, stdout=subprocess.PIPE, text=True, errors="replace", **settings
         )
@@ -68,8 +68,8 @@ def run(*command, check=True, **settings):
     return done
 
 
-def _turn_at_the_store(words):
-    """A look into the layer cache fails ("layer not known") while another worker removes images."""
+def _image_store_lock(words):
+    """Keeps removals apart from cached builds, which they would fail with "layer not known"."""
     if words[:2] == ["podman", "rmi"]:
         return cache_lock("store")
     if "--layers" in words or {"stackc", "build"} <= set(words):

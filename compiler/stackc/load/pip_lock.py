@@ -128,7 +128,7 @@ def _source(package: Table) -> Table:
 
 
 def _lacks_a_hash(package: Table) -> bool:
-    """uv records only the hashes that the index publishes."""
+    """Whether any of its files has no hash, as when the index publishes none."""
     files = [
         *package.get("wheels", ()),
         *(package[k] for k in ("sdist", "archive") if k in package),

@@ -55,7 +55,7 @@ class Inventory:
     env: tuple[Setting, ...] = ()
     packages: tuple[Requirement, ...] = ()  # the distribution's
     pip: tuple[Requirement, ...] = ()
-    unhashed_pip: tuple[Requirement, ...] = ()  # the pins of a lock that it cannot vouch for
+    unhashed_pip: tuple[Requirement, ...] = ()  # the pins of a lock that lack a hash
     fetches: tuple[Fetch, ...] = ()
     checkouts: tuple[Checkout, ...] = ()
     images: Mapping[ImageRef, Location] = field(default_factory=dict)  # those that are copied from

@@ -94,17 +94,19 @@ def _add_fabric(context: Context) -> str | None:
             return own
     folders = {f.host_fact: f"fabrics.{f.name}" for f in all_fabrics().values() if f.host_fact}
     facts = {f: p for f, p in folders.items() if products.hook(p, "resolve.WITHOUT_VERSION")}
-    for fact, product in facts.items():
-        if context.stated(fact) not in (None, ABSENT):
-            products.hook(product, "resolve.add_software")(context, at)
-            return product
-    if ABSENT in map(context.stated, facts) or (host.nics is not None and not own):
+    stated = [p for fact, p in facts.items() if context.stated(fact) not in (None, ABSENT)]
+    has_none = ABSENT in map(context.stated, facts) or (host.nics is not None and not own)
+    if has_none and not stated:
         return None
-    for fabric in context.fabrics:
-        # The spec's own choice takes the place of the version that the host does not state.
-        if fabric.host_fact in facts and context.wanted(fabric.role or ""):
-            products.hook(facts[fabric.host_fact], "resolve.add_software")(context, at)
-            return facts[fabric.host_fact]
+    # The spec's own choice takes the place of a version that the host does not state.
+    chosen = (
+        facts[f.host_fact]
+        for f in context.fabrics
+        if f.host_fact in facts and context.wanted(f.role or "")
+    )
+    if product := next(iter(stated or chosen), None):
+        products.hook(product, "resolve.add_software")(context, at)
+        return product
     keys = " or ".join(f"`{fact}`" for fact in reversed(facts))
     message = f"`fabric: host` needs {keys}, and {context.the_host} states neither"
     seen = [f"fabrics.{fabric.name}" for fabric in context.fabrics]

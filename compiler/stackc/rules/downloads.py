@@ -27,11 +27,10 @@ def checksums(case: Case) -> Iterator[Diagnostic]:
 def lock_hashes(case: Case) -> Iterator[Diagnostic]:
     if pins := case.image.unhashed_pip:
         others = f" and {len(pins) - 1} more" if pins[1:] else ""
-        message = (
-            f"the lock lacks a hash for `{pins[0].project}`{others}, so the build cannot check"
-        )
+        named = f"`{pins[0].project}`{others}"
+        message = f"the lock lacks a hash for {named}, so the build cannot check what it gets"
         fix = "lock against an index that publishes hashes, or use `uv export -o pylock.toml`"
-        yield warning("checksum-missing", f"{message} what it gets", pins[0].location, help=fix)
+        yield warning("checksum-missing", message, pins[0].location, help=fix)
 
 
 RULES = [checksums, lock_hashes]
