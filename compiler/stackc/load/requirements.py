@@ -19,6 +19,8 @@ _MAX_FILES = 100
 
 @dataclass
 class RequirementFiles:
+    """Reads pip's requirements files."""
+
     context: Path
     problems: values.Problems
     files: list[str] = field(default_factory=list)

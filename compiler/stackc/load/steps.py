@@ -40,6 +40,8 @@ def read_requirements(node: Node) -> tuple[Requirement, ...]:
 
 @dataclass(frozen=True)
 class StepReader:
+    """Reads a spec's steps."""
+
     context: Path
     workdir: str
     problems: values.Problems

@@ -38,6 +38,8 @@ class Inspected:
 
 @dataclass(frozen=True)
 class Base:
+    """A base image, and what is known of it."""
+
     image: ImageRef
     runtime_image: ImageRef  # the base of a second stage
     location: Location
@@ -100,6 +102,8 @@ class Base:
 
 @dataclass(frozen=True)
 class BaseRequest:
+    """What a spec says of its base."""
+
     image: ImageRef
     location: Location
     os: Distro | None = None

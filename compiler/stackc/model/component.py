@@ -23,6 +23,8 @@ class Download:
 
 @dataclass(frozen=True)
 class Component:
+    """A component with its version and options chosen."""
+
     name: str
     title: str
     version: str | None

@@ -19,6 +19,8 @@ ARCHS = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "
 
 @dataclass(frozen=True)
 class Host:
+    """The facts of a host profile."""
+
     name: str
     document: Node  # for locations, and for `job` and `site`
     arch: str | None = None

@@ -45,6 +45,8 @@ class Checkout(NamedTuple):
 
 @dataclass(frozen=True)
 class Inventory:
+    """What an image holds, as the rules see it."""
+
     catalog: Catalog
     base: Base
     arch: str | None

@@ -46,6 +46,8 @@ class Release(NamedTuple):
 
 @dataclass(frozen=True)
 class BasePin:
+    """What a lock records of a base image."""
+
     image: str
     digest: str | None = None
     os: str | None = None
@@ -93,6 +95,8 @@ class GitPin:
 
 @dataclass(frozen=True)
 class TargetLock:
+    """What a lock records for one host."""
+
     arch: str
     base: BasePin
     runtime_base: BasePin | None = None

@@ -9,6 +9,8 @@ from stackc.model.node import Node
 
 @dataclass(frozen=True)
 class Site:
+    """The settings of a site file."""
+
     catalog_rows: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
     certificates: tuple[str, ...] = ()  # PEM, one authority each
     url_mirrors: Mapping[str, str] = field(default_factory=dict)  # by the prefix they replace

@@ -63,6 +63,8 @@ class Contents:
 
 @dataclass(frozen=True)
 class Spec:
+    """A valid spec, before its versions are chosen."""
+
     name: str
     path: Path
     document: Node  # after `extends` and `--set`; also where locations are looked up

@@ -19,6 +19,8 @@ from stackc.model.spec import Contents
 
 @dataclass(frozen=True)
 class Stack:
+    """A spec resolved for one host: all that a recipe is made from."""
+
     name: str
     spec_file: str  # without its folder
     host: Host | None

@@ -66,6 +66,8 @@ class PipLock(NamedTuple):
 
 @dataclass(frozen=True)
 class Pip:
+    """A step that installs Python packages."""
+
     packages: tuple[Requirement, ...] = ()
     # The named requirements file first, then those that it includes.
     files: tuple[str, ...] = ()

@@ -28,6 +28,8 @@ _FORMAT_OF_RUNTIME: dict[str | None, Format] = {"apptainer": "singularity", "enr
 
 @dataclass(frozen=True)
 class Verdict:
+    """What the check of one target found."""
+
     target: Target
     diagnostics: tuple[Diagnostic, ...]
     stack: Stack | None = None  # None if it could not even be resolved

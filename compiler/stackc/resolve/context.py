@@ -18,6 +18,8 @@ from stackc.model.stack import Stack
 
 @dataclass(frozen=True)
 class Context(Machine):
+    """What a component is resolved against: the spec, the host and the other components."""
+
     spec: Spec
     base: Base
     arch: str

@@ -78,6 +78,8 @@ def not_judged(message: str, *at: Location | None, help: str) -> Diagnostic:
 
 @dataclass(frozen=True)
 class Case(Machine):
+    """An image on a host: what a rule judges."""
+
     image: Inventory
     policy: Mapping[str, str]  # lockstep by host fact, and under "default"
 
