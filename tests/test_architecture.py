@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from stackc import products
+from stackc.catalog import BUILT_IN
 from tests.support.paths import ROOT
 from tests.support.specs import write_spec
 
@@ -92,3 +93,16 @@ def test_a_command_loads_only_the_folders_that_it_needs(command, tmp_path):
     assert not re.findall(
         r"stackc\.(?:job|fabrics\.\w+\.rules|inspect\.recipe\.script)\b", done.stderr
     )
+
+
+def test_the_data_of_a_component_that_could_be_used_is_not_parsed_unless_it_is(tmp_path):
+    spec = write_spec(tmp_path, base="ubuntu:22.04", components={"ucx": "auto"})
+    program = f"""
+import stackc, stackc.catalog
+parse = stackc.catalog._parse
+stackc.catalog._parse = lambda text: print(text) or parse(text)
+stackc.compile_spec({str(spec)!r})
+"""
+    parsed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    titles = [BUILT_IN.component(name)["title"] for name in ("ucx", "knem", "xpmem", "gdrcopy")]
+    assert [title for title in titles if f"title: {title}" in parsed] == ["UCX"]

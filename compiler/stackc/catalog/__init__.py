@@ -149,8 +149,13 @@ class Catalog:
         return data
 
     def role(self, name: str) -> Row:
-        data: Row | None = self.vocabulary["roles"].get(name)
-        return data or {"title": self.component(name).get("title", f"`{name}`")}
+        """Return a role's data, which is empty for one that is only a component's name."""
+        data: Row = self.vocabulary["roles"].get(name, {})
+        return data
+
+    def role_title(self, name: str) -> str:
+        title: str = (self.role(name) or self.component(name)).get("title", f"`{name}`")
+        return title
 
     def roles_of(self, name: str) -> tuple[str, ...]:
         own = self.defined.get(name)

@@ -62,7 +62,7 @@ def _needs(context: Context) -> Iterator[Diagnostic]:
             facts, names = catalog.role(role), catalog.providers(role)
             names += filter(None, [bundler_of(role, catalog)])
             names = names or [role]  # One of hpccm's blocks, or of the site's components.
-            message = f"{component.title} needs {facts['title']}, and the stack has none"
+            message = f"{component.title} needs {catalog.role_title(role)}, and the stack has none"
             fix = facts.get("fix") or "add " + " or ".join(f"`{name}: auto`" for name in names)
             if is_bases and context.parent:
                 fix = f"give `{context.parent.name}` a `-devel-` base and one stage"

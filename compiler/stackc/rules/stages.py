@@ -51,7 +51,7 @@ def kept_parts(case: Case) -> Iterator[Diagnostic]:
         for role in (
             role for role in needs if not case.image.find(role) and _in_base(role, first, case)
         ):
-            what = case.catalog.role(role)["title"]
+            what = case.catalog.role_title(role)
             message = (
                 f"{case.named(item)} is linked against {what} of the base, which {second.image} "
                 "lacks"

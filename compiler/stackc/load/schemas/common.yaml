@@ -6,6 +6,10 @@ line:
   type: [string, number, boolean]
   pattern: '^[^\x00-\x08\x0a-\x1f\x7f]*$'
   errorHelp: write one line of text, since a Dockerfile cannot hold a line break here; for an empty value write ""
+flag:
+  type: [string, number]
+  pattern: '^(?!.*\{\{)[^\x00-\x1f\x7f]+$'
+  errorHelp: write one flag an item, on one line and without `{{`
 version:
   type: [string, number]
 name:

@@ -1,11 +1,7 @@
 # What a component of one's own has beside the options of an archive and of a build from source.
-flag:
-  type: [string, number]
-  pattern: '^(?!.*\{\{)[^\x00-\x1f\x7f]+$'
-  errorHelp: write one flag an item, on one line and without `{{`
 flags:
   type: array
-  items: {use: own/flag}
+  items: {use: common/flag}
 roles:
   type: [array, string]
   items: {type: string}

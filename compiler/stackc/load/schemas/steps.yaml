@@ -9,9 +9,9 @@ config_settings:
   type: object
   propertyNames: {pattern: '^[^\s={}]+$', errorHelp: 'write a setting''s name, such as `--build-option`'}
   additionalProperties:
-    use: own/flag
+    use: common/flag
     type: [string, number, boolean, array]
-    items: {use: own/flag}
+    items: {use: common/flag}
 names:
   type: array
   items: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9._-]*$', errorHelp: write one name an item}
