@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from stackc.diagnostics import error
 from stackc.load import values
@@ -38,8 +39,7 @@ def read_requirements(node: Node) -> tuple[Requirement, ...]:
     return tuple(Requirement(item.text.strip(), item.location) for item in node.items)
 
 
-@dataclass(frozen=True)
-class StepReader:
+class StepReader(NamedTuple):
     """Reads a spec's steps."""
 
     context: Path

@@ -1,8 +1,7 @@
 """A component, with its version and its source chosen."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from stackc.catalog import Catalog
 from stackc.diagnostics import Location
@@ -12,8 +11,7 @@ from stackc.diagnostics import Location
 Route = Literal["source", "wheel", "repository", "installer", "system", "bundled", "base"]
 
 
-@dataclass(frozen=True)
-class Download:
+class Download(NamedTuple):
     """A file from a URL or from the build context."""
 
     url: str | None = None
@@ -21,8 +19,7 @@ class Download:
     sha256: str | None = None
 
 
-@dataclass(frozen=True)
-class Component:
+class Component(NamedTuple):
     """A component with its version and options chosen."""
 
     name: str
@@ -36,10 +33,10 @@ class Component:
     repository: str | None = None  # the vendor's package folder
     key: Download | None = None  # the key that signs it
     new_key: Download | None = None  # trusted beside it, where the vendor is changing keys
-    downloads: Mapping[str, Download] = field(default_factory=dict)  # more archives, by name
-    options: Mapping[str, Any] = field(default_factory=dict)
+    downloads: Mapping[str, Download] = {}  # more archives, by name
+    options: Mapping[str, Any] = {}
     # What it is built against: by role, a prefix, or None where the compilers must find it.
-    wiring: Mapping[str, str | None] = field(default_factory=dict)
+    wiring: Mapping[str, str | None] = {}
 
     is_inherited: bool = False  # whether the image of the parent spec has it
 

@@ -16,15 +16,14 @@ from stackc.model.steps import Requirement
 from stackc.model.value import Setting
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     """One piece of software, under its component's name."""
 
     name: str
     version: str | None  # None: present, in an unknown version
     route: Route
     location: Location
-    details: Mapping[str, str] = field(default_factory=dict)  # such as a wheel's `variant`
+    details: Mapping[str, str] = {}  # such as a wheel's `variant`
     wiring: Collection[str] | None = None  # the roles that it was built against, if that is known
 
 

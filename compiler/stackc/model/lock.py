@@ -44,20 +44,19 @@ class Release(NamedTuple):
         return f"{self.name} {self.version}"
 
 
-@dataclass(frozen=True)
-class BasePin:
+class BasePin(NamedTuple):
     """What a lock records of a base image."""
 
     image: str
     digest: str | None = None
     os: str | None = None
     cuda: str | None = None
-    toolkits: Mapping[str, str] = field(default_factory=dict)  # another platform's version
+    toolkits: Mapping[str, str] = {}  # another platform's version
     # Of a base whose files have been read.
     inspected: bool = False
     nvcc: bool = False
-    provides: Mapping[str, str] = field(default_factory=dict)
-    prefixes: Mapping[str, str] = field(default_factory=dict)
+    provides: Mapping[str, str] = {}
+    prefixes: Mapping[str, str] = {}
 
     @classmethod
     def of(cls, image: str, found: Inspected) -> "BasePin":
@@ -80,14 +79,12 @@ def versions_of(toolkit: Toolkit | None) -> dict[str, str]:
     return {toolkit.platform: toolkit.version} if toolkit and toolkit.version else {}
 
 
-@dataclass(frozen=True)
-class ParentPin:
+class ParentPin(NamedTuple):
     name: str
     lock: str  # as `{lock}` is filled in for it
 
 
-@dataclass(frozen=True)
-class GitPin:
+class GitPin(NamedTuple):
     url: str
     ref: str | None = None
     commit: str | None = None
@@ -108,9 +105,8 @@ class TargetLock:
     built_against: Mapping[str, Pin] = field(default_factory=dict)
     git: tuple[GitPin, ...] = ()
     images: tuple[BasePin, ...] = ()  # those that steps copy from
-    needs: Mapping[str, str] = field(
-        default_factory=dict
-    )  # by requirement, what its wheel asks for
+    # By requirement, what its wheel asks for.
+    needs: Mapping[str, str] = field(default_factory=dict)
     location: Location | None = field(default=None, compare=False)
 
 

@@ -1,6 +1,5 @@
 """A build, as instructions that mean the same in every format."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from stackc.model.image import ImageRef
@@ -8,8 +7,7 @@ from stackc.model.steps import Copy, ImageCopy
 from stackc.model.value import Setting
 
 
-@dataclass(frozen=True)
-class Shell:
+class Shell(NamedTuple):
     """Commands that stop at the first failure. Nothing but files outlives them."""
 
     commands: tuple[str, ...]
@@ -19,14 +17,12 @@ class Shell:
     prelude: tuple[str, ...] = ()  # commands that come before `exports`
 
 
-@dataclass(frozen=True)
-class CopyFromBuild:
+class CopyFromBuild(NamedTuple):
     path: str
     to: str | None = None  # by default the same path
 
 
-@dataclass(frozen=True)
-class Workdir:
+class Workdir(NamedTuple):
     path: str
 
 

@@ -1,7 +1,6 @@
 """A stack spec, as its author wrote it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +22,7 @@ class Request(NamedTuple):
     follows: str | None = None  # a host fact that has put it in the place of another component
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(NamedTuple):
     """What the author adds to the components. It passes through resolution unchanged."""
 
     setup: tuple[Step, ...] = ()
@@ -35,7 +33,7 @@ class Contents:
     build_env: tuple[Setting, ...] = ()
     steps: tuple[Step, ...] = ()
     workdir: str | None = None
-    labels: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = {}
     user: str | None = None
     entrypoint: tuple[str, ...] | None = None
     cmd: tuple[str, ...] | None = None
@@ -61,8 +59,7 @@ class Contents:
         return sorted({secret for step in self.all_steps for secret in step.secrets})
 
 
-@dataclass(frozen=True)
-class Spec:
+class Spec(NamedTuple):
     """A valid spec, before its versions are chosen."""
 
     name: str
@@ -81,7 +78,7 @@ class Spec:
     sqsh: str | None = None
     bootstrap: str = "base"
     selfcheck: bool = True
-    waive: Mapping[str, str] = field(default_factory=dict)
+    waive: Mapping[str, str] = {}
     layers: tuple[Node, ...] = ()  # the files that it extends and its own, as they were written
     overlays: tuple[Node, ...] = ()  # what `per_host` in those lays over them
 

@@ -1,15 +1,14 @@
 """Values of environment variables."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from stackc.diagnostics import Location
 
 _TOKEN = re.compile(r"\$\$|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     """The image's own variable. As a `tail`, it brings a colon, unless it is empty."""
 
     name: str
@@ -19,8 +18,7 @@ class Reference:
 Value = tuple[str | Reference, ...]
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     name: str
     value: Value
     location: Location | None = None

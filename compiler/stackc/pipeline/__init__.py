@@ -1,7 +1,8 @@
 """The stages in order: resolve a target, judge it, and render it."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from stackc import products
 from stackc.diagnostics import Diagnostic, Location, RefusedError, has_error, unique
@@ -26,8 +27,7 @@ from stackc.rules.waivers import apply_waivers
 _FORMAT_OF_RUNTIME: dict[str | None, Format] = {"apptainer": "singularity", "enroot": "enroot"}
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     """What the check of one target found."""
 
     target: Target
@@ -46,7 +46,7 @@ class Verdict:
         spec = self.target.spec
         name, lock = spec.document["name"].location, str(lock_path(spec.path))
         own = [d for d in diagnostics if any(at == name or at.file == lock for at in d.locations)]
-        return replace(self, diagnostics=(*self.diagnostics, *own)) if own else self
+        return self._replace(diagnostics=(*self.diagnostics, *own)) if own else self
 
     def accepted(self) -> Stack:
         """The stack, or `RefusedError`: an error means no recipe."""
@@ -71,9 +71,9 @@ def resolve_target(target: Target, relock: Relock | None = None) -> Resolution:
         above = _judge_parent(target.parent, None)
         if not above.stack:
             raise RefusedError(above.diagnostics)
-        base = replace(above.stack.final_base, runtime=None)
+        base = above.stack.final_base._replace(runtime=None)
         target = replace(
-            target, inherited=above.stack, base=replace(base, runtime_image=base.image)
+            target, inherited=above.stack, base=base._replace(runtime_image=base.image)
         )
     resolution = resolve(replace(target, scripts=read_scripts(target)), relock)
     spec = target.spec

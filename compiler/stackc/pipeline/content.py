@@ -20,7 +20,7 @@ def without_names_and_mirrors(target: Target) -> Target:
     """Return the target as it is on any site, and under any name."""
     return replace(
         target,
-        spec=replace(target.spec, image=None, sif=None, sqsh=None),
+        spec=target.spec._replace(image=None, sif=None, sqsh=None),
         site=replace(target.site, url_mirrors={}, registry_mirrors={}, fetched=None),
         parent=target.parent and without_names_and_mirrors(target.parent),
         in_list=False,

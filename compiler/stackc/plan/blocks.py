@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from stackc import products
@@ -29,7 +28,7 @@ def block_of(component: Component, stack: Stack) -> Block:
     if not component.version and "git" in component.options:
         # Blocks choose their flags by version, and a branch is most like the newest release.
         rows = stack.catalog.releases(component.name)
-        component = replace(component, version=rows[0]["version"] if rows else None)
+        component = component._replace(version=rows[0]["version"] if rows else None)
     block: Block = make(component, stack)
     if not (names := component.options.get("build_packages")):
         return block

@@ -1,7 +1,6 @@
 """Giving a stage the shell functions that its commands call."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 
 from stackc import shell
@@ -28,7 +27,7 @@ def keeping_index(stage: Stage) -> Stage:
     def edited(item: Instruction) -> Instruction:
         if not isinstance(item, Shell) or DROP_INDEX not in item.commands:
             return item
-        return replace(item, commands=tuple(c for c in item.commands if c != DROP_INDEX))
+        return item._replace(commands=tuple(c for c in item.commands if c != DROP_INDEX))
 
     return _with_each(stage, edited)
 
@@ -54,7 +53,7 @@ def _writing(apt: bool) -> Shell:
 
 def _loading(item: Instruction) -> Instruction:
     if isinstance(item, Shell) and functions.are_called_by((*item.prelude, *item.commands)):
-        return replace(item, prelude=(functions.LOAD, *item.prelude))
+        return item._replace(prelude=(functions.LOAD, *item.prelude))
     return item
 
 

@@ -1,7 +1,6 @@
 """Putting a stack's blocks and steps in order, in one stage or two."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import TypeGuard
 
 from stackc import products
@@ -105,7 +104,7 @@ class _StageBuilder:
                 if is_own or is_package:
                     exports = build_variables(stack) if is_own else stack.contents.build_env
                     instructions = tuple(
-                        replace(item, exports=exports) if _compiles(item, is_own) else item
+                        item._replace(exports=exports) if _compiles(item, is_own) else item
                         for item in instructions
                     )
             elif (

@@ -1,7 +1,6 @@
 """Putting a new release in the place of the one that an image was compiled against."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from stackc import products
 from stackc.model.component import Component
@@ -58,4 +57,4 @@ def sections(owner: Stack, image: Stack, reader: PartReader) -> Iterator[Section
 
 
 def _with_sbin(item: Instruction) -> Instruction:
-    return replace(item, exports=(WITH_SBIN,)) if isinstance(item, Shell) else item
+    return item._replace(exports=(WITH_SBIN,)) if isinstance(item, Shell) else item

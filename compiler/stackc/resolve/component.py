@@ -1,7 +1,6 @@
 """Resolving one component, and wiring it to the others."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from stackc import products
 from stackc.catalog import Catalog
@@ -58,4 +57,4 @@ def wired(component: Component, context: Context) -> Component:
             wiring[role] = None
     for adjust in products.hooks([context.catalog.builder_of(component.name)], "resolve.wire"):
         wiring = adjust(wiring, context)
-    return with_fortran(replace(component, wiring=wiring), context)
+    return with_fortran(component._replace(wiring=wiring), context)

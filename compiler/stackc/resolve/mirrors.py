@@ -65,7 +65,7 @@ def contents_to_fetch(contents: Contents, pins: TargetLock, site: Site) -> Conte
                 action, index=index, extra_index=more, find_links=_option(action.find_links, site)
             )
         if isinstance(action, AddRepository):
-            key = replace(action.key, url=_option(action.key.url, site))
+            key = action.key._replace(url=_option(action.key.url, site))
             return action._replace(url=mirrored_url(action.url, site), key=key)
         if isinstance(action, ImageCopy):
             pin = next((pin for pin in pins.images if pin.image == str(action.image)), None)
@@ -75,7 +75,7 @@ def contents_to_fetch(contents: Contents, pins: TargetLock, site: Site) -> Conte
     def steps_of(steps: tuple[Step, ...]) -> tuple[Step, ...]:
         return tuple(step._replace(action=action_of(step.action)) for step in steps)
 
-    return replace(contents, setup=steps_of(contents.setup), steps=steps_of(contents.steps))
+    return contents._replace(setup=steps_of(contents.setup), steps=steps_of(contents.steps))
 
 
 def component_to_fetch(component: Component, pins: TargetLock, site: Site) -> Component:
@@ -84,8 +84,7 @@ def component_to_fetch(component: Component, pins: TargetLock, site: Site) -> Co
     options = dict(component.options)
     if commit := _commit(options.get("git", ""), options.get("ref"), pins):
         options["ref"] = commit
-    return replace(
-        component,
+    return component._replace(
         archive=_download(component.archive, site),
         key=_download(component.key, site),
         new_key=_download(component.new_key, site),
@@ -101,8 +100,8 @@ def _download(download: Download | None, site: Site) -> Download | None:
     if not download or not download.url:
         return download
     if site.fetched:
-        return replace(download, url=None, file=f"{site.fetched}/{fetched_path(download.url)}")
-    return replace(download, url=mirrored_url(download.url, site))
+        return download._replace(url=None, file=f"{site.fetched}/{fetched_path(download.url)}")
+    return download._replace(url=mirrored_url(download.url, site))
 
 
 def _option(value: Any, site: Site) -> Any:

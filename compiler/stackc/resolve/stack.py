@@ -51,7 +51,7 @@ def resolve(target: Target, relock: Relock | None = None) -> Resolution:
         stale = () if is_as_locked else lock_diagnostics(target, [])
         raise RefusedError([*refusal.diagnostics, *stale]) from None
     components = {
-        name: replace(component, reason=steps[name].reason) if name in steps else component
+        name: component._replace(reason=steps[name].reason) if name in steps else component
         for name, component in best.context.resolved.items()
     }
     archs = gpu_archs_of(best.context)
@@ -76,7 +76,7 @@ def _with_needs(target: Target, old: TargetLock | None) -> Spec:
         return spec
     asked = (wanted for wanted in requirements_of(spec.contents) if wanted.text in known)
     needs = tuple((wanted, wanted._replace(text=known[wanted.text])) for wanted in asked)
-    return replace(spec, contents=replace(spec.contents, needs=needs))
+    return spec._replace(contents=spec.contents._replace(needs=needs))
 
 
 def _build(
@@ -85,8 +85,7 @@ def _build(
     spec, site, machine = target.spec, target.site, Machine(target.host, target.catalog)
     base, parent = target.base, target.inherited
     if not parent:
-        base = replace(
-            base,
+        base = base._replace(
             image=image_to_pull(base.image, pins.base, site),
             runtime_image=image_to_pull(base.runtime_image, pins.runtime_base, site),
         )

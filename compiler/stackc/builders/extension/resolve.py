@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from stackc.diagnostics import Diagnostic, error
 from stackc.model.component import Component, Download
@@ -18,8 +17,8 @@ def resolve(request: Request, context: Context) -> Component:
     if is_plain and base.kind in data["extension"].get("in_bases", ()) and "torch" in base.provides:
         reason = "the base's, which was built for its torch"
         return Component(name, data["title"], None, "base", reason, request.location)
-    component = replace(
-        sources.from_archive(request, choose(request, context), context), archive=None
+    component = sources.from_archive(request, choose(request, context), context)._replace(
+        archive=None
     )
     return _for_fabric(component, request, context)
 
@@ -45,8 +44,8 @@ def _for_fabric(component: Component, request: Request, context: Context) -> Com
             )
         options |= {"transport": row["name"], "ref": row.get("ref", options["ref"])}
         upstream = {"patch": Download(row["url"], sha256=row["sha256"])} if "url" in row else {}
-    return replace(
-        component, options=options, downloads=sources.further_downloads(request, upstream)
+    return component._replace(
+        options=options, downloads=sources.further_downloads(request, upstream)
     )
 
 

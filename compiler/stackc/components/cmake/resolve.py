@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from stackc import versions
 from stackc.model.component import Component
 from stackc.model.spec import Request
@@ -24,6 +22,6 @@ def resolve(request: Request, context: Context) -> Component:
     if request.version == "auto" and (row := next(rows, None)):
         choice = Choice(row["version"], "the newest whose installer has a known checksum")
     archive = sources.installer(request, data["installer"], choice.version, context)
-    return replace(
-        sources.from_archive(request, choice, context), route="installer", archive=archive
+    return sources.from_archive(request, choice, context)._replace(
+        route="installer", archive=archive
     )

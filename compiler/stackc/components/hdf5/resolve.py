@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from stackc import versions
 from stackc.model.component import Component
 from stackc.model.spec import Request
@@ -19,4 +17,4 @@ def resolve(request: Request, context: Context) -> Component:
     if not component.archive or versions.at_least(choice.version, "1.14") or "url" in row:
         return component
     url = sources.fill(context.catalog.component("hdf5")["old_url"], choice.version)
-    return replace(component, archive=sources.download(request.options, url, row.get("sha256")))
+    return component._replace(archive=sources.download(request.options, url, row.get("sha256")))

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from stackc.model.component import Component
 from stackc.model.distro import CODE_NAMES
 from stackc.model.spec import Request
@@ -24,4 +22,4 @@ def resolve(request: Request, context: Context) -> Component:
     component = sources.from_repository(
         request, choice, context, context.catalog.component("intel_gpu")["key"]
     )
-    return replace(component, options={"code_name": code_name, "packages": tuple(row["debs"])})
+    return component._replace(options={"code_name": code_name, "packages": tuple(row["debs"])})

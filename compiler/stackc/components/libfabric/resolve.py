@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from stackc.diagnostics import Diagnostic
 from stackc.model.component import Component
@@ -22,7 +21,7 @@ def resolve(request: Request, context: Context) -> Component:
     if context.find("verbs"):
         providers = ["efa" if "efa" in context.resolved or context.host_version("efa") else "verbs"]
     providers += ["cxi"] * bool(context.find("libcxi"))
-    return replace(component, options={"providers": providers, **component.options})
+    return component._replace(options={"providers": providers, **component.options})
 
 
 def review(stack: Stack, spec: Spec) -> Iterator[Diagnostic]:

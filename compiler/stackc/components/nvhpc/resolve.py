@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from stackc.model.component import Component
 from stackc.model.spec import Request
 from stackc.resolve import sources
@@ -15,4 +13,4 @@ def resolve(request: Request, context: Context) -> Component:
     fields = {"year": choice.version[:2], "digits": choice.version.replace(".", "")}
     component = sources.from_archive(request, choice, context, arch=context.arch, **fields)
     archive = sources.installer(request, data["url"], choice.version, context, **fields)
-    return replace(component, archive=archive)
+    return component._replace(archive=archive)

@@ -87,7 +87,7 @@ def _no_release_works(case: Case, item: Item) -> bool:
     for row in admitted_torches(case.image, case.catalog):
         default = default_variant(row["version"], case.image, case.catalog)
         for variant in {default, named if from_index else default}:
-            tried = replace(item, version=row["version"], details={"variant": variant or ""})
+            tried = item._replace(version=row["version"], details={"variant": variant or ""})
             if not has_error(p for p in _problems(case, tried) if isinstance(p, Diagnostic)):
                 return False
     return True

@@ -127,8 +127,7 @@ def as_built(
     key = Download(pin.key, None, pin.key_sha256) if pin.key else None
     # A lock from before the vendor's change of keys names none.
     new_key = new.new_key if name == new.name and key == new.key else None
-    return replace(
-        new,
+    return new._replace(
         name=name,
         title=catalog.component(name)["title"],
         version=pin.version,

@@ -87,13 +87,12 @@ def with_sources(component: Component, pin: Pin) -> Component:
     if new_key and pin.new_key:
         new_key = Download(url=pin.new_key, sha256=pin.new_key_sha256)
     if archive and (pin.url or not archive.url):
-        archive = replace(archive, url=archive.url and pin.url, sha256=pin.sha256)
+        archive = archive._replace(url=archive.url and pin.url, sha256=pin.sha256)
     if key and pin.key:
-        key = replace(key, url=pin.key, sha256=pin.key_sha256)
+        key = key._replace(url=pin.key, sha256=pin.key_sha256)
     repository = component.repository and (pin.repository or component.repository)
     downloads = {name: pin.downloads.get(name, own) for name, own in component.downloads.items()}
-    return replace(
-        component,
+    return component._replace(
         archive=archive,
         key=key,
         new_key=new_key,
@@ -107,10 +106,9 @@ def with_known_checksums(component: Component, pin: Pin) -> Component:
 
     def completed(download: Download | None, url: str | None, sha: str | None) -> Download | None:
         is_same = download and download.url and download.url == url and not download.sha256
-        return replace(download, sha256=sha) if download and is_same else download
+        return download._replace(sha256=sha) if download and is_same else download
 
-    return replace(
-        component,
+    return component._replace(
         archive=completed(component.archive, pin.url, pin.sha256),
         key=completed(component.key, pin.key, pin.key_sha256),
         new_key=completed(component.new_key, pin.new_key, pin.new_key_sha256),

@@ -108,7 +108,7 @@ class LockedResolver:
         if not found:
             kept = " ".join(filter(None, [f"`{name}`", pin.version]))
             causes.append((f"{kept} can no longer be had as it was locked", request.location))
-        return found and (replace(found[0], reason=pin.why or found[0].reason), found[1])
+        return found and (found[0]._replace(reason=pin.why or found[0].reason), found[1])
 
     def _same_bundler(self, part: str, context: Context) -> bool:
         name = bundler_of(part, context.catalog) or ""
@@ -202,7 +202,7 @@ def _keep_version(request: Request, pin: Pin, context: Context) -> pins.Resolved
     if fresh[0].version == pin.version or request.options["git"]:
         return fresh
     found = pins.resolve_as_pinned(request, replace(pin, options={}, route=fresh[0].route), context)
-    return found and (replace(found[0], reason=pin.why), found[1])
+    return found and (found[0]._replace(reason=pin.why), found[1])
 
 
 def _keep_provided(request: Request, pin: Pin, context: Context) -> pins.Resolved | None:
@@ -216,14 +216,14 @@ def _keep_provided(request: Request, pin: Pin, context: Context) -> pins.Resolve
     is_stated = request.name in context.spec.base.provides
     from_catalog = not is_stated and (pin.route == "bundled" or context.base.is_catalogued)
     if from_catalog or found[0].version == pin.version:
-        return replace(found[0], version=pin.version), found[1]
+        return found[0]._replace(version=pin.version), found[1]
     return None
 
 
 def _facts(request: Request, context: Context) -> dict[str, str]:
     def outcome(host: Host) -> Component | None:
         found = pins.try_resolving(request, replace(context, host=host))
-        return replace(found[0], reason="") if found else None
+        return found[0]._replace(reason="") if found else None
 
     facts = deciding_facts(context.host, outcome)
     if fact := followed_fact(request, context):
