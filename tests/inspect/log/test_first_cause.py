@@ -79,6 +79,7 @@ def test_what_healthy_jobs_print_is_suspected_only_after_a_failure(diagnose, bef
     "line",
     [
         warn("Frobnicator"),
+        warn("Frobnicator: libcuda.so.1: cannot open shared object file"),
         ucx("WARN", "Frobnicator"),
         ucx("ERROR", "Frobnicator"),
         "libfabric:7:1::efa:ep_ctrl:f():1<warn> Frobnicator",
@@ -115,3 +116,19 @@ def test_a_flood_of_complaints_is_cut_short(diagnose):
 def test_a_job_without_gpudirect_is_told_so(diagnose, line, notes):
     outcome = diagnose(nccl(IB, line), "--strict")
     assert (outcome.status, outcome.codes("note")) == (0, notes)
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        "libcuda.so.1: cannot open shared object file: No such file or directory\n",
+        "W dso_loader.cc:64] dlerror: libcuda.so.1: cannot open shared object file\n",
+        "WARNING: The NVIDIA Driver was not detected.\n",
+    ],
+)
+def test_a_driver_that_is_absent_is_not_called_too_old(diagnose, sign):
+    failure = "a: Test CUDA failure util.cu:674 'CUDA driver version is insufficient for CUDA'\n"
+    assert diagnose(sign + failure).codes("error") == ["device-missing"]
+    assert diagnose(sign).status == 0
+    (alone,) = diagnose(failure).diagnostics
+    assert alone["code"] == "driver-too-old" and "--nv" in alone["help"]

@@ -1,4 +1,11 @@
-from stackc.inspect.log.signatures.signature import Weight, end, remark, signature, unexplained
+from stackc.inspect.log.signatures.signature import (
+    FRAMED,
+    Weight,
+    end,
+    remark,
+    signature,
+    unexplained,
+)
 
 _ALLOW_TCP = "on a cluster without a fabric, write `job: {allow_tcp: true}`"
 SIGNATURES = (
@@ -49,8 +56,8 @@ SIGNATURES = (
     ),
     end(
         "MPI_ABORT was invoked|*** An error occurred in MPI_|noticed that process rank"
-        "|detected that one or more processes exited",
-        r"MPI_ABORT was|An error occurred in MPI_(?!Init)|noticed that|detected that",
+        "|detected that one or more processes exited|Primary job  terminated normally",
+        r"MPI_ABORT was|An error occurred in MPI_(?!Init)|noticed that|detected that|Primary job",
         "an MPI rank has failed", "read that rank's output above it",
     ),
     unexplained(
@@ -61,4 +68,6 @@ SIGNATURES = (
         "Open MPI", Weight.REMARK, "Open MPI|ORTE |PRTE |mpirun |has sent help|have sent help",
         r"^(?=.*(?:WARNING|\bfailed|unable to|not able to|could not|cannot|has lost|sent help))",
     ),
+    # A table may have rules of the same width, but its heading is set in columns.
+    unexplained("Open MPI or PMIx", Weight.REMARK, FRAMED, r"^(?!.*(?:\S {3}|\t|\|))"),
 )  # fmt: skip

@@ -1,6 +1,6 @@
 """Failures of the GPU driver, CUDA and cuDNN."""
 
-from stackc.inspect.log.signatures.signature import NO_WARNING, Signature, Weight, signature
+from stackc.inspect.log.signatures.signature import NO_WARNING, Signature, Weight, remark, signature
 
 _CUDA_ERROR = (
     "CUDA error|Cuda failure|CUDA failure|cuda runtime error|cudaGetDeviceCount returned"
@@ -8,17 +8,25 @@ _CUDA_ERROR = (
 )
 
 
-def _cuda(code: str, number: int, markers: str, cause: str, fix: str) -> Signature:
+def _cuda(
+    code: str, number: int, markers: str, cause: str, fix: str, unless: str = ""
+) -> Signature:
     """By its text or its name, or by its number where CUDA and an error are named before it."""
     by_number = rf"(?:{_CUDA_ERROR})(?:.*code)?[ :=(]+{number}\b(?!\.\d)"
     markers, pattern = f"{markers}|{_CUDA_ERROR}", rf"^(?!.*\[\[).*?({markers}|{by_number})"
-    return signature(code, Weight.FATAL, markers, pattern, f"CUDA error {number}: {cause}", fix)
+    cause = f"CUDA error {number}: {cause}"
+    return signature(code, Weight.FATAL, markers, pattern, cause, fix, unless)
 
 
 _OLDER_CUDA = "use a base and a torch wheel whose CUDA the driver runs, or update the driver"
 _ONE_CUDNN = "keep one cuDNN on LD_LIBRARY_PATH, or none where the torch wheel brings its own"
 _GPU_SUPPORT = "start it with GPU support: `--nv` for Apptainer, `--gpus all` for Docker"
 _FABRIC_MANAGER = "have nvidia-fabricmanager started on the node, in the driver's own release"
+_NO_DRIVER = r"libcuda\.so\.1: cannot open|NVIDIA Driver was not detected|Found no NVIDIA driver"
+# The runtime says this of a driver that is not there, too.
+_INSUFFICIENT = (
+    "driver version is insufficient|ErrorInsufficientDriver|driver on your system is too old"
+)
 SIGNATURES = (
     signature(
         "gpu-toolkit", Weight.FATAL, "not supported by this container|not yet supported in",
@@ -55,10 +63,14 @@ SIGNATURES = (
         "the node's NVSwitches are not set up, which is Fabric Manager's work", _FABRIC_MANAGER,
     ),
     _cuda(
-        "driver-too-old", 35,
-        "driver version is insufficient|ErrorInsufficientDriver|driver on your system is too old",
+        "driver-too-old", 35, _INSUFFICIENT,
         "the driver is too old for the program's CUDA, or the container was given no driver",
-        _OLDER_CUDA,
+        f"if nvidia-smi fails in the container, {_GPU_SUPPORT}; otherwise {_OLDER_CUDA}",
+        unless=_NO_DRIVER,
+    ),
+    _cuda(
+        "device-missing", 35, _INSUFFICIENT, "the container was not given the host's GPU driver",
+        _GPU_SUPPORT,
     ),
     _cuda(
         "gpu-arch", 209, "no kernel image is avail|NoKernelImageForDevice|NO_BINARY_FOR_GPU",
@@ -135,6 +147,13 @@ SIGNATURES = (
         "device-missing", Weight.FATAL, "libcuda.so.1: cannot open",
         NO_WARNING + r"(?:Error|shared libraries): (libcuda\.so\.1)",
         "the container was not given the host's GPU driver", _GPU_SUPPORT,
+    ),
+    # From Open MPI, TensorFlow and the start-up script of NVIDIA's images.
+    remark(
+        "libcuda.so.1: cannot open|NVIDIA Driver was not detected",
+        r"(?:^(?: *\d+: |\S+>:)?|dlerror: )libcuda\.so\.1: cannot open|Driver was not detected",
+        "no GPU driver was found, so no GPU is used",
+        f"if this is a container that should have one, {_GPU_SUPPORT}",
     ),
     signature(
         "gpu-arch-toolkit", Weight.FATAL, "Unsupported gpu architecture",

@@ -5,13 +5,14 @@ from typing import BinaryIO
 
 from stackc.diagnostics import Diagnostic
 from stackc.inspect.host.limits import check_node_count
-from stackc.inspect.log import benchmark, sightings, transports
+from stackc.inspect.log import benchmark, frames, sightings, transports
 from stackc.inspect.log.bandwidth import judge_bandwidth
 from stackc.inspect.log.log import marked_lines
+from stackc.inspect.log.signatures.signature import FRAMED
 from stackc.inspect.log.verdict import Verdict
 from stackc.model.machine import Machine
 
-_MARKERS = tuple({*transports.MARKERS, *sightings.MARKERS, *benchmark.MARKERS})
+_MARKERS = tuple({*transports.MARKERS, *sightings.MARKERS, *benchmark.MARKERS, *frames.MARKERS})
 # Under `set -x`, a script that searches for an error's words prints them.
 _TRACED = re.compile(r"(?: *\d+: )?\++ (?:[ef]?grep|\[\[?) ")
 
@@ -24,6 +25,7 @@ class Diagnosis:
         self._nodes: set[str] = set()
 
     def read(self, stream: BinaryIO, file: str) -> None:
+        framed = frames.Frames()
         for number, line, markers in marked_lines(stream, file, _MARKERS):
             self._nodes.add(transports.node_of(line))
             check_node_count(len(self._nodes), file)
@@ -33,7 +35,9 @@ class Diagnosis:
                 self.transports.see(file, number, line)
             if not markers.isdisjoint(benchmark.MARKERS):
                 self.benchmarks.see(file, number, line)
-            self._sightings.see(file, number, line, markers)
+            is_known = self._sightings.see(file, number, line, markers)
+            if first := framed.see(number, line, is_known=is_known):
+                self._sightings.see(file, *first, {FRAMED})
 
     def diagnostics(self, machine: Machine, *, allow_tcp: bool) -> list[Diagnostic]:
         seen = self._sightings.true(self.transports.lines)

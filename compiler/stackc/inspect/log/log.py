@@ -23,13 +23,20 @@ _REACH = 2000  # of a line, to each side of a marker: a progress bar's line may 
 def marked_lines(
     stream: BinaryIO, name: str, markers: Sequence[str]
 ) -> Iterator[tuple[int, str, set[str]]]:
-    """Each line that holds a marker, with its number and its markers."""
+    """Each line that holds a marker, with its number and its markers.
+
+    A marker that ends in a line break brings the next line too.
+    """
     number, finder = 1, ahocorasick.Automaton()  # One pass finds all of some hundred markers.
     for marker in markers:
         finder.add_word(marker, marker)
     finder.make_automaton()
+    wants_first = False
     for block in _blocks(stream, name):
-        hits = sorted((last + 1 - len(marker), marker) for last, marker in finder.iter(block))
+        hits = [(last + 1 - len(marker), marker) for last, marker in finder.iter(block)]
+        following = [0] * wants_first + [at + len(each) for at, each in hits if each[-1] == "\n"]
+        wants_first = len(block) in following
+        hits = sorted(hits + [(at, "") for at in following if at < len(block)])
         counted = done = taken = 0
         while taken < len(hits):
             at = hits[taken][0]

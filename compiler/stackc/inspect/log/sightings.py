@@ -54,18 +54,20 @@ class Sightings:
         self._wordings: dict[int, set[str]] = {}
         self._count = 0
 
-    def see(self, file: str, number: int, line: str, markers: set[str]) -> None:
+    def see(self, file: str, number: int, line: str, markers: set[str]) -> bool:
+        """Return whether a signature fits the line."""
         self._count += 1
         is_known = False
         for rank in sorted({rank for marker in markers for rank in _BY_MARKER.get(marker, ())}):
             if is_known and SIGNATURES[rank].code == UNEXPLAINED:
-                return
+                break
             if match := SIGNATURES[rank].pattern.search(line):
                 self._add(rank, match, file, number)
+                is_known = True
                 # A signature that may prove untrue leaves the line to the next as well.
                 if not SIGNATURES[rank].unless:
-                    return
-                is_known = True
+                    break
+        return is_known
 
     def _add(self, rank: int, match: re.Match[str], file: str, number: int) -> None:
         signature, variety = SIGNATURES[rank], ""

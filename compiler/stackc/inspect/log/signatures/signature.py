@@ -10,8 +10,8 @@ NO_WARNING = (
     r"|Could not load dynamic library)).*?"
 )
 
-
 UNEXPLAINED = "log-unexplained"
+FRAMED = "\0framed"  # the marker that the first line of a framed message is given
 
 
 class Weight(Enum):
