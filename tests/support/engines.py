@@ -5,6 +5,7 @@ It takes root, and what `.ci/install-engines` installs. Base images are kept bet
 
 import fcntl
 import hashlib
+import io
 import json
 import os
 import pwd
@@ -20,7 +21,10 @@ from unittest.mock import patch
 
 import pytest
 
+from stackc.catalog import BUILT_IN
 from stackc.formats import MARK
+from stackc.inspect.log.diagnosis import Diagnosis
+from stackc.model.machine import Machine
 from tests.support.images import scan
 from tests.support.paths import ROOT
 
@@ -119,6 +123,14 @@ def _as_folder(image):
         run("podman", "image", "unmount", image)
 
 
+def _assert_no_alarm(log):
+    """`diagnose` must find no fault in the log of a build that went well."""
+    diagnosis = Diagnosis()
+    diagnosis.read(io.BytesIO(log.encode()), "log")
+    found = diagnosis.diagnostics(Machine(None, BUILT_IN), allow_tcp=False)
+    assert not [each for each in found if each.severity != "note"]
+
+
 class Engines:
     def __init__(self, folder: Path, registry: str):
         self.folder, self.registry = folder, registry
@@ -186,6 +198,7 @@ class Engines:
         done.image = image
         if not done.returncode and MARK in dockerfile:
             self._compare_with_lock(image, _as_folder)
+            _assert_no_alarm(done.stdout)
         return done
 
     def _compare_with_lock(self, image, opened):
@@ -222,6 +235,7 @@ class Engines:
         done.image = folder / "image.sif"
         if not done.returncode and MARK in definition:
             self._compare_with_lock(str(done.image), nullcontext)
+            _assert_no_alarm(done.stdout)
         return done
 
     def apptainer_run(self, sif, *command, verb="exec", options=(), check=True, **settings):

@@ -50,7 +50,9 @@ SIGNATURES = (
         "set OMPI_MCA_btl_vader_single_copy_mechanism=none",
     ),
     remark(
-        "OpenFabrics|No preset parameters were found|for Open MPI 4.0 and later, infiniband", "",
+        "OpenFabrics|No preset parameters were found|for Open MPI 4.0 and later, infiniband",
+        # `configure` names it too.
+        r"^(?!.*(?:checking |: (?:yes|no)\b)).*?(OpenFabrics|No preset param|for Open MPI 4\.0)",
         "Open MPI's openib transport, which UCX has replaced, did not start",
         "OMPI_MCA_btl=^openib quiets it",
     ),
