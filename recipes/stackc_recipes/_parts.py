@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import hpccm.config
 from hpccm.building_blocks.base import bb_base
@@ -58,8 +59,7 @@ class Register(Chore):
     """Tells the loader of a component's libraries. It may wait for those of the next."""
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     name: str
     value: str
 
@@ -67,8 +67,7 @@ class Variable:
         return str(environment(variables={self.name: shlex.quote(self.value)}))
 
 
-@dataclass(frozen=True)
-class SearchPath:
+class SearchPath(NamedTuple):
     """Folders put in front of a colon-separated variable."""
 
     name: str
@@ -80,8 +79,7 @@ class SearchPath:
         return str(environment(variables={self.name: value}))
 
 
-@dataclass(frozen=True)
-class Prefix:
+class Prefix(NamedTuple):
     """A prefix whose usual folders go in front of these search paths."""
 
     path: str
@@ -95,8 +93,7 @@ class Prefix:
         return "\n".join(map(str, self.search_paths))
 
 
-@dataclass(frozen=True)
-class Carry:
+class Carry(NamedTuple):
     """A path that the runtime stage takes from the build stage, by default to the same place."""
 
     path: str
@@ -120,8 +117,7 @@ class Packages:
         return str(Run(commands)) if commands else ""
 
 
-@dataclass(frozen=True)
-class PackageSource:
+class PackageSource(NamedTuple):
     """A vendor's repository, and what a block installs from it."""
 
     url: str  # its folder, or a .list or .repo file that names it

@@ -17,7 +17,7 @@ _INDEX = re.compile(r"(?:-i|-f|--(?:extra-)?index-url|--find-links)[=\s]*(\S+)")
 _MAX_FILES = 100
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RequirementFiles:
     """Reads pip's requirements files."""
 

@@ -37,7 +37,7 @@ _Loaded = TypeVar("_Loaded")
 LockUse = Literal["follow", "require", "as-is", "ignore"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Target:
     """A spec and one host."""
 
@@ -96,7 +96,7 @@ class Target:
         return replace(self, spec=spec, lock_use="as-is", parent=parent)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Inputs:
     """What a call adds to each spec. It reads a file that many specs share only once."""
 

@@ -19,7 +19,7 @@ from stackc.model.hardware import (
 from stackc.model.host import Host, the_host
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Machine:
     """Without a host, every fact is unknown."""
 

@@ -17,7 +17,7 @@ from stackc.model.site import Site
 from stackc.model.spec import Contents
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Stack:
     """A spec resolved for one host: all that a recipe is made from."""
 

@@ -16,7 +16,7 @@ from stackc.model.spec import Request, Spec
 from stackc.model.stack import Stack
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Context(Machine):
     """What a component is resolved against: the spec, the host and the other components."""
 

@@ -48,7 +48,7 @@ def changed_facts(recorded: Mapping[str, str], host: Host | None) -> list[Cause]
     ]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LockedResolver:
     """A resolver of components, which remembers what became of their pins."""
 
