@@ -1,6 +1,5 @@
 """Reading a job's logs, and what comes of it."""
 
-import re
 from typing import BinaryIO
 
 from stackc.diagnostics import Diagnostic
@@ -13,13 +12,6 @@ from stackc.inspect.log.verdict import Verdict
 from stackc.model.machine import Machine
 
 _MARKERS = tuple({*transports.MARKERS, *sightings.MARKERS, *benchmark.MARKERS, *frames.MARKERS})
-# A command that searches for an error's words, or that would print them, is no such error. The
-# shell repeats commands under `set -x`, as in a def file's build, and the other engines each RUN.
-_ECHO = re.compile(
-    r"^(?: *\d+: )?\++ (?:[ef]?grep|\[\[?|printf|echo) "
-    r'|(?:STEP [\d/]+: |Step [\d/]+ : |\d\] |building at STEP ")RUN '
-    r"""|process "/bin/\w*sh |The command '/bin/\w*sh |\d \| >>> """
-)
 
 
 class Diagnosis:
@@ -31,7 +23,7 @@ class Diagnosis:
 
     def read(self, stream: BinaryIO, file: str) -> None:
         framed = frames.Frames()
-        for number, line, markers in marked_lines(stream, file, _MARKERS, _ECHO):
+        for number, line, markers in marked_lines(stream, file, _MARKERS):
             self._nodes.add(transports.node_of(line))
             check_node_count(len(self._nodes), file)
             if not markers.isdisjoint(transports.MARKERS):

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -14,23 +13,21 @@ import ahocorasick
 from stackc.diagnostics import InputError, error
 from stackc.inspect.host.limits import past_limit
 from stackc.inspect.host.paste import without_escapes
+from stackc.inspect.log.echoes import not_echoed
 
 _GZIP = b"\x1f\x8b"
 CHUNK = 2**20
 MAX_LINE_LENGTH = 2**28  # Only so that reading a device such as /dev/zero ends.
 _REACH = 2000  # of a line, to each side of a marker: a progress bar's line may never end
-_HEAD = 120  # of a line, in which it shows that it repeats a command
-
-_Hit = tuple[int, str]  # a marker, and where in a block it starts
 
 
 def marked_lines(
-    stream: BinaryIO, name: str, markers: Sequence[str], echo: re.Pattern[str]
+    stream: BinaryIO, name: str, markers: Sequence[str]
 ) -> Iterator[tuple[int, str, set[str]]]:
     """Each line that holds a marker, with its number and its markers.
 
-    A marker that ends in a line break brings the next line too. Where `echo` is found at a line's
-    start, the markers after it do not count.
+    A marker that ends in a line break brings the next line too. Markers within a repeated
+    command do not count.
     """
     number, finder = 1, ahocorasick.Automaton()  # One pass finds all of some hundred markers.
     for marker in markers:
@@ -39,7 +36,7 @@ def marked_lines(
     wants_first = False
     for block in _blocks(stream, name):
         found = ((last + 1 - len(marker), marker) for last, marker in finder.iter(block))
-        hits = list(_not_echoed(sorted(found), block, echo))
+        hits = list(not_echoed(sorted(found), block))
         following = [0] * wants_first + [at + len(each) for at, each in hits if each[-1] == "\n"]
         wants_first = len(block) in following
         hits = sorted(hits + [(at, "") for at in following if at < len(block)])
@@ -55,18 +52,6 @@ def marked_lines(
             yield number, without_escapes(line), {marker for _, marker in hits[taken:end]}
             taken = end
         number += block.count("\n", counted)
-
-
-def _not_echoed(hits: list[_Hit], block: str, echo: re.Pattern[str]) -> Iterator[_Hit]:
-    limit = end = -1
-    for at, marker in hits:
-        if at > end:
-            start = block.rfind("\n", end + 1, at) + 1 or end + 1
-            end = found if (found := block.find("\n", at)) >= 0 else len(block)
-            match = echo.search(block[start : min(start + _HEAD, end)])
-            limit = start + match.end() if match else end
-        if at < limit:
-            yield at, marker
 
 
 def _blocks(stream: BinaryIO, name: str) -> Iterator[str]:
