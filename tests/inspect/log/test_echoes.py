@@ -7,6 +7,7 @@ from tests.support.paths import ROOT
 
 _RECIPE = (ROOT / "outputs/infiniband/Dockerfile").read_text().replace("\\\n", "")
 (COMMAND,) = (line[4:] for line in _RECIPE.splitlines() if "CUDA error 803" in line)
+FAILURE = warn("Error while creating shared memory segment /dev/shm/nccl-a (size 9)")
 
 
 @pytest.mark.parametrize(
@@ -20,11 +21,12 @@ _RECIPE = (ROOT / "outputs/infiniband/Dockerfile").read_text().replace("\\\n", "
         " 430 | >>>     {}",
     ],
 )
-def test_a_repeated_command_is_no_failure_and_hides_no_other_line(diagnose, form):
-    line = form.format(COMMAND) + "\n"
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_repeated_command_is_no_failure_and_hides_no_other_line(diagnose, form, end):
+    line = form.format(COMMAND) + end
+    assert diagnose("progress" + end + line).diagnostics == []
     assert diagnose(line).diagnostics == []
-    failure = warn("Error while creating shared memory segment /dev/shm/nccl-a (size 9)")
-    assert diagnose(line + failure + line).codes() == ["shared-memory"]
+    assert diagnose(line + FAILURE + line).codes() == ["shared-memory"]
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,11 @@ def test_a_repeated_command_is_no_failure_and_hides_no_other_line(diagnose, form
 )
 def test_a_failed_step_is_not_blamed_on_its_own_words(diagnose, form):
     assert diagnose(form.format(COMMAND)).codes() == ["build-failed"]
+
+
+@pytest.mark.parametrize("rank", ["[0]", "[rank0]", "[1,0]"])
+def test_a_ranks_own_word_run_hides_nothing(diagnose, rank):
+    assert diagnose(f"{rank} RUN 3 {FAILURE.lstrip()}").codes() == ["shared-memory"]
 
 
 def test_the_summary_of_configure_is_no_complaint(diagnose):

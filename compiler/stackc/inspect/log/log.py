@@ -13,7 +13,7 @@ import ahocorasick
 from stackc.diagnostics import InputError, error
 from stackc.inspect.host.limits import past_limit
 from stackc.inspect.host.paste import without_escapes
-from stackc.inspect.log.echoes import not_echoed
+from stackc.inspect.log.echoes import outside_commands
 
 _GZIP = b"\x1f\x8b"
 CHUNK = 2**20
@@ -36,7 +36,7 @@ def marked_lines(
     wants_first = False
     for block in _blocks(stream, name):
         found = ((last + 1 - len(marker), marker) for last, marker in finder.iter(block))
-        hits = list(not_echoed(sorted(found), block))
+        hits = list(outside_commands(sorted(found), block))
         following = [0] * wants_first + [at + len(each) for at, each in hits if each[-1] == "\n"]
         wants_first = len(block) in following
         hits = sorted(hits + [(at, "") for at in following if at < len(block)])
