@@ -23,6 +23,7 @@ from stackc.rules.waivers import waive
 from stackc.system.files import current_text, refuse_way_out
 
 _HOST = re.compile(rf"{MARK} .*, for host (\S+)\. ")
+_IMAGE = re.compile(r"^# Runs .*? in (/.*)\.$", re.MULTILINE)
 _USED_BY_WRAPPERS = ("apptainer", "singularity", "enroot", "scontrol", "sed", "sh", "bash", "env")
 
 
@@ -60,6 +61,8 @@ def make_module(target: Target, out: Path, runtime: str | None, image: Path | No
     job, unmet = with_needs(make_job(stack, wanted), "slurm", runtime)
     job = replace(job, cpus_per_rank=None, settings=replace(job.settings, cpus_per_rank=None))
     path = (image or Path(stack.sqsh if runtime == "enroot" else stack.sif)).absolute()
+    name, version = settings["name"].text or stack.name, settings["version"].text or _version(stack)
+    folder = out / name
     found = [
         *unmet,
         *check_binds(job),
@@ -67,11 +70,7 @@ def make_module(target: Target, out: Path, runtime: str | None, image: Path | No
         *(job.mpi.check(job, "slurm") if job.mpi else ()),
     ]
     if not os.path.exists(path):
-        message = f"the wrappers start {path}, which does not exist yet"
-        fix = "build it there, or say where it will be with --image or the spec's `sif`"
-        found.append(warning("image-missing", message, help=fix))
-    name, version = settings["name"].text or stack.name, settings["version"].text or _version(stack)
-    folder = out / name
+        found.append(_missing(path, folder))
     refuse_way_out(folder / wrappers_folder(version), out)
     text = write_modulefile(job, name, version, settings["description"].text)
     wrappers = {
@@ -83,6 +82,22 @@ def make_module(target: Target, out: Path, runtime: str | None, image: Path | No
     found += _clashes(folder, version, text, str(path))
     diagnostics = [*verdict.diagnostics, *waive(found, target.spec.waive)]
     return Module(diagnostics, {folder / version: text}, wrappers)
+
+
+def _missing(image: Path, folder: Path) -> Diagnostic:
+    """A new version breaks a working module too, as it becomes the default."""
+    for wrapper in sorted(folder.glob(wrappers_folder("*/*"))):
+        started = _IMAGE.search((current_text(wrapper) or "") if wrapper.is_file() else "")
+        if started and os.path.exists(started[1]):
+            message = (
+                f"{image} does not exist, and {folder.name}/{wrapper.parent.name} is in service "
+                f"with {started[1]}"
+            )
+            return error("image-missing", message, help="build the image first")
+    fix = "build it there, or say where it will be with --image or the spec's `sif`"
+    return warning(
+        "image-missing", f"the wrappers start {image}, which does not exist yet", help=fix
+    )
 
 
 def _clashes(folder: Path, version: str, modulefile: str, image: str) -> Iterator[Diagnostic]:
