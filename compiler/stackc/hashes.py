@@ -1,7 +1,13 @@
 """Short hashes that name things."""
 
+from collections.abc import Iterable
+
 
 def short_hash(text: str, length: int = 12) -> str:
     import hashlib  # It loads OpenSSL, and most runs never get here.
 
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:length]
+
+
+def digest(words: Iterable[str]) -> str:
+    return short_hash("\0".join(words), 16)

@@ -6,7 +6,7 @@
 FROM ubuntu:24.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # Shell functions for the steps below
@@ -403,4 +403,5 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="deepspeed-aurora" \
     org.opencontainers.image.description="Intel GPU runtime 2523, libfabric 1.22.0, Python 3.12, PyTorch 2.10.0, DeepSpeed 0.18.5, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="ubuntu:24.04"
+    org.opencontainers.image.base.name="ubuntu:24.04" \
+    org.opencontainers.image.base.digest=""

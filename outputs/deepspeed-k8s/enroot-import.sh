@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM nvidia/cuda:11.7.1-devel-ubuntu20.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 11.7.1: the base's
@@ -262,6 +263,16 @@ RUN export CUDAARCHS=80 && \
     export MPICC="${MPICC:-/usr/local/openmpi/bin/mpicc}" && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py \
         mpi4py==3.1.4
+
+# Note the files that `stackc lock --keep-builds` may replace, before any step.
+RUN export PATH="${PATH}":/usr/sbin:/sbin && \
+    if [ ! -d /usr/local/share/stackc/upgradable ]; then \
+        mkdir -p /usr/local/share/stackc/upgradable && \
+        printf '%s\n' /etc/libibverbs.d > /usr/local/share/stackc/upgradable/paths && \
+        { dpkg -L $(dpkg-query -W -f '${Package} ' ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' 'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core); } 2>/dev/null | \
+            while read -r file; do [ -d "$file" ] || [ ! -e "$file" ] || echo "$file"; done >> /usr/local/share/stackc/upgradable/paths && \
+        { find $(cat /usr/local/share/stackc/upgradable/paths) ! -type d -printf '%m:%s:%l  %p\n' \
+            -type f -exec sha256sum {} + 2>/dev/null || true; } > /usr/local/share/stackc/upgradable/installed; fi
 
 # Step 1
 COPY files/train_deepspeed.py /workspace/train.py
@@ -761,7 +772,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="deepspeed-k8s" \
     org.opencontainers.image.description="MLNX_OFED 5.7-1.0.2.0, UCX 1.20.1, Open MPI 4.1.4, OpenSSH, Python 3.8, PyTorch 1.13.0, DeepSpeed 0.7.7, on ubuntu20.04" \
     org.opencontainers.image.version="0.7.7" \
-    org.opencontainers.image.base.name="nvidia/cuda:11.7.1-devel-ubuntu20.04"
+    org.opencontainers.image.base.name="nvidia/cuda:11.7.1-devel-ubuntu20.04" \
+    org.opencontainers.image.base.digest=""
 
 # Tests
 RUN /bin/sh -ec 'ds_report'

@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM nvidia/cuda:13.0.2-devel-ubuntu24.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 13.0.2: the base's
@@ -685,7 +686,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="efa" \
     org.opencontainers.image.description="rdma-core 63.0, EFA installer 1.49.0, gdrcopy 2.5.2, libfabric 2.4.0amzn5.0, Open MPI 4.1.7, NCCL 2.29.7, aws-ofi-nccl 1.20.0, nccl-tests 2.17.6, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-devel-ubuntu24.04"
+    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-devel-ubuntu24.04" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

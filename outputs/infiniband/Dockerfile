@@ -6,7 +6,7 @@
 FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS build
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 13.0.2: the base's
@@ -147,7 +147,7 @@ ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 FROM nvidia/cuda:13.0.2-runtime-ubuntu24.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 13.0.2: the base's
@@ -697,7 +697,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="infiniband" \
     org.opencontainers.image.description="DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, PMIx 5.0.10, Open MPI 5.0.10, NCCL 2.28.9, nccl-tests 2.17.6, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-runtime-ubuntu24.04"
+    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-runtime-ubuntu24.04" \
+    org.opencontainers.image.base.digest=""
 
 # Tests
 RUN cd / && \

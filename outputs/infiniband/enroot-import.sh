@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS build
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 13.0.2: the base's
@@ -212,7 +213,7 @@ ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 FROM nvidia/cuda:13.0.2-runtime-ubuntu24.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 13.0.2: the base's
@@ -762,7 +763,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="infiniband" \
     org.opencontainers.image.description="DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, PMIx 5.0.10, Open MPI 5.0.10, NCCL 2.28.9, nccl-tests 2.17.6, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-runtime-ubuntu24.04"
+    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-runtime-ubuntu24.04" \
+    org.opencontainers.image.base.digest=""
 
 # Tests
 RUN cd / && \

@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM nvcr.io/nvidia/pytorch:23.05-py3
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 12.1.1: the base's
@@ -244,6 +245,16 @@ RUN export CUDAARCHS=90 && \
 ENV OMPI_MCA_hwloc_base_binding_policy="none" \
     OMPI_MCA_rmaps_base_mapping_policy="slot" \
     CUDA_DEVICE_MAX_CONNECTIONS="1"
+
+# Note the files that `stackc lock --keep-builds` may replace, before any step.
+RUN export PATH="${PATH}":/usr/sbin:/sbin && \
+    if [ ! -d /usr/local/share/stackc/upgradable ]; then \
+        mkdir -p /usr/local/share/stackc/upgradable && \
+        printf '%s\n' /etc/libibverbs.d /opt/amazon > /usr/local/share/stackc/upgradable/paths && \
+        { dpkg -L $(dpkg-query -W -f '${Package} ' ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' 'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core); } 2>/dev/null | \
+            while read -r file; do [ -d "$file" ] || [ ! -e "$file" ] || echo "$file"; done >> /usr/local/share/stackc/upgradable/paths && \
+        { find $(cat /usr/local/share/stackc/upgradable/paths) ! -type d -printf '%m:%s:%l  %p\n' \
+            -type f -exec sha256sum {} + 2>/dev/null || true; } > /usr/local/share/stackc/upgradable/installed; fi
 
 # Step 1
 RUN . /etc/stackc.sh && stackc_install git && \
@@ -767,7 +778,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="megatron-efa" \
     org.opencontainers.image.description="rdma-core 46.0, EFA installer 1.26.1, libfabric 1.18.2amzn1.0, Open MPI 4.1.5, NCCL 2.18.5, aws-ofi-nccl 1.7.3, OpenSSH, Python 3.10, PyTorch 2.0.0, on ubuntu22.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="nvcr.io/nvidia/pytorch:23.05-py3"
+    org.opencontainers.image.base.name="nvcr.io/nvidia/pytorch:23.05-py3" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

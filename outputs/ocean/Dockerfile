@@ -2,11 +2,12 @@
 #
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t ocean:latest -f PATH/TO/Dockerfile .
+# Give podman or buildah --no-cache: their cache may miss an edited mount.
 
-FROM registry.example/site-base:ib-cpu-c1261760f085
+FROM registry.example/site-base:ib-cpu-5388ad7a8541
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # Shell functions for the steps below
@@ -151,4 +152,5 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="ocean" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, HDF5 1.14.6, NetCDF 4.10.0, ocean 1.0, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-c1261760f085"
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-5388ad7a8541" \
+    org.opencontainers.image.base.digest=""

@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -55,6 +56,8 @@ build() {
     [ $# -eq 0 ] || shift
     [ -d "$context" ] || fail "the build context $context is not a folder"
     dockerfile > "$work/Dockerfile"
+    # podman's cache may miss an edit to a mounted file. `stackc build` sees it, and keeps the rest.
+    [ "$engine" != podman ] || set -- --no-cache "$@"
     DOCKER_BUILDKIT=1 "$engine" build --platform linux/amd64 -t "$image" -f "$work/Dockerfile" "$@" "$context"
 }
 
@@ -68,10 +71,10 @@ add_command() {
 
 dockerfile() {
     cat <<'END_OF_DOCKERFILE'
-FROM registry.example/site-base:ib-cpu-c1261760f085
+FROM registry.example/site-base:ib-cpu-5388ad7a8541
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # Shell functions for the steps below
@@ -216,7 +219,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="ocean" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, HDF5 1.14.6, NetCDF 4.10.0, ocean 1.0, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-c1261760f085"
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-5388ad7a8541" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

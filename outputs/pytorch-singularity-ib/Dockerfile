@@ -2,11 +2,12 @@
 #
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t registry.example/ml/pytorch-singularity-ib:1.5.0 -f PATH/TO/Dockerfile .
+# Give podman or buildah --no-cache: their cache may miss an edited mount.
 
 FROM ubuntu:18.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # Shell functions for the steps below
@@ -101,6 +102,16 @@ ENV CONDA_PREFIX="/opt/conda" \
 
 # Working directory
 WORKDIR /workspace
+
+# Note the files that `stackc lock --keep-builds` may replace, before any step.
+RUN export PATH="${PATH}":/usr/sbin:/sbin && \
+    if [ ! -d /usr/local/share/stackc/upgradable ]; then \
+        mkdir -p /usr/local/share/stackc/upgradable && \
+        printf '%s\n' /etc/libibverbs.d > /usr/local/share/stackc/upgradable/paths && \
+        { dpkg -L $(dpkg-query -W -f '${Package} ' hcoll ibverbs-providers ibverbs-utils infiniband-diags 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' 'libmlx4-*' 'libmlx5-*' 'librdmacm*' mpitests openmpi perftest rdma-core sharp 'ucx*'); } 2>/dev/null | \
+            while read -r file; do [ -d "$file" ] || [ ! -e "$file" ] || echo "$file"; done >> /usr/local/share/stackc/upgradable/paths && \
+        { find $(cat /usr/local/share/stackc/upgradable/paths) ! -type d -printf '%m:%s:%l  %p\n' \
+            -type f -exec sha256sum {} + 2>/dev/null || true; } > /usr/local/share/stackc/upgradable/installed; fi
 
 # Step 1
 COPY files/all_reduce.py /opt/app/all_reduce.py
@@ -577,4 +588,5 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="pytorch-singularity-ib" \
     org.opencontainers.image.description="MLNX_OFED 4.5-1.0.1.0, OpenSSH, micromamba 2.9.0, Python 3.7, PyTorch 1.5.0, on ubuntu18.04" \
     org.opencontainers.image.version="1.5.0" \
-    org.opencontainers.image.base.name="ubuntu:18.04"
+    org.opencontainers.image.base.name="ubuntu:18.04" \
+    org.opencontainers.image.base.digest=""

@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -55,6 +56,8 @@ build() {
     [ $# -eq 0 ] || shift
     [ -d "$context" ] || fail "the build context $context is not a folder"
     dockerfile > "$work/Dockerfile"
+    # podman's cache may miss an edit to a mounted file. `stackc build` sees it, and keeps the rest.
+    [ "$engine" != podman ] || set -- --no-cache "$@"
     DOCKER_BUILDKIT=1 "$engine" build --platform linux/amd64 -t "$image" -f "$work/Dockerfile" "$@" "$context"
 }
 
@@ -71,7 +74,7 @@ dockerfile() {
 FROM ubuntu:18.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # Shell functions for the steps below
@@ -166,6 +169,16 @@ ENV CONDA_PREFIX="/opt/conda" \
 
 # Working directory
 WORKDIR /workspace
+
+# Note the files that `stackc lock --keep-builds` may replace, before any step.
+RUN export PATH="${PATH}":/usr/sbin:/sbin && \
+    if [ ! -d /usr/local/share/stackc/upgradable ]; then \
+        mkdir -p /usr/local/share/stackc/upgradable && \
+        printf '%s\n' /etc/libibverbs.d > /usr/local/share/stackc/upgradable/paths && \
+        { dpkg -L $(dpkg-query -W -f '${Package} ' hcoll ibverbs-providers ibverbs-utils infiniband-diags 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' 'libmlx4-*' 'libmlx5-*' 'librdmacm*' mpitests openmpi perftest rdma-core sharp 'ucx*'); } 2>/dev/null | \
+            while read -r file; do [ -d "$file" ] || [ ! -e "$file" ] || echo "$file"; done >> /usr/local/share/stackc/upgradable/paths && \
+        { find $(cat /usr/local/share/stackc/upgradable/paths) ! -type d -printf '%m:%s:%l  %p\n' \
+            -type f -exec sha256sum {} + 2>/dev/null || true; } > /usr/local/share/stackc/upgradable/installed; fi
 
 # Step 1
 COPY files/all_reduce.py /opt/app/all_reduce.py
@@ -642,7 +655,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="pytorch-singularity-ib" \
     org.opencontainers.image.description="MLNX_OFED 4.5-1.0.1.0, OpenSSH, micromamba 2.9.0, Python 3.7, PyTorch 1.5.0, on ubuntu18.04" \
     org.opencontainers.image.version="1.5.0" \
-    org.opencontainers.image.base.name="ubuntu:18.04"
+    org.opencontainers.image.base.name="ubuntu:18.04" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

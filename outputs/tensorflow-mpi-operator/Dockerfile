@@ -6,7 +6,7 @@
 FROM nvcr.io/nvidia/tensorflow:22.05-tf2-py3
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 11.7: the base's
@@ -567,4 +567,5 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="tensorflow-mpi-operator" \
     org.opencontainers.image.description="OpenSSH, on ubuntu20.04" \
     org.opencontainers.image.version="22.05" \
-    org.opencontainers.image.base.name="nvcr.io/nvidia/tensorflow:22.05-tf2-py3"
+    org.opencontainers.image.base.name="nvcr.io/nvidia/tensorflow:22.05-tf2-py3" \
+    org.opencontainers.image.base.digest=""

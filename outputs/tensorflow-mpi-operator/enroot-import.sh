@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM nvcr.io/nvidia/tensorflow:22.05-tf2-py3
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 11.7: the base's
@@ -632,7 +633,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="tensorflow-mpi-operator" \
     org.opencontainers.image.description="OpenSSH, on ubuntu20.04" \
     org.opencontainers.image.version="22.05" \
-    org.opencontainers.image.base.name="nvcr.io/nvidia/tensorflow:22.05-tf2-py3"
+    org.opencontainers.image.base.name="nvcr.io/nvidia/tensorflow:22.05-tf2-py3" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

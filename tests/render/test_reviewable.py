@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from stackc import compile_spec
-from stackc.pipeline.content import instructions_of
+from stackc.pipeline.materials import instructions_of
 from tests.support.engines import run
 from tests.support.gitops import HOST, save_spec
 from tests.support.paths import ROOT

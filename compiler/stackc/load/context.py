@@ -9,8 +9,7 @@ from stackc.load.components import files_of
 from stackc.model.component import Component
 from stackc.model.spec import Spec
 from stackc.model.steps import Copy, Pip
-
-_IGNORE_FILES = (".dockerignore", ".containerignore")
+from stackc.system.ignore import IGNORE_FILES
 
 
 def context_files(spec: Spec) -> list[tuple[str, Location]]:
@@ -31,12 +30,12 @@ def build_inputs(spec: Spec) -> list[tuple[str, Location]]:
         if isinstance(step.action, Pip):
             named += [(file, step.location) for file in step.action.files]
     if at := next((at for name, at in named if os.path.isdir(spec.path.parent / name)), None):
-        named += [(name, at) for name in _IGNORE_FILES]
+        named += [(name, at) for name in IGNORE_FILES]
     return named
 
 
 def check_context(
-    spec: Spec, earlier: Component | None, *, for_def_file: bool
+    spec: Spec, earlier: Component | None, *, for_def_file: bool, by_hand: bool
 ) -> Iterator[Diagnostic]:
     """`earlier` is the release that the lock keeps the builds against."""
     context = spec.path.parent
@@ -53,7 +52,8 @@ def check_context(
             message = f"`{name}` is not in the spec's folder"
             yield warning("context-missing", message, at, help="put it there before the build")
         elif for_def_file and path.is_dir():
-            yield from _folder_differences(path, context, at)
+            yield from _unread_ignore_files(context, at) if by_hand else ()
+            yield from _links(path, at)
 
 
 def _missing_directories(spec: Spec) -> Iterator[Diagnostic]:
@@ -67,11 +67,14 @@ def _missing_directories(spec: Spec) -> Iterator[Diagnostic]:
             yield warning("context-missing", message, inside.location, help="check its name")
 
 
-def _folder_differences(folder: Path, context: Path, at: Location) -> Iterator[Diagnostic]:
-    for name in _IGNORE_FILES:
+def _unread_ignore_files(context: Path, at: Location) -> Iterator[Diagnostic]:
+    for name in IGNORE_FILES:
         if (context / name).exists():
-            message = f"Apptainer does not read {name}, so it copies all of this folder"
-            yield warning("format-limit", message, at, help="copy only what the image needs")
+            message = f"by itself Apptainer does not read {name}, and copies all of this folder"
+            yield warning("format-limit", message, at, help="build it with `stackc build`")
+
+
+def _links(folder: Path, at: Location) -> Iterator[Diagnostic]:
     for parent, folders, files in os.walk(folder):
         folders.sort()
         for link in (Path(parent, name) for name in sorted(folders + files)):

@@ -54,3 +54,7 @@ class Plan(NamedTuple):
     final: Stage
     labels: tuple[tuple[str, str], ...]
     tests: tuple[tuple[str, ...], ...]  # the commands of each
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        return [*(self.build.instructions if self.build else ()), *self.final.instructions]

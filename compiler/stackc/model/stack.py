@@ -6,7 +6,7 @@ from functools import cached_property
 
 from stackc.catalog import Catalog
 from stackc.model.base import Base
-from stackc.model.component import Component, with_role
+from stackc.model.component import Component, Download, with_role
 from stackc.model.hardware import Fabric, GpuPlatform
 from stackc.model.host import Host
 from stackc.model.image import ImageRef
@@ -15,6 +15,7 @@ from stackc.model.lock import TargetLock
 from stackc.model.machine import Machine
 from stackc.model.site import Site
 from stackc.model.spec import Contents
+from stackc.model.steps import AddRepository
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,6 +90,12 @@ class Stack:
         """What the last stage starts from."""
         return self.first_image if self.parent or self.stages == 1 else self.base.runtime_image
 
+    @property
+    def images(self) -> list[ImageRef]:
+        """The other images that this build and its parents' start from or copy from."""
+        under = self.parent.images if self.parent else [self.first_image, self.last_image]
+        return list(dict.fromkeys([*under, *self.contents.images]))
+
     def find(self, *roles: str) -> Component | None:
         """Return the first component that has one of these roles."""
         return next(with_role(self.components, roles, self.catalog), None)
@@ -111,6 +118,16 @@ class Stack:
     def products(self) -> list[str]:
         """The folders whose hooks apply."""
         return self.inventory.products(Machine(self.host, self.catalog))
+
+    @property
+    def checked_files(self) -> set[str]:
+        """The files of the spec's folder whose checksums the recipe holds."""
+        downloads: list[Download | None] = []
+        for each in filter(None, [*self.own_components.values(), self.built_against]):
+            downloads += [each.archive, each.key, each.new_key, *each.downloads.values()]
+        actions = (step.action for step in self.contents.all_steps)
+        downloads += (action.key for action in actions if isinstance(action, AddRepository))
+        return {each.file for each in downloads if each and each.file and each.sha256}
 
     @property
     def compiled_for_gpus(self) -> list[Component]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from stackc import products
 from stackc.diagnostics import Diagnostic, Location, RefusedError, has_error, unique
@@ -23,6 +23,9 @@ from stackc.resolve.side_effects import check_side_effects
 from stackc.resolve.stack import Resolution, resolve
 from stackc.rules.case import Case
 from stackc.rules.waivers import apply_waivers
+
+if TYPE_CHECKING:
+    from stackc.pipeline.materials import Materials
 
 _FORMAT_OF_RUNTIME: dict[str | None, Format] = {"apptainer": "singularity", "enroot": "enroot"}
 
@@ -85,29 +88,39 @@ def resolve_target(target: Target, relock: Relock | None = None) -> Resolution:
 
 def content_hash(target: Target) -> str:
     """Return what `{content}` stands for: a hash of the build's instructions and files."""
-    from stackc.pipeline.content import hash_of, without_names_and_mirrors
+    return _nameless_materials(target).content
 
-    if "content" not in target.memo:
+
+def _nameless_materials(target: Target) -> "Materials":
+    from stackc.pipeline.materials import materials_of, without_names_and_mirrors
+
+    if "materials" not in target.memo:
         stack = resolve_target(without_names_and_mirrors(target)).stack
-        recipe = render(stack, ["docker"])["docker"]
-        under = content_hash(target.parent) if target.parent else ""
-        target.memo["content"] = hash_of(recipe, target.spec, under)
-    found: str = target.memo["content"]
+        under = _nameless_materials(target.parent) if target.parent else None
+        target.memo["materials"] = materials_of(target, stack, under)
+    found: Materials = target.memo["materials"]
     return found
 
 
-def _judge_parent(parent: Target, formats: Collection[Format] | None) -> Verdict:
+def _judge_parent(
+    parent: Target, formats: Collection[Format] | None, by_hand: bool = True
+) -> Verdict:
     """Judge a parent once, however many specs stand on it."""
-    key = "verdict", formats and tuple(formats)
+    key = "verdict", formats and tuple(formats), by_hand
     if key not in parent.memo:
-        parent.memo[key] = judge(parent, formats)
+        parent.memo[key] = judge(parent, formats, by_hand=by_hand)
     verdict: Verdict = parent.memo[key]
     return verdict
 
 
-def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
-    """Without `formats`, for the format that the host runs."""
-    above = _judge_parent(target.parent, formats) if target.parent else Verdict(target, ())
+def judge(
+    target: Target, formats: Collection[Format] | None = None, *, by_hand: bool = True
+) -> Verdict:
+    """Without `formats`, for the format that the host runs.
+
+    `by_hand` is whether the recipe may be built without `stackc build`.
+    """
+    above = _judge_parent(target.parent, formats, by_hand) if target.parent else Verdict(target, ())
     if target.parent and not above.stack:
         return Verdict(target, above.diagnostics)
     if formats is None:
@@ -127,7 +140,8 @@ def judge(target: Target, formats: Collection[Format] | None = None) -> Verdict:
     diagnostics += products.collect(reviewers, "resolve.review", stack, spec)
     diagnostics += format_limits(stack, spec.document, formats)
     diagnostics += size_limits(stack, spec.document, formats)
-    diagnostics += check_context(spec, stack.built_against, for_def_file="singularity" in formats)
+    as_def = "singularity" in formats
+    diagnostics += check_context(spec, stack.built_against, for_def_file=as_def, by_hand=by_hand)
     # An error up to here says that there is no recipe to give, whatever the host.
     fixed = [d for d in diagnostics if d.severity == "error" or d.code.startswith("lock-")]
     diagnostics = [*findings, *diagnostics]
@@ -160,10 +174,8 @@ def render(stack: Stack, formats: Collection[Format], context: str = ".") -> dic
     plan = plan_build(stack)
     body = dockerfile_body(stack, plan) if {*formats} - {"singularity"} else ""
     writers = {
-        "docker": lambda: render_dockerfile(stack, body),
-        "singularity": lambda: render_deffile(
-            stack, plan._replace(final=dropping_index_once(plan.final))
-        ),
-        "enroot": lambda: render_enroot(stack, body, context),
+        "docker": lambda: render_dockerfile(stack, plan, body),
+        "singularity": lambda: render_deffile(stack, dropping_index_once(plan)),
+        "enroot": lambda: render_enroot(stack, plan, body, context),
     }
     return {format: writers[format]() for format in formats}

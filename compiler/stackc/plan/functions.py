@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from stackc import shell
-from stackc.model.plan import CopyFromBuild, Instruction, Section, Shell, Stage
+from stackc.model.plan import CopyFromBuild, Instruction, Plan, Section, Shell, Stage
 from stackc_recipes import _functions as functions
 from stackc_recipes._system import DROP_INDEX, uses_apt
 
@@ -32,11 +32,12 @@ def keeping_index(stage: Stage) -> Stage:
     return _with_each(stage, edited)
 
 
-def dropping_index_once(stage: Stage) -> Stage:
+def dropping_index_once(plan: Plan) -> Plan:
     """For a format without layers."""
-    kept = keeping_index(stage)
+    kept = keeping_index(plan.final)
     drop = Section("The package index", (Shell((DROP_INDEX,), prelude=(functions.LOAD,)),))
-    return stage if kept == stage else Stage(stage.image, (*kept.sections, drop))
+    final = Stage(kept.image, (*kept.sections, drop))
+    return plan if kept == plan.final else plan._replace(final=final)
 
 
 def _with_each(stage: Stage, edit: Callable[[Instruction], Instruction]) -> Stage:

@@ -18,13 +18,13 @@ def labels(stack: Stack) -> dict[str, str]:
     base = stack.last_image
     held = (" ".join(filter(None, [c.title, c.version])) for c in stack.components.values())
     # Each is set even where it says little, or the image would show its base's as its own.
-    found = {
+    return {
         f"{_OCI}.title": stack.name,
         f"{_OCI}.description": ", ".join([*held, f"on {stack.base.os}"]),
         f"{_OCI}.version": stack.image.tag or "latest",
         f"{_OCI}.base.name": str(base).partition("@")[0],
+        f"{_OCI}.base.digest": base.digest or "",
     }
-    return found | ({f"{_OCI}.base.digest": base.digest} if base.digest else {})
 
 
 def section(stack: Stack) -> Section:

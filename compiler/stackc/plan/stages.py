@@ -1,6 +1,6 @@
 """Putting a stack's blocks and steps in order, in one stage or two."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeGuard
 
 from stackc import products
@@ -44,6 +44,13 @@ def plan_on_top(stack: Stack, *, replaces: bool) -> Plan:
         return _plan(stack, None, with_functions(Stage(stack.image, tuple(sections))))
 
 
+def upgrade_plan(stack: Stack) -> Plan:
+    """Return only the stack's own upgrade."""
+    with adapter.configured(stack.base.os, stack.arch):
+        sections = tuple(upgrade.sections(stack, stack, adapter.PartReader()))
+    return Plan(None, Stage(stack.image, sections), (), ())
+
+
 def _plan(stack: Stack, build: Stage | None, final: Stage) -> Plan:
     return Plan(
         build=build,
@@ -66,10 +73,12 @@ class _StageBuilder:
     def start(self, *, runtime: bool = False) -> None:
         """`runtime` is the second of two stages."""
         stack = self.stack
-        if stack.inventory.arch and any(c.installs for c in stack.components.values()):
+        if stack.inventory.arch:
             failure = f"{{ echo 'This recipe is for {stack.arch}.' >&2; exit 1; }}"
             check = f'{{ [ "$(uname -m)" = {stack.arch} ] || {failure}; }}'
-            self.add("Stop early on a builder of another architecture.", [Shell((check,))])
+            self.add(
+                "Stop early on a builder or a base of another architecture.", [Shell((check,))]
+            )
         self.sections += site.sections(stack)
         images = f"{stack.base.image} {stack.base.runtime_image}"
         if "minimal" in images and not stack.base.os.uses_apt:
@@ -144,6 +153,11 @@ class _StageBuilder:
                 found = action_instructions(step.action, step.secrets, self.stack, self.reader)
                 self.add(f"{title} {number}", found)
 
+    def before_steps(self, steps: Sequence[Step], *, in_build_stage: bool = False) -> None:
+        if steps:
+            noting = upgrade.before_steps(self.stack, self.reader, in_build_stage=in_build_stage)
+            self.sections += noting
+
     def finish(self) -> Stage:
         stack = self.stack
         self.add("User", ensure_user(stack, self.reader))
@@ -209,6 +223,7 @@ def _early_steps(stack: Stack) -> list[Step]:
 
 def _single_stage(stack: Stack, blocks: Mapping[str, Block]) -> Stage:
     stage = _with_build_tools(stack, blocks, pip=True)
+    stage.before_steps(stack.contents.steps)
     stage.steps("Step", stack.contents.steps)
     return stage.finish()
 
@@ -219,6 +234,7 @@ def _two_stages(stack: Stack, blocks: Mapping[str, Block]) -> tuple[Stage, Stage
     carries_python = has_own_python(stack)
     early = _early_steps(stack)
     build = _with_build_tools(stack, blocks, pip=carries_python or bool(early))
+    build.before_steps(early, in_build_stage=True)
     build.steps("Step", early, contents.steps)
     if upgrade.is_in_build_stage(stack):
         build.sections += upgrade.sections(stack, stack, build.reader)
@@ -233,6 +249,7 @@ def _two_stages(stack: Stack, blocks: Mapping[str, Block]) -> tuple[Stage, Stage
     if not carries_python:
         final.pip()
     final.add("Environment", contents.env)
+    final.before_steps(contents.steps)
     final.add("What the build stage's steps made", map(CopyFromBuild, _kept(early)))
     final.steps("Step", (s for s in contents.steps if not s.in_build_stage), contents.steps)
     compiled = [

@@ -6,12 +6,13 @@ from stackc import products
 from stackc.model.component import Component
 from stackc.model.plan import Instruction, Section, Shell
 from stackc.model.stack import Stack
-from stackc.plan import links
+from stackc.plan import edits, links
 from stackc.plan.adapter import PartReader
 from stackc.plan.blocks import block_of
 from stackc.plan.user_steps import WITH_SBIN
 from stackc.resolve.lock.kept import judge_of, replaceable
 from stackc_recipes._parts import Packages, Part, Run, Variable
+from stackc_recipes._system import VERBS
 
 
 def replacement(stack: Stack) -> Component:
@@ -26,6 +27,26 @@ def owner_in(stack: Stack) -> Stack | None:
 def is_in_build_stage(stack: Stack) -> bool:
     """Return whether the new release is compiled, in a stage that the image does not keep."""
     return bool(stack.built_against) and stack.stages == 2 and replacement(stack).has_own_prefix
+
+
+def before_steps(stack: Stack, reader: PartReader, *, in_build_stage: bool) -> Iterator[Section]:
+    """Yield what lets a later upgrade in this stage tell which of its files the steps edited."""
+    name = replaceable(stack.all_pins.components, stack.catalog)
+    if not name:
+        return
+    held = stack.components[name]
+    if in_build_stage == (stack.stages == 2 and held.has_own_prefix and not held.is_inherited):
+        noting = edits.note_installed(*_files(held, stack))
+        title = "Note the files that `stackc lock --keep-builds` may replace, before any step."
+        yield Section(title, (*reader.read([Packages(rpm=["findutils"])]), noting))
+
+
+def _files(component: Component, stack: Stack) -> tuple[list[str], Packages]:
+    """Return the folders and the packages that an upgrade of the component writes."""
+    judge = judge_of(component.name, stack.catalog)
+    folders, more = (products.hook(judge, f"upgrade.{name}") for name in ("FOLDERS", "PACKAGES"))
+    own = [str(component.prefix)] if component.has_own_prefix else []
+    return [*folders, *own], VERBS + Packages(*[more if component.route == "installer" else ()] * 2)
 
 
 def sections(owner: Stack, image: Stack, reader: PartReader) -> Iterator[Section]:
@@ -46,14 +67,19 @@ def sections(owner: Stack, image: Stack, reader: PartReader) -> Iterator[Section
         ):
             parts.append(part)
     libraries = products.hook(judge_of(new.name, owner.catalog), "upgrade.LIBRARIES")
+    has_steps = any(each.contents.steps for each in image.chain)
     steps = [
         *reader.read([Packages(rpm=["findutils"])]),
         links.note_users(libraries),
+        *([edits.note_edited()] if has_steps else []),
         *reader.read(parts),
     ]
     title = f"{new.title} {new.version}: {new.reason}, in the place of {old.title} {old.version}"
     yield Section(title, tuple(map(_with_sbin, steps)), is_late=True)
     yield Section("Fail if anything that was built no longer links.", (links.check_users(),), True)
+    if has_steps:
+        check = edits.check_edited(*_files(new, owner), new.name)
+        yield Section("Fail if the upgrade has undone what a step did.", (check,), True)
 
 
 def _with_sbin(item: Instruction) -> Instruction:

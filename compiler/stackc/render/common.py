@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from stackc import shell
 from stackc.formats import MARK
 from stackc.model.host import the_host
-from stackc.model.plan import Shell
+from stackc.model.plan import Plan, Shell
 from stackc.model.stack import Stack
 from stackc.model.value import Reference, Setting
 
@@ -20,6 +20,15 @@ def header(stack: Stack, usage: Iterable[str]) -> list[str]:
     if stack.waived:
         lines += ["", *(f"Waived {code}: {reason}" for code, reason in stack.waived.items())]
     return [shell.comment(line) for line in lines]
+
+
+def has_unchecked_mounts(stack: Stack, plan: Plan) -> bool:
+    """Return whether a step mounts a file that can change while the recipe's text does not.
+
+    The cache of some podman and buildah releases, such as Debian 12's, passes over such a file.
+    """
+    shells = (item for item in plan.instructions if isinstance(item, Shell))
+    return any(source not in stack.checked_files for item in shells for source, _ in item.inputs)
 
 
 def export(setting: Setting) -> str:

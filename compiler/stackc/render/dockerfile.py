@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from itertools import groupby
 
 from stackc import shell
@@ -18,12 +19,12 @@ from stackc.model.plan import (
 from stackc.model.stack import Stack
 from stackc.model.steps import Copy, ImageCopy
 from stackc.model.value import Reference, Setting
-from stackc.render.common import PLATFORMS, chain, header, shell_chain
+from stackc.render.common import PLATFORMS, chain, has_unchecked_mounts, header, shell_chain
 
 _INDENT = "    "
 
 
-def render_dockerfile(stack: Stack, body: str) -> str:
+def render_dockerfile(stack: Stack, plan: Plan, body: str) -> str:
     command = ["docker", "build", *build_options(stack)]
     for secret in stack.contents.secrets:
         command += ["--secret", f"id={secret},src=FILE"]
@@ -31,6 +32,8 @@ def render_dockerfile(stack: Stack, body: str) -> str:
         "Build it in the spec's folder, with BuildKit, podman or buildah:",
         f"  {' '.join(command)} -f PATH/TO/Dockerfile .",
     ]
+    if has_unchecked_mounts(stack, plan):
+        usage.append("Give podman or buildah --no-cache: their cache may miss an edited mount.")
     return "\n".join(header(stack, usage)) + "\n\n" + body
 
 
@@ -43,8 +46,7 @@ def dockerfile_body(stack: Stack, plan: Plan) -> str:
     paragraphs = _stage(plan.build, f" AS {BUILD_STAGE}") if plan.build else []
     paragraphs += _stage(plan.final, "")
     contents = stack.contents
-    labels = [f'{key}="{_escape(value)}"' for key, value in plan.labels]
-    closing = ["LABEL " + f" \\\n{_INDENT}".join(labels)]
+    closing = [label_instruction(plan.labels)]
     if contents.user:
         closing.append(f"USER {contents.user}")
     for keyword, words in (("ENTRYPOINT", contents.entrypoint), ("CMD", contents.cmd)):
@@ -54,6 +56,10 @@ def dockerfile_body(stack: Stack, plan: Plan) -> str:
     if plan.tests:
         paragraphs.append("\n".join(["# Tests", *(f"RUN {chain(t, _INDENT)}" for t in plan.tests)]))
     return "\n\n".join(paragraphs) + "\n"
+
+
+def label_instruction(labels: Iterable[tuple[str, str]]) -> str:
+    return "LABEL " + f" \\\n{_INDENT}".join(f'{key}="{_escape(value)}"' for key, value in labels)
 
 
 def _stage(stage: Stage, name: str) -> list[str]:

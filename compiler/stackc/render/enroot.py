@@ -2,8 +2,9 @@
 
 from stackc import shell
 from stackc.model.image import DOCKER_HUB, ImageRef
+from stackc.model.plan import Plan
 from stackc.model.stack import Stack
-from stackc.render.common import header
+from stackc.render.common import has_unchecked_mounts, header
 from stackc.render.dockerfile import build_options
 
 _USAGE = [
@@ -46,6 +47,7 @@ main() {{
 choose_engine() {{
     engine=${{STACKC_ENGINE:-}}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -63,6 +65,7 @@ build() {{
     [ $# -eq 0 ] || shift
     [ -d "$context" ] || fail "the build context $context is not a folder"
     dockerfile > "$work/Dockerfile"
+{without_cache}\
     DOCKER_BUILDKIT=1 "$engine" build {options} -f "$work/Dockerfile" "$@" "$context"
 }}
 
@@ -81,6 +84,10 @@ dockerfile() {{
 
 main "$@"
 """
+_WITHOUT_CACHE = """\
+    # podman's cache may miss an edit to a mounted file. `stackc build` sees it, and keeps the rest.
+    [ "$engine" != podman ] || set -- --no-cache "$@"
+"""
 _HAS_COMMAND = "{{if or .Config.Cmd .Config.Entrypoint}}yes{{end}}"
 
 
@@ -93,7 +100,7 @@ def import_uri(image: ImageRef) -> str:
     return f"docker://registry-1.docker.io#{repository}:{version}"
 
 
-def render_enroot(stack: Stack, dockerfile: str, context: str) -> str:
+def render_enroot(stack: Stack, plan: Plan, dockerfile: str, context: str) -> str:
     """`context` is the way from the script's folder to the spec's."""
     secrets = stack.contents.secrets
     usage = list(_USAGE)
@@ -112,6 +119,7 @@ def render_enroot(stack: Stack, dockerfile: str, context: str) -> str:
         options=" ".join(options),
         platform="".join(f"{word} " for word in platform),
         has_command=_HAS_COMMAND,
+        without_cache=_WITHOUT_CACHE if has_unchecked_mounts(stack, plan) else "",
         # Every line of the Dockerfile is an instruction, a comment or indented, so none ends it.
         end="END_OF_DOCKERFILE",
         dockerfile=dockerfile,

@@ -45,8 +45,22 @@ def config_of(engine: str, image: str) -> Any:
         if engine == "buildah":
             return json.loads(_printed(engine, "inspect", "--type", "image", image))["OCIv1"]
         found = json.loads(_printed(engine, "image", "inspect", image))[0]
-        return {"config": found["Config"], "rootfs": {"diff_ids": found["RootFS"]["Layers"]}}
+        return {
+            "config": found["Config"],
+            "rootfs": {"diff_ids": found["RootFS"]["Layers"]},
+            "created": found.get("Created"),
+            "architecture": found.get("Architecture"),
+        }
     return None
+
+
+def id_of(engine: str, image: str) -> str:
+    """Return nothing if the engine has no such image."""
+    if engine == "buildah":
+        return _printed(
+            engine, "inspect", "--type", "image", "-f", "{{.FromImageID}}", image
+        ).strip()
+    return _printed(engine, "image", "inspect", "-f", "{{.Id}}", image).strip()
 
 
 def tags_with_label(engine: str, repository: str, label: str) -> list[str]:
@@ -72,6 +86,12 @@ def cache_options(engine: str, repository: str, tag: str) -> list[str]:
     return ["--cache-from", place, "--cache-to", f"{place},mode=max", "--load"]
 
 
+def _is_podman() -> bool:
+    """The package podman-docker installs a `docker` that starts podman, with podman's options."""
+    client = _printed("docker", "version").partition("\n")[0]
+    return "Podman" in client and bool(shutil.which("podman"))
+
+
 def _trouble_with(engine: str, *, builds: bool) -> tuple[str, str] | None:
     """Docker's client is often there without a daemon, the right to use it, or a builder."""
     if engine == "docker" and not succeeds("docker", "info"):
@@ -89,6 +109,8 @@ def find_engine(able: Sequence[str], wanted: str | None, purpose: str) -> str:
     cause = f"{wanted or names} is not on the PATH"
     fix = f"install {wanted}, or choose another engine" if wanted else _INSTALL[able[0]]
     for name in filter(shutil.which, [wanted] if wanted else able):
+        if name == "docker" and _is_podman():
+            return "podman"
         if not (trouble := _trouble_with(name, builds=purpose.startswith("build"))):
             return name
         cause, fix = (

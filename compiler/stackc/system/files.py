@@ -9,7 +9,7 @@ from typing import BinaryIO
 from stackc.diagnostics import InputError, error
 from stackc.formats import MARK
 
-_SCRATCH = "stackc-tmp"
+SCRATCH = "stackc-tmp"
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def replacing(path: Path, *, executable: bool = False, sync: bool = True) -> Ite
 
     `sync` guards against a power cut too. A file that can be made again does without that wait.
     """
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.{_SCRATCH}")
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.{SCRATCH}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         _sweep(path)
@@ -62,8 +62,8 @@ def write_failed(path: Path, problem: OSError, verb: str = "written") -> InputEr
 def _sweep(path: Path) -> None:
     """Remove what a killed run left of this file."""
     for name in os.listdir(path.parent):  # noqa: PTH208  # Ten times faster than Path.glob.
-        writer = name.removeprefix(f".{path.name}.").removesuffix(f".{_SCRATCH}")
-        is_scratch = writer.isdecimal() and name == f".{path.name}.{writer}.{_SCRATCH}"
+        writer = name.removeprefix(f".{path.name}.").removesuffix(f".{SCRATCH}")
+        is_scratch = writer.isdecimal() and name == f".{path.name}.{writer}.{SCRATCH}"
         if is_scratch and not _is_other_process(int(writer)):
             path.with_name(name).unlink(missing_ok=True)
 

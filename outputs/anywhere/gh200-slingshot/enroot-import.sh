@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM nvidia/cuda:13.0.3-devel-ubuntu24.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = aarch64 ] || { echo 'This recipe is for aarch64.' >&2; exit 1; }; }
 
 # CUDA 13.0.3: the base's
@@ -611,7 +612,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="anywhere" \
     org.opencontainers.image.description="libcxi 13.1.0, libfabric 2.6.0, Open MPI 5.0.11, NCCL 2.30.7, aws-ofi-nccl 1.19.0, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
     org.opencontainers.image.version="gh200-slingshot" \
-    org.opencontainers.image.base.name="nvidia/cuda:13.0.3-devel-ubuntu24.04"
+    org.opencontainers.image.base.name="nvidia/cuda:13.0.3-devel-ubuntu24.04" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

@@ -6,7 +6,7 @@
 FROM rocm/dev-ubuntu-24.04:7.2.4-complete
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # ROCm 7.2.4: the base's
@@ -537,4 +537,5 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="anywhere" \
     org.opencontainers.image.description="rdma-core 65.0, UCX 1.22.0, Open MPI 5.0.11, RCCL 2.27.7, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
     org.opencontainers.image.version="ib-mi300x" \
-    org.opencontainers.image.base.name="rocm/dev-ubuntu-24.04:7.2.4-complete"
+    org.opencontainers.image.base.name="rocm/dev-ubuntu-24.04:7.2.4-complete" \
+    org.opencontainers.image.base.digest=""

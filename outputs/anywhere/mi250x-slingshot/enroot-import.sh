@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM rocm/dev-ubuntu-24.04:7.2.4-complete
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # ROCm 7.2.4: the base's
@@ -536,7 +537,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="anywhere" \
     org.opencontainers.image.description="libcxi 12.0.1, libfabric 2.6.0, Open MPI 5.0.11, RCCL 2.27.7, aws-ofi-nccl 1.19.0, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
     org.opencontainers.image.version="mi250x-slingshot" \
-    org.opencontainers.image.base.name="rocm/dev-ubuntu-24.04:7.2.4-complete"
+    org.opencontainers.image.base.name="rocm/dev-ubuntu-24.04:7.2.4-complete" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

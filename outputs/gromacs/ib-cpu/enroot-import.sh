@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/gromacs:ib-cpu-c7d4ee6f7e28
+image=registry.example/gromacs:ib-cpu-469f3e8acda5
 sqsh=gromacs-ib-cpu.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-c7d4ee6f7e28'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-469f3e8acda5'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -68,10 +69,10 @@ add_command() {
 
 dockerfile() {
     cat <<'END_OF_DOCKERFILE'
-FROM registry.example/site-base:ib-cpu-c1261760f085
+FROM registry.example/site-base:ib-cpu-5388ad7a8541
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # Shell functions for the steps below
@@ -189,8 +190,9 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="gromacs" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, FFTW 3.3.11, gromacs 2025.4, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-cpu-c7d4ee6f7e28" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-c1261760f085"
+    org.opencontainers.image.version="ib-cpu-469f3e8acda5" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-5388ad7a8541" \
+    org.opencontainers.image.base.digest=""
 
 # Tests
 RUN cd / && \

@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/site-base:ib-h100-f1009b5bfa33
+image=registry.example/site-base:ib-h100-df23e1b87a18
 sqsh=site-base-ib-h100.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-h100-f1009b5bfa33'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-h100-df23e1b87a18'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -38,6 +38,7 @@ main() {
 choose_engine() {
     engine=${STACKC_ENGINE:-}
     [ -n "$engine" ] || ! docker info >/dev/null 2>&1 || engine=docker
+    [ "$engine" != docker ] || ! docker version | grep -q '^Client:.*Podman' || engine=podman
     [ -n "$engine" ] || ! command -v podman >/dev/null || engine=podman
     case $engine in
         docker) scheme=dockerd ;;
@@ -71,7 +72,7 @@ dockerfile() {
 FROM nvidia/cuda:13.0.2-devel-ubuntu24.04
 USER root
 
-# Stop early on a builder of another architecture.
+# Stop early on a builder or a base of another architecture.
 RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exit 1; }; }
 
 # CUDA 13.0.2: the base's
@@ -657,8 +658,9 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="site-base" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, Open MPI 5.0.10, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-h100-f1009b5bfa33" \
-    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-devel-ubuntu24.04"
+    org.opencontainers.image.version="ib-h100-df23e1b87a18" \
+    org.opencontainers.image.base.name="nvidia/cuda:13.0.2-devel-ubuntu24.04" \
+    org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }
 

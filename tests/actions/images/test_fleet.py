@@ -1,6 +1,5 @@
 """What `stackc build` builds, skips and reports, with a stand-in for podman."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -9,51 +8,8 @@ import pytest
 import yaml
 
 from tests.support.engines import run
-from tests.support.gitops import HOST, edit, save, save_spec
+from tests.support.gitops import edit, save_spec
 from tests.support.paths import ROOT
-
-# It keeps each image's labels and layers, and fails a recipe that says so.
-PODMAN = """
-import json, re, sys, uuid
-from pathlib import Path
-state, words = Path(sys.argv[0]).with_name("state.json"), sys.argv[1:]
-images = json.loads(state.read_text()) if state.exists() else {}
-if words[0] == "build":
-    text = Path(words[words.index("-f") + 1]).read_text()
-    with state.with_name("calls").open("a") as calls:
-        print(*words, file=calls)
-    if "fail-here" in text:
-        sys.exit("STEP 3/9: RUN")
-    under = images.get(re.findall("^FROM (\\\\S+)", text, re.M)[-1], {"RootFS": {"Layers": []}})
-    images[words[words.index("-t") + 1]] = {
-        "Config": {"Labels": dict(re.findall('(stackc[.]\\\\w+)="(.*?)"', text))},
-        "RootFS": {"Layers": [*under["RootFS"]["Layers"], uuid.uuid4().hex]},
-    }
-    state.write_text(json.dumps(images))
-elif words[:2] == ["image", "inspect"]:
-    print(json.dumps([images[words[-1]]]))
-"""
-
-
-@pytest.fixture
-def build(stackc, write, tmp_path, monkeypatch):
-    """Gives a function that builds, and returns each image's status."""
-    write("bin/podman", f"#!{sys.executable} -S\n{PODMAN}").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    save("host.yaml", HOST)
-    write("specs/src/a.c", "one")
-    save_spec("specs/site.yaml", host="../host.yaml", components={"ucx": "1.17.0"})
-    copy = {"copy": {"from": "src", "to": "/src"}}
-    save_spec("specs/app.yaml", base={"spec": "site.yaml"}, steps=[copy, {"run": "make"}])
-    save_spec("specs/other.yaml", base="ubuntu:22.04", packages=["git"])
-
-    def statuses(*words, status=0):
-        outcome = stackc("build", "--json", *(words or ["specs"]))
-        assert outcome.status == status, outcome.out + outcome.err
-        return {each["name"]: each["status"] for each in json.loads(outcome.out)["images"]}
-
-    return statuses
 
 
 def built(statuses):
@@ -135,13 +91,19 @@ def test_a_missing_secret_stops_only_its_image(build):
         (["--no-cache"], ["--no-cache"], "built"),
         (["--pull=always"], ["--pull=always"], "built"),
         (["--pull=never"], ["--pull=never"], "up-to-date"),
-        (["--label", "r=1"], ["--label", "r=2"], "built"),
+        (["--no-cache"], [], "up-to-date"),
+        (["--no-cache=false"], ["--no-cache=false"], "up-to-date"),
+        (["--label", "r=1"], ["--label=r=2", "--network", "host", "-q"], "up-to-date"),
+        (["--build-arg=https_proxy=a"], ["--creds", "me:hunter2"], "up-to-date"),
+        (["--env", "A=1"], ["--env=A=1"], "up-to-date"),
+        (["--env", "A=1"], ["--env", "A=2"], "built"),
+        (["--squash"], [], "built"),
     ],
 )
 def test_engine_options(build, first, second, status):
     build("specs/other.yaml", "--", *first)
     assert build("specs/other.yaml", "--", *second) == {"other": status}
-    assert " ".join(second) in calls()[-1]
+    assert " ".join(second if status == "built" else first) in calls()[-1]
 
 
 def test_the_options_and_the_cache_reach_the_engine_for_enroot(build, write, monkeypatch):

@@ -16,8 +16,9 @@ from stackc.formats import FORMATS
 from stackc.load.discover import find_specs, load_all
 from stackc.load.targets import Inputs, Target, load_targets
 from stackc.model.stack import Stack
-from stackc.pipeline import quick
-from stackc.pipeline.content import instructions_of
+from stackc.pipeline.materials import compiled_instructions, instructions_of
+from stackc.pipeline.quick import can_upgrade, release_of
+from stackc.plan.stages import plan_build
 from stackc.resolve.lock.facts import stated_facts
 from stackc.resolve.lock.moves import Move, moves_between, pin_moves
 
@@ -110,9 +111,13 @@ def _change(old: Target | None, now: pipeline.Verdict | None, revision: Revision
 
 
 def _is_quick(then: Stack, now: Stack) -> bool:
-    before, after = ([*map(quick.compiled_instructions, each.chain)] for each in (then, now))
+    before, after = (
+        [compiled_instructions(stack, plan_build(stack)) for stack in each.chain]
+        for each in (then, now)
+    )
+    fits = release_of(then) == release_of(now) or can_upgrade(release_of(then), now)
     # Without a parent, the engine's cache has those layers too.
-    return before == after and (not now.parent or quick.can_start_from(quick.release_of(then), now))
+    return before == after and (not now.parent or fits)
 
 
 def _host_facts(target: Target) -> dict[str, str | None]:

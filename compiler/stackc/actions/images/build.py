@@ -13,86 +13,107 @@ from typing import TextIO
 from stackc import pipeline
 from stackc.actions.images.order import Order, file_of, open_log, writable
 from stackc.actions.images.progress import Part, Parts, Tracker, track_deffile, track_dockerfile
-from stackc.actions.images.record import Built, Record, digest
-from stackc.diagnostics import RefusedError, error, hide_credentials
+from stackc.actions.images.record import Built, Record, with_record
+from stackc.actions.images.wanted import Wanted
+from stackc.diagnostics import InputError, RefusedError, error
 from stackc.formats import Format
+from stackc.hashes import digest
 from stackc.model.image import parse_image
 from stackc.model.plan import SECRETS_DIR, Plan
-from stackc.model.spec import Spec
 from stackc.model.stack import Stack
+from stackc.pipeline.materials import Materials, sources_of
 from stackc.pipeline.quick import release_of
+from stackc.plan.functions import dropping_index_once
 from stackc.plan.stages import plan_build, plan_on_top
-from stackc.render.deffile import render_conversion, render_on_top
-from stackc.render.dockerfile import build_options, dockerfile_body, render_dockerfile
+from stackc.render.deffile import render_conversion, render_deffile, render_on_top
+from stackc.render.dockerfile import build_options, dockerfile_body, label_instruction
 from stackc.system.engines import cache_options, save_command
-from stackc.system.files import write_failed
+from stackc.system.files import SCRATCH, write_failed
 from stackc.system.process import stream
 
 _LINES_SHOWN_ON_FAILURE = 20
+
+
+def check_sources(materials: Materials, plan: Plan) -> None:
+    """Refuse a plan that names a file which the build would not get. Raises `RefusedError`."""
+    absent, fix = materials.context.absent, "mend that, or take it out of the spec"
+    found = [
+        error("context-missing", f"`{name}` {absent[name]}", materials.places.get(name), help=fix)
+        for name in sources_of(plan)
+        if name in absent
+    ]
+    if found:
+        raise RefusedError(found)
 
 
 @dataclass(frozen=True)
 class Build:
     """One run of an engine, with its log. Each method raises `RefusedError` if the engine fails."""
 
-    stack: Stack
-    spec: Spec
+    wanted: Wanted
     order: Order
     engine: str
     log: TextIO
     scratch: Path
     say: Callable[[str], None]  # gets the progress, and the end of the log after a failure
 
-    def image(self, record: Record, previous: Built | None) -> None:
+    @property
+    def stack(self) -> Stack:
+        return self.wanted.stack
+
+    def announce(self) -> None:
+        self.say(f"Building {self.wanted.title} with {self.engine}; the log is {self.log.name}")
+
+    def image(self, materials: Materials, record: Record, previous: Built | None) -> None:
         """Build the OCI image, on top of `previous` if there is one."""
         stack, order = self.stack, self.order
-        plan = self._on_top(previous) if previous else plan_build(stack)
         if previous:
-            base = parse_image(previous.name) or stack.image
-            plan = plan._replace(final=plan.final._replace(image=base))
-        plan = plan._replace(labels=(*plan.labels, *record.labels.items()))
-        text = render_dockerfile(stack, dockerfile_body(stack, plan))
-        command = [
-            self.engine,
-            "build",
-            *build_options(stack),
-            "-f",
-            self._write("Dockerfile", text),
-        ]
-        if self.engine != "docker":
-            command += ["--format", "docker", "--layers", "--force-rm"]
+            plan, base = self._on_top(previous), parse_image(previous.name) or stack.image
+            plan = materials.with_cache_keys(plan._replace(final=plan.final._replace(image=base)))
+        else:
+            plan = materials.with_cache_keys(materials.plan, record.refreshed)
+        text = dockerfile_body(stack, plan._replace(labels=(*plan.labels, *record.labels.items())))
+        # A registry may hold an older image of that name than the one that was just judged.
+        is_on_own = bool(previous or stack.parent)
+        command = self._image_command(text, is_on_own=is_on_own)
         for name in () if previous else stack.contents.secrets:
             command += ["--secret", f"id={name},src={self._secrets}/{name}"]
         # Docker would replace the cache of the whole recipe with that of a few layers.
         if order.cache and not previous:
             tag = digest([stack.name, stack.host.name if stack.host else ""])
             command += cache_options(self.engine, order.cache, tag)
+        options = order.options.without("--pull") if is_on_own else order.options
         parts = self._parts(previous)
-        options = [*order.options]
-        if previous or stack.parent:
-            # A registry may hold an older image of that name than the one that was just judged.
-            options = [each for each in options if not each.startswith("--pull")]
-            options += ["--pull-never"] * (self.engine != "docker")
-        command += [*options, str(self._context)]
+        command += [*options.words, self._staged(materials, plan)]
         self._build(command, parts.base, track_dockerfile(text, parts))
 
-    def sif(self, parent: Built | None, previous: Built | None) -> None:
-        """Build the def file, or on top of `previous` if there is one."""
-        stack = replace(self.stack, parent_sif=parent.name) if parent else self.stack
-        parts, options = self._parts(previous), [*self.order.options]
-        first = parts.base
-        if previous:
-            text = render_on_top(stack, self._on_top(previous), previous.name)
-        else:
-            text = pipeline.render(stack, ["singularity"])["singularity"]
-        if stack.bootstrap != "base":
-            at = self.spec.document["bootstrap"].location
-            first = Part(f"The image {stack.image}, which --format docker builds", at)
-        elif stack.contents.secrets and not previous:
-            options[:0] = ["--bind", f"{self._secrets}:{SECRETS_DIR}"]
-        self._build_sif(text, first, options)
+    def relabel(self, record: Record) -> None:
+        """Give the image that was just built another record."""
+        text = f"FROM {self.stack.image}\n{label_instruction(record.labels.items())}\n"
+        command = [*self._image_command(text, is_on_own=True), tempfile.mkdtemp(dir=self.scratch)]
+        self._build(command, Part("Noting the images that were pulled"))
 
-    def convert(self, format: Format, holder: str) -> None:
+    def sif(
+        self, materials: Materials, new: Built, parent: Built | None, previous: Built | None
+    ) -> None:
+        """Build the def file, or on top of `previous` if there is one. It gets `new`'s record."""
+        stack = replace(self.stack, parent_sif=parent.name) if parent else self.stack
+        first, options = self._parts(previous).base, [*self.order.options.words]
+        if previous:
+            plan = self._on_top(previous)
+            text = render_on_top(stack, plan, previous.name, self._staged(materials, plan))
+        elif stack.bootstrap != "base":
+            text = render_deffile(stack, materials.plan)
+            at = self.wanted.target.spec.document["bootstrap"].location
+            first = Part(f"The image {stack.image}, which --format docker builds", at)
+        else:
+            plan = dropping_index_once(materials.plan)
+            text = render_deffile(stack, plan, self._staged(materials, plan))
+            if stack.contents.secrets:
+                options[:0] = ["--bind", f"{self._secrets}:{SECRETS_DIR}"]
+        self._build_sif(text, new, first, options)
+
+    def convert(self, format: Format, holder: str, image: Built) -> None:
         """Make a SIF or a sqsh of the image that the OCI engine `holder` has."""
         stack = self.stack
         if format == "enroot":
@@ -103,45 +124,82 @@ class Build:
         archive = self.scratch / "image.tar"
         self._build(save_command(holder, str(stack.image), archive), Part(f"Saving {stack.image}"))
         text = render_conversion(stack, plan_build(stack), str(archive))
-        self._build_sif(text, Part("Converting it to a SIF"), [])
+        self._build_sif(text, image, Part("Converting it to a SIF"), [])
 
-    def pull(self) -> None:
-        command = [self.engine, "pull", *build_options(self.stack)[:-2], str(self.stack.image)]
-        self._build(command, Part(f"Pulling {self.stack.image}"))
+    def pull(self, name: str, file: Path | None = None) -> None:
+        self._build(self._pull_command(name, file), Part(f"Pulling {name}"))
 
-    def push(self, built: str, format: Format) -> str:
-        name = str(self.stack.image)
-        command = [self.engine, "push", name]
-        if format == "singularity":
-            # Under the same tag, the SIF would replace the Docker image.
-            name = f"oras://{name}-sif"
-            command = [self.engine, "push", built, name]
+    def try_pull(self, name: str, file: Path | None = None) -> bool:
+        return not self._logged(self._pull_command(name, file), is_quiet=True)
+
+    def pull_sif(self, name: str) -> None:
+        with self._new_sif() as new:
+            self.pull(name, new)
+
+    def push(self, name: str, file: str | None = None) -> str:
         self.say(f"Pushing {name}")
-        if self._logged(command, lambda line: None):
-            message = f"{built} was built, but pushing it to {name} failed"
+        if self._logged([self.engine, "push", *filter(None, [file]), name]):
+            message = f"{file or self.stack.image} was built, but pushing it to {name} failed"
             fix = f"see that {self.engine} is logged in there; the log is {self.log.name}"
             raise RefusedError([error("push-failed", message, help=fix)])
         self.say(f"Pushed {name}")
         return name
+
+    def _pull_command(self, name: str, file: Path | None) -> list[str]:
+        return [
+            self.engine,
+            "pull",
+            *([str(file)] if file else build_options(self.stack)[:-2]),
+            name,
+        ]
+
+    def _image_command(self, dockerfile: str, *, is_on_own: bool) -> list[str]:
+        path = self._write("Dockerfile", dockerfile)
+        command = [self.engine, "build", *build_options(self.stack), "-f", path]
+        if self.engine == "docker":
+            return command
+        return [*command, "--format", "docker", "--layers", "--force-rm"] + (
+            ["--pull-never"] if is_on_own else []
+        )
+
+    def _staged(self, materials: Materials, plan: Plan) -> str:
+        """Return a new folder with the files that a plan takes, and no others."""
+        check_sources(materials, plan)
+        # BuildKit would take an unchanged size and time, under a name that it knows, for the file.
+        folder = Path(tempfile.mkdtemp(prefix="context-", dir=self.scratch))
+        try:
+            materials.context.copy_to(folder, sources_of(plan))
+        except OSError as problem:
+            message = f"{problem.filename} cannot be copied for the build: {problem.strerror}"
+            fix = "see that $TMPDIR has room, and run it again"
+            raise InputError([error("write-failed", message, help=fix)]) from None
+        return str(folder)
 
     def _on_top(self, previous: Built) -> Plan:
         held = previous.record.release if previous.record else None
         return plan_on_top(self.stack, replaces=held != release_of(self.stack))
 
     def _parts(self, previous: Built | None) -> Parts:
-        parts = Parts(self.stack, self.spec)
+        parts = Parts(self.stack, self.wanted.target.spec)
         if previous:
             parts.base = Part(f"Keeping what was compiled in {previous.name}")
         return parts
 
-    def _build_sif(self, text: str, first: Part, options: Sequence[str]) -> None:
-        text, track = track_deffile(text, Parts(self.stack, self.spec))
-        sif = writable(file_of(self.stack, "singularity"))
-        new = sif.with_name(f".{sif.name}.{os.getpid()}.stackc-tmp")
+    def _build_sif(self, text: str, new: Built, first: Part, options: Sequence[str]) -> None:
+        text, track = track_deffile(text, self._parts(None))
+        text = with_record(text, new.record or Record(), new.layers)
         command = [self.engine, "build", *(["--fakeroot"] if os.geteuid() else []), *options]
-        command += [str(new), self._write(f"{self.stack.name}.def", text)]
-        try:
+        with self._new_sif() as path:
+            command += [str(path), self._write(f"{self.stack.name}.def", text)]
             self._build(command, first, track)
+
+    @contextmanager
+    def _new_sif(self) -> Iterator[Path]:
+        """Give a path that takes the place of the target's SIF if the block ends well."""
+        sif = writable(file_of(self.stack, "singularity"))
+        new = sif.with_name(f".{sif.name}.{os.getpid()}.{SCRATCH}")
+        try:
+            yield new
             new.replace(sif)
         except OSError as problem:
             raise write_failed(sif, problem) from None
@@ -151,10 +209,6 @@ class Build:
     def _write(self, name: str, text: str) -> str:
         (self.scratch / name).write_text(text, encoding="utf-8")
         return str(self.scratch / name)
-
-    @property
-    def _context(self) -> Path:
-        return self.spec.path.parent.resolve()
 
     @property
     def _secrets(self) -> str:
@@ -184,13 +238,16 @@ class Build:
     def _logged(
         self,
         command: list[str],
-        follow: Callable[[str], None],
+        follow: Callable[[str], None] = lambda _: None,
         env: Mapping[str, str] | None = None,
+        *,
+        is_quiet: bool = False,
     ) -> int:
         last: deque[str] = deque(maxlen=_LINES_SHOWN_ON_FAILURE)
+        hide = self.order.options.hide
 
         def record(line: str) -> None:
-            line = hide_credentials(line)
+            line = hide(line)
             last.append(line)
             try:
                 print(line, file=self.log, flush=True)
@@ -198,19 +255,19 @@ class Build:
                 raise write_failed(Path(self.log.name), problem) from None
             follow(line)
 
-        record(f"$ {shlex.join(command)}")
-        status = stream(command, record, cwd=self._context, env=env)
-        for line in last if status else ():
+        record(f"$ {shlex.join(map(hide, command))}")
+        status = stream(command, record, cwd=self.wanted.target.spec.path.parent, env=env)
+        for line in last if status and not is_quiet else ():
             self.say(f"  | {line[:300]}")
         return status
 
 
 @contextmanager
 def building(
-    stack: Stack, spec: Spec, order: Order, engine: str, format: Format, say: Callable[[str], None]
+    wanted: Wanted, order: Order, engine: str, format: Format, say: Callable[[str], None]
 ) -> Iterator[Build]:
     with (
-        open_log(order, f"{stack.name}-{format}") as log,
+        open_log(order, f"{wanted.stack.name}-{format}") as log,
         tempfile.TemporaryDirectory(prefix="stackc-build-") as scratch,
     ):
-        yield Build(stack, spec, order, engine, log, Path(scratch), say)
+        yield Build(wanted, order, engine, log, Path(scratch), say)

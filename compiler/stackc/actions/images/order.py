@@ -3,18 +3,17 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
+from stackc.actions.images.engine_options import EngineOptions
 from stackc.diagnostics import InputError, error
-from stackc.formats import Format
+from stackc.formats import MARK, Format
 from stackc.model.image import parse_image
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 from stackc.system.files import write_failed
-
-_ANEW = ("--no-cache", "--pull")
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,12 @@ class Order:
     cache: str | None = None  # a repository for the layers
     secrets: Path | None = None  # a folder with a file for each
     log: Path | None = None
-    options: Sequence[str] = ()  # for the engine's build command
+    options: EngineOptions = field(default_factory=EngineOptions)
 
     @property
     def is_forced(self) -> bool:
         """Whether an image is built even if it is up to date."""
-        is_anew = (o.startswith(_ANEW) and not o.endswith(("never", "false")) for o in self.options)
-        return self.force or any(is_anew)
+        return self.force or self.options.refreshes or self.options.pulls
 
 
 def check_order(order: Order) -> None:
@@ -43,7 +41,10 @@ def check_order(order: Order) -> None:
         fix = "write REGISTRY/NAME, without a tag"
         raise InputError([error("usage", message, help=fix)])
     if order.log:
-        open_log(order, "").close()
+        with open_log(order, "") as log:
+            # With the mark, a log in a copied folder does not change `{content}`.
+            if order.log.is_file() and not log.tell():
+                print(f"# {MARK}: the output of the engines", file=log)
 
 
 def check_target(stack: Stack, spec: Spec, order: Order) -> None:
@@ -82,15 +83,18 @@ def writable(path: Path) -> Path:
     return path
 
 
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "stackc")
+
+
 def open_log(order: Order, name: str) -> TextIO:
-    """By default outside the build context, where it would spoil the cache of a `copy`."""
+    """Raises `InputError`."""
     path = order.log
     try:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
             return path.open("a", encoding="utf-8")
-        state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
-        path = Path(state) / "stackc"
+        path = state_folder()
         path.mkdir(parents=True, exist_ok=True)
         descriptor, file = tempfile.mkstemp(".log", f"{name}-", path)
         os.close(descriptor)

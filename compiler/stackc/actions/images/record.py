@@ -1,43 +1,53 @@
 """What an image was built from, which tells whether it is up to date.
 
-An OCI image has the record as a label. A SIF or a sqsh has it in a hidden file beside it.
+An OCI image has the record as a label, and a SIF in its def file, which signing leaves alone and
+which travels with it. A sqsh has it in a hidden file beside it.
 """
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
-from stackc import pipeline
 from stackc.formats import MARK
-from stackc.hashes import short_hash
+from stackc.hashes import digest
 from stackc.model.image import ImageRef
 from stackc.model.lock import Release
-from stackc.model.spec import Spec
-from stackc.model.stack import Stack
-from stackc.pipeline import quick
-from stackc.pipeline.content import hash_of, instructions_of
 from stackc.system import engines
 from stackc.system.files import write_atomically
-from stackc.system.images.remote import image_for
-from stackc.system.images.tree import ImageError
-from stackc.system.net.http import Client, NetError
-from stackc.system.net.registry import Repository
+from stackc.system.images.built import note_of, start_of
+from stackc.system.images.sif import Sif, read_sif
 
 _LABEL, _COMPILED_LABEL = "stackc.build", "stackc.compiled"
-_SUFFIX = ".stackc"
-_SECONDS = 10
+_IN_DEF_FILE = f"# {MARK} build, from "
+_SETTINGS = ("Env", "Entrypoint", "Cmd", "User", "WorkingDir")
 
 
-class Record(NamedTuple):
-    inputs: str  # a hash of the instructions and the files, with the parents'
-    compiled: str  # the same, without what a quick rebuild does anew
-    options: str  # a hash of the engine's options
+@dataclass(frozen=True)
+class Used:
+    """What an image's name stood for when a build used it."""
+
+    identity: str
+    created: int
+
+
+@dataclass(frozen=True)
+class Record:
+    inputs: str = ""  # the keys of `Materials`
+    compiled: str = ""
+    upgrade: str = ""
+    options: str = ""  # a hash of those options of the engine that count
     component: str = ""  # the one that a quick rebuild can replace
     version: str = ""
     on: str = ""  # the top layer of the parent's image, when this one was compiled on it
+    refreshed: int = 0  # the time of the last refresh; no layer is older
+    images: Mapping[str, Used] = field(default_factory=dict)  # by a hash of the name
 
     @property
     def release(self) -> Release | None:
@@ -46,48 +56,74 @@ class Record(NamedTuple):
     @property
     def labels(self) -> dict[str, str]:
         """Engines can search for the second."""
-        return {_LABEL: ",".join(self), _COMPILED_LABEL: self.compiled}
+        return {_LABEL: str(self), _COMPILED_LABEL: self.compiled}
+
+    def __str__(self) -> str:
+        used = (f"{name}:{each.identity}:{each.created}" for name, each in self.images.items())
+        values = vars(self) | {"images": ",".join(sorted(used))}
+        return urlencode({name: value for name, value in values.items() if value}, safe=":,")
+
+    @classmethod
+    def parse(cls, text: str) -> "Record":
+        """A text that cannot be read gives a record that matches nothing."""
+        known = {each.name for each in fields(cls)}
+        values = {name: value for name, value in parse_qsl(text) if name in known}
+        with suppress(ValueError):
+            used = (each.split(":") for each in values.pop("images", "").split(",") if each)
+            images = {name: Used(identity, int(created)) for name, identity, created in used}
+            return cls(refreshed=int(values.pop("refreshed", 0)), images=images, **values)
+        return cls()
 
 
-class Built(NamedTuple):
+@dataclass(frozen=True)
+class Built:
     """An image that exists."""
 
     name: str  # or its path
     record: Record | None  # None if `stackc build` has not made it
-    layers: tuple[str, ...]  # A file that no OCI engine has made has one, with a random name.
+    layers: tuple[str, ...] = ()  # A file that no OCI engine has made has one, with a random name.
+    created: int = 0
+    settings: str = ""  # a hash of its variables, entrypoint and the like
+    arch: str = ""  # in OCI's words
+    signatures: int = 0
+    is_published: bool = False  # whether this is the registry's copy
+
+    @property
+    def as_used(self) -> Used:
+        """Unlike an ID, this is the same in every engine and in a registry."""
+        return Used(digest([self.settings, *self.layers]), self.created)
+
+    def is_same_build(self, other: "Built") -> bool:
+        return (self.record, self.layers) == (other.record, other.layers)
 
 
-def digest(words: Iterable[str]) -> str:
-    return short_hash("\0".join(words), 16)
-
-
-def record_of(stack: Stack, spec: Spec, parent: Record | None, options: Iterable[str]) -> Record:
-    """Raises `InputError`."""
-    files, recipe = hash_of("", spec, ""), pipeline.render(stack, ["docker"])["docker"]
-    inputs, compiled = parent[:2] if parent else ("", "")
-    return Record(
-        digest([inputs, files, *instructions_of(recipe), *stack.commands]),
-        digest([compiled, files, *quick.compiled_instructions(stack)]),
-        digest(options),
-        *(quick.release_of(stack) or ()),
-    )
-
-
-def _parse(text: Any) -> Record | None:
-    words = str(text).split(",")
-    return Record(*words) if len(words) == len(Record._fields) else None
-
-
-def _from_config(name: str, config: Any) -> Built | None:
+def from_config(name: str, config: Any) -> Built | None:
+    """Read an OCI configuration."""
     try:
-        labels = (config.get("config") or {}).get("Labels") or {}
-        return Built(name, _parse(labels.get(_LABEL)), tuple(config["rootfs"]["diff_ids"]))
+        own = config.get("config") or {}
+        text = (own.get("Labels") or {}).get(_LABEL)
+        return Built(
+            name,
+            Record.parse(str(text)) if text else None,
+            tuple(config["rootfs"]["diff_ids"]),
+            _seconds(str(config.get("created"))),
+            digest(json.dumps(own.get(key) or None) for key in _SETTINGS),
+            str(config.get("architecture") or ""),
+        )
     except (AttributeError, KeyError, TypeError):
         return None
 
 
+def _seconds(time: str) -> int:
+    """Python 3.10 reads neither nanoseconds nor a final Z."""
+    with suppress(ValueError, OverflowError):
+        plain = re.sub(r"\.\d+", "", time).replace("Z", "+00:00")
+        return int(datetime.fromisoformat(plain).timestamp())
+    return 0
+
+
 def in_engine(engine: str, name: str) -> Built | None:
-    return _from_config(name, engines.config_of(engine, name))
+    return from_config(name, engines.config_of(engine, name))
 
 
 def others_in_engine(engine: str, image: ImageRef, compiled: str) -> Iterator[Built]:
@@ -96,17 +132,26 @@ def others_in_engine(engine: str, image: ImageRef, compiled: str) -> Iterator[Bu
     return filter(None, (in_engine(engine, name) for name in names))
 
 
-def in_registry(stack: Stack) -> Built | None:
-    """A registry that cannot be asked counts as empty: the engine then says what is wrong."""
-    if stack.image.registry:
-        with suppress(NetError, ImageError):
-            repository = Repository(stack.image, Client(stack.site, _SECONDS))
-            return _from_config(str(stack.image), image_for(repository, stack.arch)[1])
-    return None
+def with_record(def_file: str, record: Record, layers: Sequence[str]) -> str:
+    """Add the record as a comment. A SIF keeps no comment from before the first header."""
+    start, header, rest = f"\n{def_file}".partition("\nBootstrap: ")
+    agent, _, rest = rest.partition("\n")
+    return f"{start}{header}{agent}\n{_IN_DEF_FILE}{record} {','.join(layers)}\n{rest}"[1:]
 
 
-def _beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}{_SUFFIX}")
+def from_sif(name: str, sif: Sif) -> Built:
+    definition = sif.definition.decode(errors="replace")
+    if not (found := re.search(rf"^{_IN_DEF_FILE}(\S*) (\S*)$", definition, re.MULTILINE)):
+        return Built(name, None)
+    record, held = Record.parse(found[1]), tuple(found[2].split(","))
+    return Built(name, record, held, sif.created, signatures=sif.signatures)
+
+
+def _own_record(path: Path) -> Built | None:
+    """A SIF that is cut short has none."""
+    sif = read_sif(start_of(path))
+    built = from_sif(str(path), sif) if sif and sif.size <= path.stat().st_size else None
+    return built if built and built.record else None
 
 
 def _state(path: Path) -> list[int]:
@@ -115,25 +160,32 @@ def _state(path: Path) -> list[int]:
 
 
 def in_file(path: Path) -> Built | None:
-    """The record counts only while the file is as it was written."""
+    """A record beside a file counts only while the file is as it was written."""
     if not os.path.isfile(path):
         return None
     with suppress(OSError, ValueError, KeyError, TypeError):
-        stored = json.loads(_beside(path).read_bytes())
+        if built := _own_record(path):
+            return built
+        stored = json.loads(note_of(path).read_bytes())
         if stored["state"] == _state(path):
-            return Built(str(path), _parse(stored["record"]), tuple(stored["layers"]))
-    return Built(str(path), None, ())
+            return Built(str(path), Record.parse(str(stored["record"])), tuple(stored["layers"]))
+    return Built(str(path), None)
 
 
 def others_beside(path: Path) -> Iterator[Built]:
     """Yield the files of the same kind in the same folder."""
-    notes = sorted(path.parent.glob(f".*{path.suffix}{_SUFFIX}"))
-    return filter(None, (in_file(n.with_name(n.name[1:].removesuffix(_SUFFIX))) for n in notes))
+    return filter(None, map(in_file, sorted(path.parent.glob(f"[!.]*{path.suffix}"))))
 
 
-def write_beside(built: Built) -> None:
-    """Raises `InputError`."""
-    path = Path(built.name)
-    record = {"record": ",".join(built.record or ()), "layers": built.layers}
-    stored = {"note": f"{MARK}, to tell whether {path.name} is up to date", **record}
-    write_atomically(_beside(path), json.dumps(stored | {"state": _state(path)}) + "\n")
+def keep_with(path: Path, record: Record, layers: Sequence[str]) -> None:
+    """Put the record beside a new file, unless the file holds it. Raises `InputError`."""
+    if _own_record(path):
+        note_of(path).unlink(missing_ok=True)
+        return
+    stored = {
+        "note": f"{MARK}, to tell whether {path.name} is up to date",
+        "record": str(record),
+        "layers": layers,
+        "state": _state(path),
+    }
+    write_atomically(note_of(path), json.dumps(stored) + "\n")

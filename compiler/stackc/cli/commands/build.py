@@ -30,7 +30,7 @@ class _WithEngineOptions(click.Command):
 )  # fmt: skip
 @click.option("--engine", type=_ENGINES, help="The default is the first one that works here.")
 @click.option("--push", is_flag=True, help="Publish each image under its spec's `image`.")
-@click.option("--force", is_flag=True, help="Run the whole recipe, also of what is up to date.")
+@click.option("--force", is_flag=True, help="Refresh: run every step again, without caches.")
 @click.option("--cache", metavar="REPOSITORY", help="Keep the layers in this registry repository.")
 @click.option("--secrets", type=PATH, metavar="FOLDER", help="Holds a file for each build secret.")
 @click.option("--log", type=PATH, metavar="FILE", help="Append the engine's output to this file.")
@@ -46,10 +46,11 @@ def command(words: tuple[str, ...], format_names: tuple[str, ...], **settings: A
     Examples:
       stackc build spec.yaml --format singularity
       stackc build specs/ --push --cache registry.example/cache
-      stackc build spec.yaml -- --no-cache
+      stackc build spec.yaml --force -- --pull
     """
     import time
 
+    from stackc.actions.images.engine_options import EngineOptions
     from stackc.actions.images.fleet import Fleet
     from stackc.actions.images.order import Order
     from stackc.cli.report import as_text, fails, printable, report
@@ -60,7 +61,8 @@ def command(words: tuple[str, ...], format_names: tuple[str, ...], **settings: A
     count = max(1, len(words) - click.get_current_context().meta[_OPTIONS])
     paths = [Path(word) for word in words[:count]]
     asked = FORMATS if "all" in format_names else [*map(format_named, format_names)]
-    order = Order([each for each in FORMATS if each in asked], options=words[count:], **settings)
+    formats = [each for each in FORMATS if each in asked]
+    order = Order(formats, options=EngineOptions(words[count:]), **settings)
     fleet = Fleet.of(list(load_all(paths, inputs())), order)
     if shared("strict") and fails(fleet.diagnostics):
         report(fleet.diagnostics, images=[])

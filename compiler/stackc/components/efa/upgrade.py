@@ -10,6 +10,8 @@ from stackc.fabrics.verbs import upgrade as verbs
 from stackc.model.lock import Release
 
 LIBRARIES = (*verbs.LIBRARIES, "fabric", "mpi[a-z0-9_]*", "oshmem", "pmix")
+FOLDERS = (*verbs.FOLDERS, "/opt/amazon")
+PACKAGES = ()
 _LINKED = ("rdma_core", "libfabric", "openmpi4", "openmpi5")
 
 

@@ -10,6 +10,9 @@ from stackc.fabrics.verbs.ofed import ofed_series_of
 from stackc.model.lock import Release
 
 LIBRARIES = ("ibverbs", "rdmacm", "mlx4", "mlx5", "efa", "ibumad", "ibmad", "ibnetdisc")
+FOLDERS = ("/etc/libibverbs.d",)
+# What mlnxofedinstall writes anew beside the verbs packages, by its logs for 24.01 and 24.10.
+PACKAGES = ("hcoll", "infiniband-diags", "mpitests", "openmpi", "perftest", "sharp", "ucx*")
 _FROM_RDMA_CORE = "5.0"
 
 

@@ -16,9 +16,9 @@ from stackc.inspect.recipe.recognise.downloads import add_archive
 from stackc.inspect.recipe.recognise.hazards import KEY_FILE, PRIVATE_KEY, private_key
 from stackc.inspect.recipe.text import Text
 from stackc.load.text import read_text
+from stackc.system.ignore import IGNORE_FILES
 
 _MAY_BE_KEY = re.compile(r"\.(pem|key)$")
-_IGNORE_FILES = (".dockerignore", ".containerignore")
 _MAX_FILES = 200
 # Their names say more than their text.
 _KNOWN_SCRIPT = re.compile(
@@ -113,7 +113,7 @@ def files_in_context(pattern: str, context: Path) -> Iterator[Path]:
 
 def _keys(source: Text, context: Path) -> Iterator[str]:
     """In a folder, only what lies at its top or in its `.ssh`, and no ignore file may hide."""
-    is_filtered = any(any(files_in_context(name, context)) for name in _IGNORE_FILES)
+    is_filtered = any(any(files_in_context(name, context)) for name in IGNORE_FILES)
     for pattern in ("", "/*", "/.ssh/*")[: 1 if is_filtered else 3]:
         for file in files_in_context(source.value + pattern, context):
             spend(LARGE_STEP)

@@ -10,13 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from stackc.system.images.sif import START_BYTES, is_sif, read_sif
 from stackc.system.images.tree import FILE, FOLDER, Entry, ImageError, Store, Tree, damaged, inside
 from stackc.system.process import output_of
 
-# https://github.com/sylabs/sif/blob/1d6dc7ccb8/pkg/sif/sif.go
-_SIF_HEADER = struct.Struct("<32x10s46xqq")  # magic; the number of descriptors and their offset
-_DESCRIPTOR = struct.Struct("<i?12xqq168xii376x")  # type, used, offset, size, file system, purpose
-_PARTITION, _SQUASHFS, _PRIMARY = 0x4004, 1, 2
 _SUPERBLOCK = struct.Struct("<4s36xq")  # magic, bytes used
 _LISTED = re.compile(r"([-dl])[-rwxsStT]{9} \S+ +(\d+) [\d-]+ [\d:]+ root(/.*)")
 # Its queues would otherwise take 512 MB.
@@ -24,7 +21,7 @@ _SMALL = ("-processors", "2", "-data-queue", "16", "-frag-queue", "16")
 
 
 def is_squashfs(start: bytes) -> bool:
-    return start[:4] == b"hsqs" or start[32:41] == b"SIF_MAGIC"
+    return start[:4] == b"hsqs" or is_sif(start)
 
 
 def read_squashfs(path: Path, store: Store) -> Tree:
@@ -71,12 +68,11 @@ def _find_file_system(file: BinaryIO) -> int:
 
 def _primary_partition(file: BinaryIO) -> int:
     file.seek(0)
-    _, count, start = _SIF_HEADER.unpack(file.read(_SIF_HEADER.size))
-    file.seek(start)
-    for _ in range(min(count, 1024)):
-        kind, is_used, offset, _, system, purpose = _DESCRIPTOR.unpack(file.read(_DESCRIPTOR.size))
-        if is_used and (kind, system, purpose) == (_PARTITION, _SQUASHFS, _PRIMARY):
-            return int(offset)
+    sif = read_sif(file.read(START_BYTES))
+    if not sif:
+        raise damaged("its header is incomplete")
+    if sif.system is not None:
+        return sif.system
     cause = "has no plain squashfs as its system: it may be encrypted, ext3 or an OCI-SIF"
     raise ImageError(cause, "unpack it into a folder, and name that as dir:FOLDER")
 

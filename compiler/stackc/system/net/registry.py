@@ -22,6 +22,11 @@ _MAX_BYTES = 4 * 2**20
 _MAX_PAGES = 200
 
 
+class NoImageError(NetError):
+    def __init__(self) -> None:
+        super().__init__("the registry has no such image", "check its name and tag")
+
+
 class Repository:
     """One repository of a registry. Each method raises `NetError`."""
 
@@ -79,7 +84,7 @@ class Repository:
             return self.client.open(self._url + path, headers, self._authorization, method=method)
         except StatusError as refusal:
             if refusal.status == 404:
-                raise NetError("the registry has no such image", "check its name and tag") from None
+                raise NoImageError from None
             if refusal.status in (401, 403):
                 cause = "refuses your login" if login else "wants a login, and none is stored"
                 fix = (

@@ -1,0 +1,97 @@
+"""The options after `--`, which go to the engine's build command."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from stackc.diagnostics import hide_credentials
+
+# These say how an engine runs, or describe the run. Any other is taken to change the image.
+# The names are from the help of buildah 1.28, buildx 0.13 and Apptainer 1.4.
+_NO_INPUT = re.compile(
+    r"-[qmtF]|--(label|annotation|tag|no-cache.*|cache-.*|disable-cache|pull.*|force|force-rm|rm"
+    r"|creds|authfile|cert-dir|tls-verify|no-https|docker-login|docker-host|secret|ssh|retry.*"
+    r"|network|add-host|dns.*|http-proxy|builder|isolation|runtime.*|fakeroot|userns|no-cleanup"
+    r"|jobs|memory.*|cpu-.*|cpuset-.*|shm-size|ulimit|cgroup.*|quiet|progress|logfile|iidfile"
+    r"|metadata-file)"
+)
+_VARIABLES = ("--build-arg", "--env", "--label", "--annotation")
+_PROXY = re.compile(r"(https?|ftp|all|no)_proxy", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"pass(word|wd|phrase)?\b|token|secret|credential|auth\b|key\b", re.I)
+_OFF = ("false", "never", "missing", "ifmissing")
+_SHORTEST_SECRET = 4  # Starring out a shorter text everywhere would only garble the log.
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    words: Sequence[str] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.words)
+
+    @cached_property
+    def _options(self) -> list[tuple[str, str, list[str]]]:
+        """Each one's name, its value and its words. stackc gives the only plain arguments."""
+        groups: list[list[str]] = []
+        for word in self.words:
+            if word.startswith("-") or not groups:
+                groups.append([])
+            groups[-1].append(word)
+        return [(*"=".join(group).partition("=")[::2], group) for group in groups]
+
+    @property
+    def refreshes(self) -> bool:
+        """Whether they ask for the steps to be run again."""
+        return any(
+            (name.startswith("--no-cache") and value not in _OFF)
+            or (name == "--cache-ttl" and re.fullmatch("0[smh]?", value))
+            for name, value, _ in self._options
+        )
+
+    @property
+    def pulls(self) -> bool:
+        """Whether they ask for the bases to be fetched again."""
+        asked = (value for name, value, _ in self._options if name in ("--pull", "--pull-always"))
+        return any(value not in _OFF for value in asked)
+
+    def without(self, prefix: str) -> "EngineOptions":
+        kept = (words for name, _, words in self._options if not name.startswith(prefix))
+        return EngineOptions([word for words in kept for word in words])
+
+    def inputs(self) -> Iterator[str]:
+        """Yield those that can change what an image holds."""
+        for name, value, _ in self._options:
+            variable = value.partition("=")[0]
+            is_access = _PROXY.fullmatch(variable) or _SECRET_NAME.search(variable)
+            if not _NO_INPUT.fullmatch(name) and not (name == "--build-arg" and is_access):
+                yield f"{name}={value}"
+
+    def secret_files(self) -> Iterator[Path]:
+        for name, value, _ in self._options:
+            if name in ("--authfile", "--pem-path"):
+                yield Path(value)
+            elif name == "--secret":
+                yield from map(Path, re.findall(r"(?:^|,)(?:src|source)=([^,]+)", value))
+
+    def hide(self, text: str) -> str:
+        """Star out the passwords and tokens that they give, and any in a URL."""
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return hide_credentials(text)
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        found = []
+        for name, value, _ in self._options:
+            if name == "--creds":
+                found += [value, value.partition(":")[2]] if ":" in value else []
+            elif name in _VARIABLES and _SECRET_NAME.search(value.partition("=")[0]):
+                found += [value.partition("=")[2]]
+            elif name.startswith("--cache-"):
+                pairs = (each.partition("=") for each in value.split(","))
+                found += [given for key, _, given in pairs if _SECRET_NAME.search(key)]
+            elif _SECRET_NAME.search(name) and name != "--secret":
+                found.append(value)
+        return sorted({s for s in found if len(s) >= _SHORTEST_SECRET}, key=len, reverse=True)

@@ -1,0 +1,254 @@
+"""Bringing an image up to date: what is the same for every kind of image."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from itertools import chain
+from typing import Literal
+
+from stackc.actions.images.build import Build, building, check_sources
+from stackc.actions.images.order import check_secrets
+from stackc.actions.images.record import Built, Record
+from stackc.actions.images.wanted import Batch, Key, Wanted
+from stackc.diagnostics import StackcError
+from stackc.formats import Format
+from stackc.hashes import digest
+from stackc.pipeline.materials import Materials
+from stackc.pipeline.quick import can_upgrade, release_of
+from stackc.system.net.http import NetError
+
+Status = Literal["built", "quick", "up-to-date", "failed", "skipped", "refused"]
+Say = Callable[[str], None]
+
+# Each quick rebuild adds a few, and engines take about 125.
+_MOST_LAYERS = 110
+
+
+class Maker(ABC):
+    """Keeps the images of one format up to date, here and in the registry.
+
+    The public methods raise `StackcError`.
+    """
+
+    format: Format
+    follows_links = False
+
+    def __init__(self, batch: Batch, engine: str, say: Say) -> None:
+        self.batch, self.order, self.engine, self.say = batch, batch.order, engine, say
+        self._done: dict[Key, tuple[Status, Built] | StackcError] = {}
+        self._published: dict[Key, Built | None] = {}
+
+    @abstractmethod
+    def is_current(self, built: Built | None, wanted: Wanted) -> bool: ...
+
+    @abstractmethod
+    def _local(self, wanted: Wanted) -> Built | None:
+        """Return the image that this machine has under the target's name."""
+
+    @abstractmethod
+    def _read_registry(self, wanted: Wanted) -> Built | None:
+        """Raises `NetError`."""
+
+    @abstractmethod
+    def _peek(self, wanted: Wanted, build: Build) -> Built | None:
+        """Have the engine fetch the registry's image, and leave this machine's as it is."""
+
+    @abstractmethod
+    def _pull(self, wanted: Wanted, build: Build) -> None: ...
+
+    @abstractmethod
+    def _push(self, wanted: Wanted, own: Built, build: Build) -> str:
+        """Return where it has gone."""
+
+    @abstractmethod
+    def _renew(self, wanted: Wanted, found: Built | None) -> tuple[Status, Built]:
+        """Make the image. `found` is the outdated one."""
+
+    def make(self, wanted: Wanted) -> Status:
+        return self.ensure(wanted)[0]
+
+    def push(self, wanted: Wanted) -> str | None:
+        """Return where the image has gone, or None if the registry's stays."""
+        if wanted.key not in self._done and self.is_current(self.published(wanted), wanted):
+            return None
+        status, own = self.ensure(wanted)
+        if status != "up-to-date":  # Another machine may have pushed it in the meantime.
+            with suppress(NetError):
+                self._note_published(wanted, self._read_registry(wanted))
+        there = self.published(wanted)
+        if there and there.is_same_build(own):
+            if own.signatures <= there.signatures:
+                return None
+        elif self.is_current(there, wanted):
+            return None
+        with self._run(wanted) as build:
+            name = self._push(wanted, own, build)
+        self._note_published(wanted, own)
+        return name
+
+    def has_failed(self, wanted: Wanted) -> bool:
+        return isinstance(self._done.get(wanted.key), StackcError)
+
+    def ensure(self, wanted: Wanted) -> tuple[Status, Built]:
+        """Return an image on this machine that is up to date. Each target is tried once."""
+        if wanted.key not in self._done:
+            try:
+                self._done[wanted.key] = self._update(wanted)
+            except StackcError as problem:
+                self._done[wanted.key] = problem
+        if isinstance(done := self._done[wanted.key], StackcError):
+            raise done
+        return done
+
+    def find(self, wanted: Wanted) -> Built | None:
+        """Return this machine's image or the registry's, whichever is of more use."""
+        local = self._local(wanted)
+        if wanted.key in self._done or self.is_current(local, wanted):
+            return local
+        remote = self.published(wanted)
+        return remote if not local or self.is_current(remote, wanted) else local
+
+    def published(self, wanted: Wanted) -> Built | None:
+        if wanted.key not in self._published:
+            found = self._ask_registry(wanted) if self._uses_registry(wanted) else None
+            self._note_published(wanted, found)
+        return self._published[wanted.key]
+
+    def last_refresh(self, wanted: Wanted) -> int:
+        """Return the time of the newest refresh that an image under the target's name has had."""
+        found = [self._local(wanted), self.published(wanted) if self.order.push else None]
+        return max((each.record.refreshed for each in found if each and each.record), default=0)
+
+    def materials(self, wanted: Wanted) -> Materials:
+        return self.batch.materials(wanted, follows_links=self.follows_links)
+
+    def _uses_registry(self, wanted: Wanted) -> bool:
+        return self.order.push and bool(wanted.stack.image.registry)
+
+    def _note_published(self, wanted: Wanted, built: Built | None) -> None:
+        self._published[wanted.key] = built and replace(built, is_published=True)
+
+    def _is_named(self, wanted: Wanted) -> bool:
+        return wanted.key in self.batch.named
+
+    def _ask_registry(self, wanted: Wanted) -> Built | None:
+        try:
+            return self._read_registry(wanted)
+        except NetError as problem:
+            if not self.order.push:
+                return None
+            # To take the registry for empty would be to replace what it holds. The engine may
+            # have a login or a certificate that stackc lacks.
+            self.say(f"Asking {self.engine} for {wanted.stack.image}: {problem}")
+            with self._run(wanted) as build:
+                return self._peek(wanted, build)
+
+    def _update(self, wanted: Wanted) -> tuple[Status, Built]:
+        found = self.find(wanted)
+        if found and not found.record and not self._is_named(wanted):
+            self.say(f"Taking {found.name} as it is: `stackc build` has not made it")
+        elif not found or not self.is_current(found, wanted):
+            return self._renew(wanted, found)
+        return "up-to-date", self._at_hand(wanted, found)
+
+    def _at_hand(self, wanted: Wanted, built: Built) -> Built:
+        """Return an image as it is on this machine, after pulling it if it is the registry's."""
+        local = self._local(wanted)
+        if not built.is_published:
+            return built
+        if not (local and local.is_same_build(built)):
+            with self._run(wanted) as build:
+                self._pull(wanted, build)
+        return self._local(wanted) or built
+
+    def _run(self, wanted: Wanted) -> AbstractContextManager[Build]:
+        return building(wanted, self.order, self.engine, self.format, self.say)
+
+
+class RecipeMaker(Maker):
+    """Runs the recipe. Building a child also builds its parent, if that is out of date."""
+
+    def __init__(self, batch: Batch, engine: str, say: Say) -> None:
+        super().__init__(batch, engine, say)
+        self._start = int(time.time())
+
+    @abstractmethod
+    def _others(self, wanted: Wanted) -> Iterable[Built]:
+        """Return earlier images under other names, as `{lock}` and `{content}` give them."""
+
+    @abstractmethod
+    def _build(
+        self, wanted: Wanted, record: Record, parent: Built | None, previous: Built | None
+    ) -> Built:
+        """Run the recipe, or only its late sections on top of `previous`."""
+
+    def is_current(self, built: Built | None, wanted: Wanted) -> bool:
+        is_same = built and built.record and built.record.inputs == self.materials(wanted).key
+        return bool(built and is_same and self._is_alike(built, wanted))
+
+    def _record(self, wanted: Wanted) -> Record:
+        materials, options = self.materials(wanted), digest(self.order.options.inputs())
+        keys = materials.key, materials.compiled_key, materials.upgrade_key
+        name, version = release_of(wanted.stack) or ("", "")
+        return Record(*keys, options, name, version)
+
+    def _is_alike(self, built: Built, wanted: Wanted) -> bool:
+        """Return whether an image has these options, the last refresh, and today's parent."""
+        record, is_named = built.record, self._is_named(wanted)
+        if not record or (self.order.is_forced and is_named):
+            return False
+        # Whoever asks only for a file, or for a child, does not repeat the image's options.
+        has_options = self.format in self.order.formats or self.order.options
+        if is_named and has_options and record.options != digest(self.order.options.inputs()):
+            return False
+        if record.refreshed < self.last_refresh(wanted):
+            return False
+        under = self.find(wanted.parent) if wanted.parent else None
+        if not under or not under.layers or record.on in under.layers:
+            return True
+        # This machine's own, older build of the parent is no reason to replace a published child.
+        return built.is_published and not under.is_published and under.created < built.created
+
+    def _known_refresh(self, wanted: Wanted) -> int:
+        """Return the time before which no layer may have been made."""
+        under = self._known_refresh(wanted.parent) if wanted.parent else 0
+        return max(under, self.last_refresh(wanted))
+
+    def _can_build_on(self, built: Built, wanted: Wanted) -> bool:
+        held, new = built.record, self._record(wanted)
+        if not held or held.compiled != new.compiled or len(built.layers) > _MOST_LAYERS:
+            return False
+        if held.release == new.release:
+            fits = held.upgrade == new.upgrade
+        else:
+            fits = can_upgrade(held.release, wanted.stack)
+        is_fresh = fits and held.refreshed >= self._known_refresh(wanted)
+        return is_fresh and self._is_alike(built, wanted)
+
+    def _renew(self, wanted: Wanted, found: Built | None) -> tuple[Status, Built]:
+        record, order = self._record(wanted), self.order
+        earlier = chain(filter(None, [found, self.published(wanted)]), self._others(wanted))
+        previous = next((each for each in earlier if self._can_build_on(each, wanted)), None)
+        if previous and (held := previous.record):
+            record = replace(
+                record,
+                options=held.options,
+                on=held.on,
+                refreshed=held.refreshed,
+                images=held.images,
+            )
+            return "quick", self._build(wanted, record, None, self._at_hand(wanted, previous))
+        materials = self.materials(wanted)
+        check_sources(materials, materials.plan)
+        if not self._is_named(wanted):
+            check_secrets(wanted.stack, order)
+        parent = self.ensure(wanted.parent)[1] if wanted.parent else None
+        refreshed = self._known_refresh(wanted)
+        if order.options.refreshes or (order.force and self._is_named(wanted)):
+            refreshed = max(self._start, refreshed + 1)
+        top = parent.layers[-1] if parent and parent.layers else ""
+        return "built", self._build(
+            wanted, replace(record, on=top, refreshed=refreshed), parent, None
+        )

@@ -1,0 +1,110 @@
+"""The targets of one run, in the order of their builds, and what each is made from."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stackc.actions.images.order import Order, file_of
+from stackc.formats import FORMATS
+from stackc.load.targets import Target
+from stackc.model.image import ImageRef
+from stackc.model.stack import Stack
+from stackc.pipeline.materials import Materials, materials_of
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Wanted:
+    """A target that was accepted."""
+
+    target: Target
+    stack: Stack
+
+    @property
+    def parent(self) -> "Wanted | None":
+        target, stack = self.target.parent, self.stack.parent
+        return Wanted(target, stack) if target and stack else None
+
+    @property
+    def key(self) -> Key:
+        return self.target.key
+
+    @property
+    def title(self) -> str:
+        return self.target.title.replace("`", "")
+
+
+def name_of(image: ImageRef) -> str:
+    return str(image if image.tag or image.digest else replace(image, tag="latest"))
+
+
+class Batch:
+    """`named` are the targets that the call names. Each follows those that it is made from."""
+
+    def __init__(self, order: Order, named: Sequence[Wanted]) -> None:
+        self.order = order
+        self.named: dict[Key, Wanted] = {}
+        self._by_key = {each.key: each for each in named}
+        self._by_image = {str(each.stack.image): each for each in named}
+        self._suppliers: dict[Key, dict[str, Wanted]] = {}
+        self._materials: dict[tuple[Key, bool], Materials] = {}
+        for each in named:
+            self._place(each)
+
+    def _place(self, wanted: Wanted) -> None:
+        if wanted.key in self._suppliers:
+            return
+        own = self._suppliers[wanted.key] = {}
+        for under in wanted.target.chain[:-1]:
+            if under.key in self._by_key:
+                self._place(self._by_key[under.key])
+        for name in map(name_of, wanted.stack.images):
+            if supplier := self._by_image.get(name):
+                self._place(supplier)
+                # One that is not placed by now closes a circle.
+                own |= {name: supplier} if supplier.key in self.named else {}
+        self.named[wanted.key] = wanted
+
+    def suppliers(self, wanted: Wanted) -> dict[str, Wanted]:
+        """Return the named targets whose images it uses as a plain base or copies from, by name."""
+        return self._suppliers.get(wanted.key, {})
+
+    def needs(self, wanted: Wanted) -> list[Key]:
+        """Return the targets without which it cannot be built."""
+        parents = [each.key for each in wanted.target.chain[:-1]]
+        return parents + [each.key for each in self.suppliers(wanted).values()]
+
+    def materials(self, wanted: Wanted, *, follows_links: bool) -> Materials:
+        """Raises `InputError`."""
+        key, parent = (wanted.key, follows_links), wanted.parent
+        if key not in self._materials:
+            self._materials[key] = materials_of(
+                wanted.target,
+                wanted.stack,
+                self.materials(parent, follows_links=follows_links) if parent else None,
+                private={*map(_real, self._secrets(wanted.target.spec.path.parent))},
+                outputs={*map(_real, self._outputs())},
+                follows_links=follows_links,
+            )
+        return self._materials[key]
+
+    def _stacks(self) -> Iterator[Stack]:
+        return (stack for each in self.named.values() for stack in each.stack.chain)
+
+    def _secrets(self, context: Path) -> Iterator[Path]:
+        yield from (context / file for file in self.order.options.secret_files())
+        if folder := self.order.secrets:
+            yield from (folder / name for s in self._stacks() for name in s.contents.secrets)
+            # Of a folder that holds the spec too, only the named files are secret.
+            if not _real(context).is_relative_to(_real(folder)):
+                yield folder
+
+    def _outputs(self) -> Iterator[Path]:
+        yield from (file_of(s, format) for s in self._stacks() for format in FORMATS[1:])
+        yield from filter(None, [self.order.log])
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

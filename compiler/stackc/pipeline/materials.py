@@ -1,0 +1,201 @@
+"""What an image is made from. Its name, its record and the engine's cache keys follow from this."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from stackc.diagnostics import InputError, Location, error
+from stackc.hashes import digest, short_hash
+from stackc.load.context import build_inputs
+from stackc.load.targets import Target
+from stackc.model.plan import Instruction, Plan, Section, Shell, Stage
+from stackc.model.stack import Stack
+from stackc.model.steps import Copy
+from stackc.plan.stages import plan_build, upgrade_plan
+from stackc.render.dockerfile import dockerfile_body
+from stackc.system.context import Context, Selection, read_context
+from stackc.system.images.built import is_built_file
+
+
+@dataclass(frozen=True, eq=False)
+class Materials:
+    """A target's instructions and files, and through `parent` those of the images under it."""
+
+    stack: Stack
+    plan: Plan
+    context: Context
+    checked: Collection[str]  # the files for which a checksum in the instructions stands
+    places: Mapping[str, Location]  # where the spec names each file
+    parent: "Materials | None"
+
+    @cached_property
+    def content(self) -> str:
+        """The value of `{content}`, which must be the same in every checkout.
+
+        So it counts only what git keeps of a file, and no generated file, which may hold the name.
+        Nor does it count a file that is named like a secret, which only a builder has.
+        """
+        lines = [self.parent.content if self.parent else "", *self._instructions(self.plan)]
+        secrets = self.stack.contents.secrets
+        for source in self._sources(self.plan):
+            for path, item in self.context.under(source):
+                is_passing = item.is_generated or posixpath.basename(path) in secrets
+                if item.kind != "folder" and (path == source or not is_passing):
+                    lines.append(f"{path} {item.kind} {item.content} {item.mode & 0o100}")
+        return short_hash("\0".join(lines))
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of everything."""
+        under = self.parent.key if self.parent else ""
+        return digest([under, *self._described(self.plan), *self.stack.commands])
+
+    @cached_property
+    def compiled_key(self) -> str:
+        """A hash of all that a quick rebuild cannot do anew."""
+        under = self.parent.compiled_key if self.parent else ""
+        files = self._files_of(_early(self.plan))
+        return digest([under, *compiled_instructions(self.stack, self.plan), *files])
+
+    @cached_property
+    def upgrade_key(self) -> str:
+        """A hash of what puts a new release in the place of the one that was built against."""
+        if self.stack.built_against:
+            own = self._described(upgrade_plan(self.stack))
+            return digest(line for line in own if not line.startswith("FROM "))
+        return self.parent.upgrade_key if self.parent else ""
+
+    def with_cache_keys(self, plan: Plan, refreshed: int = 0) -> Plan:
+        """Return a plan whose text changes whenever a layer must be made again.
+
+        podman and buildah pass over the files that a step mounts. And after a refresh, caches
+        here and elsewhere still hold the older layers under the same text.
+        """
+
+        def keyed(item: Instruction) -> Instruction:
+            files = [*self._files(_unchecked(_sources_of(item), self.checked))]
+            if not files or not isinstance(item, Shell):
+                return item
+            return item._replace(commands=(f": files {digest(files)}", *item.commands))
+
+        def stage_of(stage: Stage) -> Stage:
+            mark = Section("No layer from before the refresh", (Shell((f": {refreshed}",)),))
+            own = (
+                s._replace(instructions=tuple(map(keyed, s.instructions))) for s in stage.sections
+            )
+            return stage._replace(sections=(*[mark] * bool(refreshed), *own))
+
+        return plan._replace(build=plan.build and stage_of(plan.build), final=stage_of(plan.final))
+
+    def _instructions(self, plan: Plan) -> list[str]:
+        return instructions_of(dockerfile_body(self.stack, plan))
+
+    def _sources(self, plan: Plan) -> list[str]:
+        return _unchecked(sources_of(plan), self.checked)
+
+    def _files(self, sources: Iterable[str]) -> Iterator[str]:
+        for source in sources:
+            for path, item in self.context.under(source):
+                yield f"{path} {item.kind} {item.content} {item.mode:o}"
+
+    def _files_of(self, plan: Plan) -> list[str]:
+        return [*self._files(self._sources(plan))]
+
+    def _described(self, plan: Plan) -> list[str]:
+        return [*self._instructions(plan), *self._files_of(plan)]
+
+
+def materials_of(
+    target: Target,
+    stack: Stack,
+    parent: Materials | None,
+    *,
+    private: Collection[Path] = (),
+    outputs: Collection[Path] = (),
+    follows_links: bool = False,
+) -> Materials:
+    """Read what a target is made from. `Selection` explains the keywords. Raises `InputError`."""
+    plan, spec = plan_build(stack), target.spec
+    places = {posixpath.normpath(name): at for name, at in reversed(build_inputs(spec))}
+    checked = _checked_files(stack, plan)
+    is_output = partial(_is_output, _output_names(target))
+    selection = Selection(sources_of(plan), checked, is_output, private, outputs, follows_links)
+    try:
+        context = read_context(spec.path.parent, selection)
+    except OSError as problem:
+        message = f"{problem.filename} cannot be read: {problem.strerror}"
+        holders = (n for n in places if Path(problem.filename).is_relative_to(spec.path.parent / n))
+        at, fix = places.get(next(holders, "")), "mend it, or list it in .dockerignore"
+        raise InputError([error("unreadable-file", message, at, help=fix)]) from None
+    return Materials(stack, plan, context, checked, places, parent)
+
+
+def instructions_of(recipe: str) -> list[str]:
+    """A comment is no reason to rebuild. A line of the user's own never starts with `#`."""
+    return [line for line in recipe.split("\n") if line.strip() and line.lstrip()[0] != "#"]
+
+
+def compiled_instructions(stack: Stack, plan: Plan) -> list[str]:
+    """Return all of a stack's own recipe that a quick rebuild cannot do anew."""
+    early = _early(plan)._replace(labels=tuple(dict(stack.contents.labels).items()))
+    lines = instructions_of(dockerfile_body(stack, early))
+    # A parent's name may change with its pins.
+    own = (line for line in lines if not (stack.parent and line.startswith("FROM ")))
+    return [*own, f"selfcheck {stack.selfcheck}"]
+
+
+def _early(plan: Plan) -> Plan:
+    def early(stage: Stage) -> Stage:
+        return stage._replace(sections=tuple(s for s in stage.sections if not s.is_late))
+
+    return Plan(plan.build and early(plan.build), early(plan.final), (), ())
+
+
+def without_names_and_mirrors(target: Target) -> Target:
+    """Return the target as it is on any site, and under any name."""
+    return replace(
+        target,
+        spec=target.spec._replace(image=None, sif=None, sqsh=None),
+        site=replace(target.site, url_mirrors={}, registry_mirrors={}, fetched=None),
+        parent=target.parent and without_names_and_mirrors(target.parent),
+        in_list=False,
+    )
+
+
+def sources_of(plan: Plan) -> list[str]:
+    """Return the paths in the spec's folder that a plan names."""
+    return list(dict.fromkeys(path for item in plan.instructions for path in _sources_of(item)))
+
+
+def _sources_of(item: Instruction) -> list[str]:
+    mounted = [source for source, _ in item.inputs] if isinstance(item, Shell) else []
+    return [*map(posixpath.normpath, [item.source] if isinstance(item, Copy) else mounted)]
+
+
+def _unchecked(sources: Iterable[str], checked: Collection[str]) -> list[str]:
+    return [source for source in sources if source not in checked]
+
+
+def _checked_files(stack: Stack, plan: Plan) -> set[str]:
+    """A file that a step also copies counts like any other."""
+    copied = (path for i in plan.instructions if isinstance(i, Copy) for path in _sources_of(i))
+    return {*map(posixpath.normpath, stack.checked_files)} - {*copied}
+
+
+def _output_names(target: Target) -> re.Pattern[str]:
+    """Return a pattern for the spec's own SIFs and sqshs, which may have been built by hand."""
+    spec, patterns = target.spec, []
+    for template, suffix in ((spec.sif, ".sif"), (spec.sqsh, ".sqsh")):
+        name = posixpath.basename(template or spec.name + suffix).replace("{name}", spec.name)
+        if target.in_list and "{host}" not in name:
+            name = name.removesuffix(suffix) + "-{host}" + suffix
+        parts = map(re.escape, re.split(r"\{\w+\}", name))
+        patterns += [".+".join(parts)] if name.endswith(suffix) else []
+    return re.compile("|".join(patterns))
+
+
+def _is_output(own_names: re.Pattern[str], path: Path) -> bool:
+    return bool(own_names.fullmatch(path.name)) or is_built_file(path)
