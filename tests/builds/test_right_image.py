@@ -1,4 +1,4 @@
-"""`stackc build` with podman says "built" or "up-to-date" only of the image that the spec asks for."""
+"""With podman, "built" and "up-to-date" mean the image that the spec asks for."""
 
 import platform
 

@@ -97,3 +97,14 @@ def test_modules_that_would_get_in_each_others_way(stackc, write):
         return [d["severity"] for d in result.diagnostics if d["code"] == "duplicate-name"]
 
     assert (codes(), codes(), codes("b"), codes(version="3")) == ([], [], ["error"], ["warning"])
+
+
+@pytest.mark.parametrize("version", ["2.0", "3.0"])
+def test_a_module_in_service_is_not_given_an_image_that_is_not_there(stackc, write, version):
+    live = write("in use/live.sif", "")
+    assert stackc("module", spec(write, module=MODULE), "-o", "out", "--image", live).status == 0
+    before, path = files_under("out"), spec(write, module=MODULE | {"version": version})
+    refused = stackc("module", path, "-o", "out", "--json")
+    assert (refused.codes("error"), files_under("out")) == (["image-missing"], before)
+    write("demo.sif", "")
+    assert stackc("module", path, "-o", "out").status == 0

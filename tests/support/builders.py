@@ -17,8 +17,9 @@ from tests.support.engines import run
 from tests.support.gitops import save
 
 PROGRAMS = (
-    "cat", "chmod", "cp", "dirname", "find", "grep", "gzip", "install", "make", "mkdir", "mv", "nproc", "patch",
-    "printenv", "rm", "sed", "sh", "sha256sum", "sort", "tar", "test", "tr", "uname", "xargs",
+    "cat", "chmod", "cp", "dirname", "find", "grep", "gzip", "install", "make", "mkdir", "mv",
+    "nproc", "patch", "printenv", "rm", "sed", "sh", "sha256sum", "sort", "tar", "test", "tr",
+    "uname", "xargs",
 )  # fmt: skip
 IDLE_PROGRAMS = ("apt-get", "dpkg", "dpkg-query", "ldconfig", "ldd")
 # Stands for whatever a package index delivers today.
