@@ -12,6 +12,7 @@ PYXIS = ["--scheduler", "slurm", "--runtime", "enroot"]
 APPTAINER = ["--scheduler", "slurm", "--runtime", "apptainer"]
 PBS = ["--scheduler", "pbs"]
 MPICH = {"mpich": "auto"}
+WITH_MPI = {"image": "a/b:1", "os": "ubuntu24.04", "provides": {"openmpi": "5.0.7", "ucx": "1.18"}}
 everywhere = pytest.mark.parametrize("how", [PYXIS, APPTAINER, PBS], ids=["pyxis", "sif", "pbs"])
 
 
@@ -150,6 +151,10 @@ def test_deepspeed_gets_fresh_files_from_the_allocation(script, tmp_path, how):
         ({"job": {"allow_tcp": True}}, {"NCCL_NET": None, "OMPI_MCA_btl": None, "UCX_TLS": None}),
         ({"job": {"env": {"NCCL_NET": "IBext"}}}, {"NCCL_NET": "IBext", "OMPI_MCA_pml": "ucx"}),
         ({"components": {"openmpi": "4.1.6", "ucx": "none"}}, {"OMPI_MCA_btl": "^tcp"}),
+        (
+            {"base": WITH_MPI, "host": INFINIBAND | {"gpus": "none"}, "components": {}},
+            {"OMPI_MCA_pml_ucx_devices": "any", "OMPI_MCA_pml": None},
+        ),
         ({"job": {"env": {"OMPI_MCA_pml": "ob1"}}}, {"NCCL_NET": "IB", "OMPI_MCA_btl": None}),
         ({"host": {"ofed": "none", "nics": "none"}, "fabric": "none"}, {"NCCL_NET": None}),
     ],

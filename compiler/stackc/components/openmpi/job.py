@@ -34,7 +34,9 @@ class OpenMpi(Mpi):
             return {"OMPI_MCA_pml": "cm", "OMPI_MCA_mtl": "ofi"}
         if job.mpi_is_wired_to("ucx"):
             return {"OMPI_MCA_pml": "ucx", "UCX_TLS": "^tcp"}
-        return {"OMPI_MCA_btl": "^tcp", "UCX_TLS": "^tcp"}
+        # It may have UCX all the same, as a base's often does. By itself it takes that only for
+        # devices named mlx* (open-mpi/ompi, opal/mca/common/ucx/common_ucx.c).
+        return {"OMPI_MCA_btl": "^tcp", "OMPI_MCA_pml_ucx_devices": "any", "UCX_TLS": "^tcp"}
 
     def srun_plugin(self, job: Job) -> str | None:
         if speaks_pmi2(job.image) and not job.machine.host_version("pmix"):
