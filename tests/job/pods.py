@@ -64,7 +64,8 @@ def node_pod(text):
     if trainer := documents[-1]["spec"].get("trainer"):
         main = template["spec"]["containers"][0]
         main |= {key: trainer[key] for key in ("image", "command", "args") if key in trainer}
-        main["resources"] = trainer.get("resourcesPerNode", {})
+        if resources := trainer.get("resourcesPerNode"):  # Of these, Trainer drops the claims.
+            main["resources"] = {k: v for k, v in resources.items() if k in ("limits", "requests")}
     return template
 
 

@@ -82,7 +82,7 @@ def test_it_accepts_the_jobs_and_their_pods(kubectl, manifests, manifest):
     texts, pods = list(manifests), templates([*map(yaml.safe_load, manifests)])
     patched = {
         key: EVERY_OPTION[key] for key in ("volumes", "tolerations", "affinity", "pull_secrets")
-    }
+    } | {"training_runtime": "torch-distributed"}
     jobs = [
         {"kubernetes": o, "time": "1h", "queue": "q"}
         for o in (patched, EVERY_OPTION, BEYOND_A_PATCH)

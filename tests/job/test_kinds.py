@@ -44,22 +44,36 @@ def test_all_kinds_share_one_pod_and_need_no_ssh(job, kind):
     assert document["metadata"]["labels"] == {"kueue.x-k8s.io/queue-name": "team"}
     pod = node_pod(done.out)["spec"]
     assert (pod["hostNetwork"], pod["dnsPolicy"]) == (True, "ClusterFirstWithHostNet")
-    assert [(c["name"], c["restartPolicy"]) for c in pod["initContainers"]] == [
-        ("daemon", "Always")
-    ]
+    sidecar = pod["initContainers"][0]
+    assert (sidecar["name"], sidecar["restartPolicy"]) == ("daemon", "Always")
     assert pod["containers"][0]["resources"] == {
         "limits": {"nvidia.com/gpu": 2, "rdma/ib": 1},
         "claims": [{"name": "nic"}],
     }
 
 
-def test_a_trainjob_brings_a_runtime_only_for_what_a_patch_cannot_say(job):
-    def kinds(**options):
-        text = job("trainjob", "--", "train.py", cluster={"kubernetes": options}).out
-        return [document["kind"] for document in yaml.safe_load_all(text)]
+def test_a_trainjob_patches_only_a_runtime_that_is_named_and_can_be_patched(job):
+    def kinds_and_said(**options):
+        done = job("trainjob", "--", "train.py", cluster={"kubernetes": options})
+        return [document["kind"] for document in yaml.safe_load_all(done.out)], done.err
 
-    assert kinds(node_selector={"a": "b"}) == ["TrainJob"]
-    assert kinds(host_network=True) == ["TrainingRuntime", "TrainJob"]
+    own, named = ["TrainingRuntime", "TrainJob"], {"training_runtime": "site"}
+    kinds, said = kinds_and_said(retries=1)
+    assert kinds == own and "job-ignored" not in said
+    kinds, said = kinds_and_said(**named, node_selector={"a": "b"})
+    assert kinds == ["TrainJob"] and "note[job-ignored]: `site` decides on restarts" in said
+    assert "warning[job-ignored]: `site` decides" in kinds_and_said(**named, retries=0)[1]
+    kinds, said = kinds_and_said(**named, host_network=True)
+    assert kinds == own and "cannot set `dnsPolicy` in `site`" in said
+
+
+def test_a_trainjob_never_runs_on_the_runtime_of_another_pod(job):
+    def name(*arguments, **keys):
+        runtime, trainjob = yaml.safe_load_all(job("trainjob", "--", *arguments, **keys).out)
+        assert trainjob["spec"]["runtimeRef"]["name"] == runtime["metadata"]["name"]
+        return runtime["metadata"]["name"]
+
+    assert name("a.py") == name("b.py") != name("a.py", job={"memory": "8G"})
 
 
 @each_kind
@@ -69,7 +83,10 @@ def test_gb200_gets_a_compute_domain_and_its_claim(job, kind):
     domain = next(yaml.safe_load_all(text))
     template = domain["spec"]["channel"]["resourceClaimTemplate"]["name"]
     assert (domain["kind"], domain["spec"]["numNodes"]) == ("ComputeDomain", 2)
-    assert node_pod(text)["spec"]["resourceClaims"][0]["resourceClaimTemplateName"] == template
+    pod = node_pod(text)["spec"]
+    (claim,) = pod["resourceClaims"]
+    assert claim["resourceClaimTemplateName"] == template
+    assert pod["containers"][0]["resources"]["claims"] == [{"name": claim["name"]}]
 
 
 def test_an_mpi_program_is_sent_to_an_mpijob(job):

@@ -24,7 +24,6 @@ _READ_BY = {
 # These look as if they held everywhere.
 _LOST_ON = {
     "account": ("kubernetes",),
-    "kubernetes.retries": ("trainjob",),
     "kubernetes.clean_pod_policy": ("trainjob", "jobset"),
     "kubernetes.training_runtime": ("mpijob", "pytorchjob", "jobset"),
 }

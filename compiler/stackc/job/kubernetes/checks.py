@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.job.fit import lacks, missing_program
+from stackc.job.kubernetes.indexed import beyond_a_patch
 from stackc.job.kubernetes.mpijob import ssh_of
 from stackc.job.model import Job
 from stackc.model.value import Reference, parse_value
@@ -29,6 +30,7 @@ def check_pods(job: Job) -> Iterator[Diagnostic]:
     if any(re.search("[\ud800-\udfff]", argument) for argument in job.command):
         message = "a manifest cannot hold an argument that is not UTF-8"
         yield error("job-launcher", message, help="re-encode it")
+    yield from _check_runtime(job) if job.kind == "trainjob" else ()
     yield from _check_locked_memory(job)
     yield from job.fabric.check_pods(job) if job.fabric else ()
 
@@ -63,6 +65,27 @@ def _check_without_mpi(job: Job) -> Iterator[Diagnostic]:
             "and to MPI each is a job of its own"
         )
         yield warning("job-launcher", message, help="for an MPI program, use `--kind mpijob`")
+
+
+def _check_runtime(job: Job) -> Iterator[Diagnostic]:
+    """Report what a TrainJob cannot have on the runtime that it names."""
+    options = job.settings.document["kubernetes"]
+    if not (runtime := options["training_runtime"]):
+        return
+    if fields := beyond_a_patch(job):
+        message = (
+            f"a TrainJob cannot set `{fields[0]}` in `{runtime.text}`, "
+            "so it brings a runtime of its own"
+        )
+        yield warning("job-ignored", message, runtime.location, help="remove `training_runtime`")
+        return
+    message = (
+        f"`{runtime.text}` decides on restarts, and `retries` does not; unless it says otherwise, "
+        "a failed pod restarts six times and is then deleted with its log"
+    )
+    fix = "remove `training_runtime`, and the job brings a runtime that follows `retries`"
+    report = warning if options["retries"] else note
+    yield report("job-ignored", message, (options["retries"] or runtime).location, help=fix)
 
 
 def _check_locked_memory(job: Job) -> Iterator[Diagnostic]:

@@ -1,10 +1,28 @@
 """What the launcher pod of an MPIJob runs."""
 
 from stackc.job import container
-from stackc.job.kubernetes.pod import PORT
+from stackc.job.kubernetes.pod import PEER_SECONDS, PORT
 from stackc.job.model import Job, Mpi, mpi_named
 
 _HOSTFILE = "/etc/mpi/hostfile"
+# Under Kueue the launcher starts with the workers, whatever `launcherCreationPolicy` says
+# (kubeflow/mpi-operator at caa3c47, mpi_job_controller.go). A refused login will not mend, so it
+# does not hold the GPUs for as long.
+_WAIT_FOR_WORKER = f"""\
+    waited=0
+    until said=$(ssh -n -o BatchMode=yes -o ConnectTimeout=10 "$1" true 2>&1); do
+        case "$?:$said" in
+        *"Permission denied"* | *"verification failed"* | 127:*) limit=120 ;;
+        *) limit={PEER_SECONDS} ;;
+        esac
+        if [ "$waited" -ge "$limit" ]; then
+            echo "gave up on $1 after $waited s: $said" >&2
+            exit 1
+        fi
+        [ "$waited" -ne 10 ] || echo "waiting for $1 to start" >&2
+        sleep 2
+        waited=$((waited + 2))
+    done"""
 
 
 def launcher_script(job: Job, first_worker: str) -> str:
@@ -28,13 +46,7 @@ def launcher_script(job: Job, first_worker: str) -> str:
     check = check and [*container.environment(job), *check]
     lines += [
         "prepare() {",
-        "    # A worker's name resolves some time after the worker is ready.",
-        "    tries=0",
-        '    until ssh -n -o BatchMode=yes -o ConnectTimeout=10 "$1" true; do',
-        "        tries=$((tries + 1))",
-        '        [ "$tries" -lt 60 ] || exit 1',
-        "        sleep 2",
-        "    done",
+        _WAIT_FOR_WORKER,
         *(["    ssh \"$1\" /bin/sh <<'END'", *check, "END"] if check else []),
         "}",
         "started=",

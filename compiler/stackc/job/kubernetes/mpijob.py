@@ -25,7 +25,7 @@ def mpijob(job: Job) -> list[Manifest]:
         "slotsPerWorker": job.tasks_per_node if job.launcher.uses_mpirun else job.ranks_per_node,
         "sshAuthMountPath": f"{ssh_of(job)['home']}/.ssh",
         "launcherCreationPolicy": "WaitForWorkersReady",
-        "runPolicy": pod.run_policy(job),
+        "runPolicy": pod.run_policy(job, job.settings.kubernetes.retries),
         "mpiReplicaSpecs": {
             role: {"replicas": count, "restartPolicy": "Never", "template": template}
             for role, (count, template) in pods.items()

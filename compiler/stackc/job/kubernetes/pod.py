@@ -8,6 +8,8 @@ from stackc.job.model import Job
 
 Manifest = dict[str, Any]
 PORT = 29500  # where the ranks meet, unless the controller says
+PEER_SECONDS = 1800  # for which a pod waits for another, whose node may have to boot and pull
+_ARCH_LABELS = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 def stated(**fields: Any) -> Manifest:
@@ -34,21 +36,22 @@ def manifest(job: Job, api: str, kind: str, spec: Manifest) -> Manifest:
     return {"apiVersion": api, "kind": kind, "metadata": metadata, "spec": spec}
 
 
-def run_policy(job: Job) -> Manifest:
+def run_policy(job: Job, backoff_limit: int | None) -> Manifest:
     return stated(
         cleanPodPolicy=job.settings.kubernetes.clean_pod_policy,
-        backoffLimit=job.settings.kubernetes.retries,
+        backoffLimit=backoff_limit,
         activeDeadlineSeconds=job.settings.seconds,
     )
 
 
-def template(job: Job, annotations: Any = None, **pod: Any) -> Manifest:
+def template(job: Job, annotations: Any = None, nodes: Any = None, **pod: Any) -> Manifest:
     """Return a pod's template, with what even a pod that runs no rank needs."""
     options = job.settings.kubernetes
     spec = stated(
         serviceAccountName=options.service_account,
         imagePullSecrets=[{"name": name} for name in options.pull_secrets],
         tolerations=list(options.tolerations),
+        nodeSelector={"kubernetes.io/arch": _ARCH_LABELS[job.stack.arch], **(nodes or {})},
         **pod,
     )
     return stated(metadata=stated(labels=options.labels, annotations=annotations), spec=spec)
@@ -91,7 +94,7 @@ def worker(job: Job, name: str, uid: int | None = None, **container: Any) -> Man
     return template(
         job,
         {**job.needs.annotations, **options.annotations},
-        nodeSelector=options.node_selector,
+        options.node_selector,
         affinity=options.affinity,
         hostNetwork=options.host_network or None,
         # Otherwise the pods would ask their nodes' DNS for each other.

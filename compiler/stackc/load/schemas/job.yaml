@@ -67,7 +67,7 @@ kubernetes:
   additionalProperties: false
   properties:
     kind: {enum: [mpijob, trainjob, pytorchjob, jobset], description: The default of `stackc job --kind`.}
-    training_runtime: {use: job/word, description: The ClusterTrainingRuntime of a TrainJob. The default is `torch-distributed`.}
+    training_runtime: {use: job/word, description: A ClusterTrainingRuntime for a TrainJob to patch. By default the job brings its own runtime.}
     namespace: {use: job/label, description: By default that of kubectl's context.}
     service_account: {use: job/word, description: The pods' service account.}
     pull_secrets: {type: array, items: {use: job/word}, description: Names of image pull secrets.}
