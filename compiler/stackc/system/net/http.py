@@ -35,7 +35,9 @@ class NetError(Exception):
 
 
 class StatusError(NetError):
-    def __init__(self, status: int, headers: Message) -> None:
+    """`url` is the one that answered, after any redirects."""
+
+    def __init__(self, status: int, headers: Message, url: str) -> None:
         fixes = {
             401: "put the login for this server in ~/.netrc",
             403: "check that your login may read it",
@@ -45,7 +47,7 @@ class StatusError(NetError):
         super().__init__(
             cause, fixes.get(status, ""), may_pass=status in (408, 429) or status >= 500
         )
-        self.status, self.headers = status, headers
+        self.status, self.headers, self.url = status, headers, url
         self.retry_after = _seconds(headers.get("Retry-After", ""))
         if self.may_pass and self.retry_after > LONGEST_PAUSE:
             self.may_pass, self.fix = False, f"it asks to wait {self.retry_after:.0f} seconds"
@@ -81,6 +83,14 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
+def is_same_server(url: str, other: str) -> bool:
+    def server(address: str) -> tuple[str, str]:
+        scheme, host = urlsplit(address.lower())[:2]
+        return scheme, host.removesuffix(":443" if scheme == "https" else ":80")
+
+    return server(url) == server(other)
+
+
 def basic(user: str, password: str) -> str:
     return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
 
@@ -110,8 +120,11 @@ class _Redirects(urllib.request.HTTPRedirectHandler):
         if before.scheme == "https" and after.scheme != "https":
             raise NetError("the server redirects from https to a connection without TLS")
         login = req.unredirected_hdrs.get("Authorization")
-        if new and login and before[:2] == after[:2]:
+        if new and login and is_same_server(req.full_url, new.full_url):
             new.add_unredirected_header("Authorization", login)
+        if new:
+            # urllib copies it, although the next server may be one that is reached directly.
+            new.remove_header("Proxy-authorization")
         return new
 
 
@@ -150,7 +163,7 @@ class Client:
             )
         except HTTPError as problem:
             problem.close()
-            raise StatusError(problem.code, problem.headers) from None
+            raise StatusError(problem.code, problem.headers, problem.filename) from None
         except (ValueError, http.client.InvalidURL):
             # Their messages quote the value, which may be a proxy's password or a token.
             raise NetError("an address, the proxy setting or the login is malformed") from None

@@ -5,10 +5,18 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlencode, urljoin
+from urllib.parse import urlencode, urljoin, urlsplit
 
 from stackc.model.image import DIGEST, DOCKER_HUB, ImageRef
-from stackc.system.net.http import Client, NetError, StatusError, basic, is_loopback, read
+from stackc.system.net.http import (
+    Client,
+    NetError,
+    StatusError,
+    basic,
+    is_loopback,
+    is_same_server,
+    read,
+)
 from stackc.system.net.logins import TOKEN_USER, Login, find_login
 
 # An index covers all architectures, so its digest is the one to pin where there is one.
@@ -69,19 +77,17 @@ class Repository:
             path = urljoin("tags/list", following[1])
 
     def open(self, path: str, method: str | None = None) -> Any:
-        headers, login = {"Accept": ", ".join(_ACCEPT)}, None
+        login = None
         try:
             try:
-                return self.client.open(
-                    self._url + path, headers, self._authorization, method=method
-                )
+                return self._request(path, method)
             except StatusError as refusal:
                 if refusal.status != 401:
                     raise
                 challenge = refusal.headers.get("WWW-Authenticate", "")
             login = find_login(self.registry, self.name)
             self._authorization = _answer(challenge, self.name, login, self.client)
-            return self.client.open(self._url + path, headers, self._authorization, method=method)
+            return self._request(path, method)
         except StatusError as refusal:
             if refusal.status == 404:
                 raise NoImageError from None
@@ -92,6 +98,18 @@ class Repository:
                 )
                 raise NetError(f"the registry {cause}", fix) from None
             raise
+
+    def _request(self, path: str, method: str | None) -> Any:
+        """Ask once. A redirect's target must not say which token service gets the login."""
+        headers = {"Accept": ", ".join(_ACCEPT)}
+        try:
+            return self.client.open(self._url + path, headers, self._authorization, method=method)
+        except StatusError as refusal:
+            if refusal.status not in (401, 403) or is_same_server(refusal.url, self._url):
+                raise
+            cause = f"the registry redirects to {urlsplit(refusal.url).hostname}, and {refusal}"
+            fix = "that server gets no login of the registry's; tell the registry's operator"
+            raise NetError(cause, fix) from None
 
     def _fetch(self, kind: str, reference: str) -> tuple[Any, str]:
         """Return a JSON document and its digest."""
