@@ -170,3 +170,13 @@ def test_content_changes_with_all_that_the_image_is_built_from(stackc, write):
     assert (
         json.loads(stackc("sbom", "app.yaml").out)["metadata"]["component"]["version"] == tags[-1]
     )
+
+
+@pytest.mark.parametrize("listed", [["old.yaml"], ["old.yaml", "new.yaml"]])
+@pytest.mark.parametrize(
+    ("profile", "code"), [("stackc_host: 1\ndrivr: 550", "unknown-key"), ("a: [", "yaml-syntax")]
+)
+def test_a_mistake_in_the_named_hosts_profile_is_shown(stackc, write, listed, profile, code):
+    write("old.yaml", profile)
+    save_spec(host=listed)
+    assert stackc("check", "app.yaml", "--host", "old", "--json").codes() == [code]

@@ -67,6 +67,10 @@ def _chosen(
     if asked.lower() in hosts and not os.path.isfile(asked):
         problems.extend(own_problems)
         return [hosts[asked.lower()]], in_list
+    if (own_problems or problems) and not os.path.exists(asked):
+        # It may well be the host that could not be read.
+        problems.extend(own_problems)
+        return [], in_list
     try:
         if (hosts or not Path(asked).suffix) and not os.path.exists(asked):
             names = [host.name for host in hosts.values()]
