@@ -1,6 +1,7 @@
 """OpenSSH for launchers that start ranks by logging in. The image holds no key.
 
-Source: kubeflow/mpi-operator v0.8.0, build/base, for what the operator expects.
+Source: kubeflow/mpi-operator v0.8.0, for what the operator expects (build/base) and for the names
+in its hostfile (pkg/controller/mpi_job_controller.go).
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,12 @@ CONFIG = "/etc/ssh/sshd_config"
 _LOGIN = "/etc/ssh/stackc-login"
 _ENVIRONMENT = "/etc/ssh/stackc-environment"
 _SERVER = Packages(apt=["openssh-server", "passwd"], rpm=["openssh-server", "shadow-utils"])
+# An MPIJob's pods are JOB-worker-N.JOB.NAMESPACE.svc, with or without the cluster's domain.
+_PEERS = (
+    "localhost",
+    "127.0.0.1",
+    *(f"*-{pod}.*.svc{domain}" for pod in ("worker-*", "launcher") for domain in ("", ".*")),
+)
 # What belongs to one login or to the builder. A proxy's URL may hold a password.
 _NOT_THE_IMAGES = (
     "HOME|HOSTNAME|LOGNAME|OLDPWD|PS1|PWD|SHLVL|TERM|TMPDIR|USER|_|container|"
@@ -22,6 +29,9 @@ _NOT_THE_IMAGES = (
 
 class sshd(Block):
     """The server's host key is the user's `~/.ssh/id_rsa`, which is mounted at run time.
+
+    The client uses `port`, and skips the check of host keys, only for a job's peers: this host, an
+    MPIJob's pods, and hosts that match a pattern in `peers`.
 
     Put `save_environment()` at the end of the recipe, so that logins get the image's variables.
     """
@@ -35,8 +45,10 @@ class sshd(Block):
         keep_alive: int = 30,
         server: bool = True,
         check_host_keys: bool = False,
+        peers: Sequence[str] = (),
     ) -> None:
-        parts: list[Part] = [SSH_CLIENT, Run(_client(port, keep_alive, check_host_keys))]
+        client = _client(port, keep_alive, check_host_keys, peers)
+        parts: list[Part] = [SSH_CLIENT, Run(client)]
         if server:
             home = "/root" if user == "root" else f"/home/{user}"
             commands = [
@@ -71,14 +83,20 @@ def _printed(lines: Sequence[str]) -> str:
     return " \\\n    ".join(["printf '%s\\n'", *(f"'{line}'" for line in lines)])
 
 
-def _client(port: int, keep_alive: int, check_host_keys: bool) -> list[str]:
-    settings = [f"Port {port}", f"ServerAliveInterval {keep_alive}"]
+def _client(port: int, keep_alive: int, check_host_keys: bool, peers: Sequence[str]) -> list[str]:
+    settings = [f"Port {port}"]
     if not check_host_keys:
         settings += ["StrictHostKeyChecking no", "UserKnownHostsFile /dev/null", "LogLevel ERROR"]
+    lines = [
+        # A git server is no peer, whatever `peers` matches.
+        f"Match host {','.join([*_PEERS, *peers])} user *,!git",
+        *(f"  {line}" for line in settings),
+        "Host *",
+        f"  ServerAliveInterval {keep_alive}",
+    ]
     # ssh takes the first value that it reads, so these go before the distribution's.
     return [
-        f"{_printed(['Host *', *(f'  {line}' for line in settings)])} \\\n"
-        "    | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new",
+        f"{_printed(lines)} \\\n    | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new",
         "mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config",
     ]
 

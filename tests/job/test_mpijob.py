@@ -8,7 +8,7 @@ import yaml
 
 from tests.job.cluster import AWKWARD, INFINIBAND, SPECS, spec
 from tests.job.pods import VARIANTS, WITH_SSH, started
-from tests.support.engines import run
+from tests.support.engines import need, run
 
 
 def pod(text, role):
@@ -68,6 +68,16 @@ def test_deepspeeds_launcher_refuses_what_pdsh_would_change(stackc):
     assert "unquoted" in stackc(*call, "a;b").err
 
 
+def test_without_the_component_the_launcher_trusts_only_its_workers(manifest, write):
+    need("ssh")
+    launcher = pod(manifest(components={"openmpi": "4.1.8"}), "Launcher")["containers"][0]
+    write("hostfile", "a.demo.svc slots=2\nb.demo.svc:2\n")
+    script = re.sub("/etc/(mpi|ssh)/", "./", started(launcher)[2])
+    run("sh", "-c", f"ssh() {{ :; }}\n{script}", "sh", "true")
+    for host, check in {"a.demo.svc": "false", "b.demo.svc": "false", "github.com": "ask"}.items():
+        assert f"stricthostkeychecking {check}" in run("ssh", "-G", "-F", "ssh_config", host).stdout
+
+
 @pytest.mark.engine
 @pytest.mark.slow
 @pytest.mark.parametrize(
@@ -94,16 +104,18 @@ def test_the_pods_commands_start_ranks_over_real_ssh(engines, stackc, write, man
     run("ssh-keygen", "-q", "-t", "ecdsa", "-N", "", "-f", secret / "id_rsa")
     (secret / "authorized_keys").write_text((secret / "id_rsa.pub").read_text())
     (secret / "id_rsa").chmod(0o600 if user == "root" else 0o644)
-    (config / "hostfile").write_text("worker slots=2\n" if mpi == "openmpi" else "worker:2\n")
+    name = "demo-worker-0.demo.default.svc"
+    (config / "hostfile").write_text(f"{name} slots=2\n" if mpi == "openmpi" else f"{name}:2\n")
     worker = pod(jobs[0], "Worker")["containers"][0]
     lines = [f"{shlex.join(started(worker))} 2>/mnt/sshd.log &"]
     lines += [shlex.join(started(pod(job, "Launcher")["containers"][0])) for job in jobs]
     options = [
-        f"--user={worker['securityContext']['runAsUser']}", "--add-host=worker:127.0.0.2",
+        f"--user={worker['securityContext']['runAsUser']}", f"--add-host={name}:127.0.0.2",
         "--hostname=launcher", "--add-host=launcher:127.0.0.1", "--cap-add=AUDIT_WRITE",
         f"--volume={secret}:{yaml.safe_load(jobs[0])['spec']['sshAuthMountPath']}:ro",
         f"--volume={config}:/etc/mpi:ro", f"--volume={folder}:/mnt",
         "--env=OMPI_MCA_orte_default_hostfile=/etc/mpi/hostfile",
+        "--env=OMPI_MCA_orte_keep_fqdn_hostnames=true",
         "--env=HYDRA_HOST_FILE=/etc/mpi/hostfile",
     ]  # fmt: skip
     said = engines.docker_run(image, "sh", "-ec", "\n".join(lines), options=options).stdout

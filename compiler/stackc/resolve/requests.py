@@ -71,10 +71,13 @@ def _add_python(context: Context) -> None:
 
 
 def _add_ssh(context: Context) -> None:
-    """In an image that is made for its host, an MPI comes with what starts it on Kubernetes."""
-    host, base = context.host, context.spec.document["base"]
-    is_for_pods = host and "kubernetes" in (host.runtime, host.document["job"]["scheduler"].text)
-    if is_for_pods and "auto" in (base.text, base["image"].text):
+    """In an image that is made for its host, an MPI comes with what an MPIJob starts it by."""
+    host, document = context.host, context.spec.document
+    if not host or "kubernetes" not in (host.runtime, host.document["job"]["scheduler"].text):
+        return
+    kind = document["job"]["kubernetes"]["kind"] or host.document["job"]["kubernetes"]["kind"]
+    base = document["base"]
+    if kind.text in ("", "mpijob") and "auto" in (base.text, base["image"].text):
         server = context.catalog.providers("ssh-server")[0]
         for mpi in context.wanted("mpi"):
             if mpi.name not in context.locked or server in context.locked:

@@ -6,7 +6,7 @@ from stackc.model.stack import Stack
 from stackc_recipes._parts import Block
 from stackc_recipes.sshd import save_environment, sshd
 
-_ARGUMENTS = ("port", "user", "uid", "keep_alive", "server", "check_host_keys")
+_ARGUMENTS = ("port", "user", "uid", "keep_alive", "server", "check_host_keys", "peers")
 
 
 def block(component: Component, stack: Stack) -> Block:

@@ -35,6 +35,7 @@ def resolve(request: Request, context: Context) -> Component:
         "keep_alive": _number(given["keep_alive"], 30),
         "server": server,
         "check_host_keys": given["check_host_keys"].flag,
+        "peers": given["peers"].texts,
     }
     reason = f"a server on port {port}, for {user}" if server else "the client alone"
     title = context.catalog.component("sshd")["title"]

@@ -30,9 +30,9 @@ def launcher_script(job: Job, first_worker: str) -> str:
     lines = ["set -e", 'export LD_LIBRARY_PATH="${LD_LIBRARY_PATH-}"', *container.exports(job)]
     if not job.stack.find("ssh-server"):
         lines += [
-            "# The workers' host keys are new in each job.",
-            "printf 'Host *\\nStrictHostKeyChecking no\\nUserKnownHostsFile /dev/null\\n' \\",
-            "    >> /etc/ssh/ssh_config || true",
+            "# The workers' host keys are new in each job. Those of other hosts are still checked.",
+            "printf 'Host %s\\nStrictHostKeyChecking no\\nUserKnownHostsFile /dev/null\\n' \\",
+            f"    $(sed 's/[ :].*//' {_HOSTFILE}) >> /etc/ssh/ssh_config || true",
         ]
     if not job.launcher.uses_mpirun:
         lines += job.launcher.pod_lines(job)
