@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from stackc.credentials import find_credentials
 
 Severity = Literal["error", "warning", "note"]
 
@@ -33,19 +35,27 @@ class Diagnostic:
 
 
 def hide_credentials(text: str) -> str:
-    """Star out the user and password of URLs, keeping the text's length."""
-    if "@" not in text:
-        return text
-    in_url = r"(?<=://)[^/\s]+(?=@)"
-    in_image_name = r"(?<![\w./:-])[\w.-]+:[^/\s@]+(?=@(?!sha256:|sha512:)[\w-]+[.:/])"
-    return re.sub(f"{in_url}|{in_image_name}", lambda match: "*" * len(match[0]), text)
+    """Star out the logins and tokens in URLs and image names, keeping the text's length."""
+    parts = [found.private for found in find_credentials(text)]
+    if "@" in text:
+        in_name = r"(?<![\w./:-])[\w.-]+:[^/\s@]+(?=@(?!sha256:|sha512:)[\w-]+[.:/])"
+        parts += (slice(*match.span()) for match in re.finditer(in_name, text))
+    shown = list(text) if parts else []
+    for part in parts:
+        shown[part] = "*" * (part.stop - part.start)
+    return "".join(shown) or text
 
 
 def diagnostic(
     severity: Severity, code: str, message: str, *at: Location | None, help: str = ""
 ) -> Diagnostic:
-    locations = tuple(dict.fromkeys(place for place in at if place))
+    locations = tuple(dict.fromkeys(_place_to_show(place) for place in at if place))
     return Diagnostic(code, severity, _fit_to_show(message), _fit_to_show(help), locations)
+
+
+def _place_to_show(at: Location) -> Location:
+    """Hide the login in a place's file, which may be an image's name as it was typed."""
+    return replace(at, file=hide_credentials(at.file)) if "://" in at.file else at
 
 
 def _fit_to_show(text: str) -> str:

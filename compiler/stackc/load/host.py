@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stackc.diagnostics import InputError, Location, error
 from stackc.load import values
+from stackc.load.credentials import refuse_credentials
 from stackc.load.schema import document_schema
 from stackc.load.text import read_text
 from stackc.load.validate import validate
@@ -25,7 +26,7 @@ def load_host(path: Path, named_at: Location | None = None) -> Host:
     # A key without a value is a fact that is not known.
     stated = replace(document, value={key: n for key, n in document.entries.items() if n})
     document = validate(stated, document_schema("host", stated), problems)
-    values.refuse_credentials(document, problems)
+    refuse_credentials(document, problems)
     stem = re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem)[:63].strip("._-")
     host = read_host(document, stem or "host", problems)
     if problems:

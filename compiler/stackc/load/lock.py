@@ -7,6 +7,7 @@ from typing import Any
 
 from stackc.diagnostics import InputError, error
 from stackc.load import values
+from stackc.load.credentials import without_credentials
 from stackc.load.schema import Schema, component_schema, document_schema, is_built_in, own_schema
 from stackc.load.validate import validate
 from stackc.load.yaml_nodes import read_yaml
@@ -38,8 +39,9 @@ def load_lock(path: Path, *, of_image: bool = False) -> Lock | None:
         message = f"the lock has format {document['stackc_lock'].text}, and this stackc reads 1"
         at = document["stackc_lock"].location
         raise InputError([error("invalid-value", message, at, help="upgrade stackc")])
+    # Its pins stay good, and none of them takes a token on into a recipe or the next lock.
+    document = without_credentials(document)
     validate(document, document_schema("lock"), problems)
-    values.refuse_credentials(document, problems)
     entries = {} if problems else document["hosts"].entries
     lock = {name: _target(node, problems) for name, node in entries.items()}
     for target in () if of_image else entries.values():

@@ -15,6 +15,7 @@ from packaging.utils import canonicalize_name
 
 from stackc.diagnostics import InputError, Location, error
 from stackc.load import values
+from stackc.load.credentials import refuse_credentials_in_file
 from stackc.load.text import read_text
 from stackc.markers import admits_python, marker_holds
 from stackc.model.node import Node
@@ -57,7 +58,7 @@ def with_lock(pip: Pip, step: Node, context: Path, problems: values.Problems) ->
     if len(problems) > count:
         return pip
     try:
-        return _read(pip, step, name, context)
+        return _read(pip, step, name, context, problems)
     except InputError as problem:
         problems.extend(problem.diagnostics)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as problem:
@@ -67,9 +68,10 @@ def with_lock(pip: Pip, step: Node, context: Path, problems: values.Problems) ->
     return pip
 
 
-def _read(pip: Pip, step: Node, name: str, context: Path) -> Pip:
+def _read(pip: Pip, step: Node, name: str, context: Path, problems: values.Problems) -> Pip:
     path, is_uvs = context / name, name.endswith("uv.lock")
     text = read_text(path, step["lock"].location, MAX_BYTES)
+    refuse_credentials_in_file(text, path, problems)
     # As strictly as uv will, which takes nothing but UTF-8.
     lock, files = tomllib.loads(path.read_text(encoding="utf-8-sig")), [name]
     version = str(lock["version" if is_uvs else "lock-version"])
@@ -78,7 +80,8 @@ def _read(pip: Pip, step: Node, name: str, context: Path) -> Pip:
     extras, groups = (tuple(map(canonicalize_name, step[key].texts)) for key in _Choices._fields)
     if is_uvs:
         files.append(posixpath.join(posixpath.dirname(name), "pyproject.toml"))
-        read_text(context / files[1], step["lock"].location)  # uv wants it beside the lock.
+        project = context / files[1]  # uv wants it beside the lock, so the image gets it too.
+        refuse_credentials_in_file(read_text(project, step["lock"].location), project, problems)
         packages = lock["package"]
         members = lock.get("manifest", {}).get("members", ()) if step["workspace"].flag else ()
         roots = [p for p in packages if "." in _source(p).values() or p["name"] in members]

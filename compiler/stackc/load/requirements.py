@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stackc.diagnostics import InputError, Location
 from stackc.load import values
+from stackc.load.credentials import refuse_credentials_in_file
 from stackc.load.text import read_text
 from stackc.model.node import Node
 from stackc.model.steps import Requirement
@@ -43,8 +44,8 @@ class RequirementFiles:
         except InputError as problem:
             self.problems.extend(problem.diagnostics)
             return
+        refuse_credentials_in_file(text, path, self.problems)
         for line in _logical_lines(text, str(path)):
-            values.refuse_credentials(line, self.problems)
             include = _INCLUDE.fullmatch(line.text)
             if include and "://" not in include[2]:
                 included = posixpath.join(posixpath.dirname(relative), include[2].strip("'\""))

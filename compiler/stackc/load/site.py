@@ -7,6 +7,7 @@ from pathlib import Path
 from stackc.catalog import BUILT_IN
 from stackc.diagnostics import InputError, Location, closest, error
 from stackc.load import values
+from stackc.load.credentials import refuse_credentials
 from stackc.load.merge import path_from
 from stackc.load.schema import document_schema, is_built_in, own_name_schema, own_schema
 from stackc.load.text import read_text
@@ -22,7 +23,7 @@ _CERTIFICATE = re.compile(rf"{_BEGIN}([A-Za-z0-9+/=\s]*){_END}")
 def load_site(path: Path, named_at: Location | None = None) -> Site:
     problems: values.Problems = []
     document = validate(read_yaml(path, named_at), document_schema("site"), problems)
-    values.refuse_credentials(document, problems)
+    refuse_credentials(document, problems)
     names = {"propertyNames": own_name_schema(), "additionalProperties": own_schema()}
     if document["components"]:
         document = validate(document, {"properties": {"components": names}}, problems)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,9 +18,11 @@ from stackc.load.components import (
     with_options_from_args,
 )
 from stackc.load.contents import read_contents
+from stackc.load.credentials import refuse_credentials, refuse_credentials_in_file
 from stackc.load.merge import apply_overrides, merge_layers, settle
 from stackc.load.parent import with_inherited_keys
 from stackc.load.schema import built_in_names, document_schema, is_built_in, spec_schema
+from stackc.load.text import read_text
 from stackc.load.validate import validate
 from stackc.model.base import BaseRequest
 from stackc.model.hardware import all_platforms
@@ -72,7 +75,8 @@ def read_spec(
     components = with_options_from_args(document["components"], problems)
     schema = spec_schema(schemas_of(components, site), document)
     document = validate(_with(document, "components", components), schema, problems)
-    values.refuse_credentials(document, problems)
+    refuse_credentials(document, problems)
+    _check_environment_files(document["components"], path.parent, problems)
     for key in ("image", "sif", "sqsh"):
         _check_template(document[key], problems, is_image=key == "image")
     return Spec(
@@ -95,6 +99,14 @@ def read_spec(
         waive={code: reason.text for code, reason in document["waive"].entries.items()},
         layers=tuple(file.layers),
     )
+
+
+def _check_environment_files(components: Node, context: Path, problems: values.Problems) -> None:
+    """Check the channels in each file that is there. One that is missing only gets a warning."""
+    for name in filter(None, (options["environment"] for options in components.entries.values())):
+        path = context / name.text
+        with suppress(InputError):
+            refuse_credentials_in_file(read_text(path), path, problems, for_pip=False)
 
 
 def _with(document: Node, key: str, node: Node) -> Node:

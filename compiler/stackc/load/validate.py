@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from stackc.diagnostics import Diagnostic, closest, error
+from stackc.diagnostics import Diagnostic, closest, error, hide_credentials
 from stackc.load.quick_check import surely_fits
 from stackc.load.schema import Schema, matches
 from stackc.load.spelling import as_meant
@@ -115,7 +115,7 @@ def _missing_keys(node: Node, path: Sequence[str | int], failure: Any) -> Iterat
 
 def _invalid_value(node: Node, path: Sequence[str | int], failure: Any) -> Diagnostic:
     fix, rule = _help(failure), failure.validator_value
-    shown = f"`{node.text[:80]}`" if node.text else "this value"
+    shown = f"`{hide_credentials(node.text)[:80]}`" if node.text else "this value"
     pattern = failure.schema.get("pattern") if node.text else None
     if failure.validator == "type" and (not pattern or matches(pattern, node.text)):
         kinds = [rule] if isinstance(rule, str) else rule

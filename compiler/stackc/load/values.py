@@ -1,8 +1,6 @@
 """Checks of single values that several kinds of file share."""
 
 import posixpath
-import re
-from collections.abc import Iterator
 
 from stackc import versions
 from stackc.catalog import BUILT_IN
@@ -13,12 +11,6 @@ from stackc.model.image import ImageRef, parse_image
 from stackc.model.node import Node
 
 Problems = list[Diagnostic]
-
-_CREDENTIALS = re.compile(r"\b(?:https?|ftp)://[^/\s@]*@|[a-z+]://[^/\s@:]*:[^/\s@]*@")
-
-
-_SED_WITH_AT_SIGNS = re.compile(r"(?<![\w.:/+-])s@[^@\n]*@[^@\n]*@")
-_PUBLIC_USERS = ("://git@", "://anonymous@")
 
 
 def invalid(node: Node, message: str, fix: str, problems: Problems) -> None:
@@ -71,26 +63,6 @@ def read_context_path(node: Node, problems: Problems) -> str:
         message = f"`{node.text}` is outside the build context"
         invalid(node, message, "put it in the spec's folder, and name it from there", problems)
     return path
-
-
-def refuse_credentials(document: Node, problems: Problems) -> None:
-    """A URL's password would end up in recipes, locks and layers."""
-    for node in _scalars(document):
-        # A `$` means that the secret is only referred to.
-        urls = _CREDENTIALS.findall(_SED_WITH_AT_SIGNS.sub("", node.text))
-        if any("$" not in found and not found.endswith(_PUBLIC_USERS) for found in urls):
-            fix = "take them out, and give the step a netrc file through `secrets`"
-            message = "this URL holds credentials, which would be written into the recipe"
-            problems.append(error("credentials-in-url", message, node.location, help=fix))
-
-
-def _scalars(node: Node) -> Iterator[Node]:
-    if isinstance(node.value, str):
-        if "@" in node.value:
-            yield node
-    else:
-        for child in node.entries.values() if isinstance(node.value, dict) else node.items:
-            yield from _scalars(child)
 
 
 def read_image(node: Node, problems: Problems) -> ImageRef | None:

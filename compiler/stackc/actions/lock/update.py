@@ -10,6 +10,7 @@ from stackc.actions.lock.needs import look_up_needs
 from stackc.actions.lock.online import LookUps
 from stackc.actions.lock.write import LockChange
 from stackc.actions.output.names import shared_names
+from stackc.credentials import find_credentials
 from stackc.diagnostics import Diagnostic, InputError, RefusedError, error, has_error, note
 from stackc.load.lock import lock_path
 from stackc.load.targets import Target
@@ -18,6 +19,7 @@ from stackc.model.stack import Stack
 from stackc.resolve.lock.kept import keep_builds
 from stackc.resolve.lock.moves import pin_moves
 from stackc.resolve.lock.resolver import Relock
+from stackc.system.files import current_text
 
 
 @dataclass
@@ -59,7 +61,8 @@ def update_locks(
             if stack and target.host_name in old:
                 moves = pin_moves(old[target.host_name], stack.pins)
                 update.moves += [f"{target.title}: {move}".replace("`", "") for move in moves]
-        if new != old:
+        # A lock is read without its credentials, so they make no difference to the pins.
+        if new != old or any(find_credentials(current_text(path) or "")):
             update.changes[path] = LockChange(group[0].spec.path.name, group[0].lock, new)
     update.diagnostics += [*look_ups.problems, *shared_names(stacks)]
     return update

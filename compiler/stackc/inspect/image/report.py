@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 from stackc import yaml_text
+from stackc.credentials import names_a_secret
+from stackc.diagnostics import hide_credentials
 from stackc.inspect.image.found import Environment, Scan
 from stackc.inspect.image.judge import as_inspected
 from stackc.model.distro import UNKNOWN_OS
@@ -51,7 +53,7 @@ def as_json(scan: Scan) -> dict[str, Any]:
             {"prefix": e.prefix, "version": e.version, "packages": e.packages}
             for e in scan.environments
         ],
-        "env": scan.variables,
+        "env": _variables(scan),
         "has_lock": scan.lock is not None,
     }
 
@@ -73,10 +75,18 @@ def as_text(scan: Scan) -> str:
     lines += map(_environment, scan.environments)
     lines += (
         f"{name}={value[:_LONGEST_VALUE]}{'...' * (len(value) > _LONGEST_VALUE)}"
-        for name, value in scan.variables.items()
+        for name, value in _variables(scan).items()
     )
     plain = ("".join(char if char.isprintable() else " " for char in line) for line in lines)
     return yaml_text.dump({"base": keys}) + "".join(f"# {line}\n" for line in plain)
+
+
+def _variables(scan: Scan) -> dict[str, str]:
+    """Return the image's variables without their secrets, since this output gets pasted."""
+    return {
+        name: "***" if value and names_a_secret(name, value) else hide_credentials(value)
+        for name, value in scan.variables.items()
+    }
 
 
 def _environment(environment: Environment) -> str:
