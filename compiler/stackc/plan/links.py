@@ -8,16 +8,37 @@ from stackc.plan.user_steps import WITH_SBIN
 
 # The driver's libraries come from the host, at run time.
 _WITHOUT_DRIVER = "grep -v -e libcuda.so -e libnvidia-"
+_MISSING = f"grep 'not found' | {_WITHOUT_DRIVER} | sort -u"
+_IN_PYTHON = "*-packages/*"
 _STATE = "/stackc-links"
 
 
 def check_folders(paths: list[str]) -> Shell:
     """Fail if a program or a library there lacks a library."""
-    find = f"find {shell.join(paths)} \\\n    -type f \\( -perm -100 -o -name '*.so*' \\)"
-    report = f"grep 'not found' | {_WITHOUT_DRIVER} | sort -u | grep ."
-    return Shell(
-        ("ldconfig", f"! {find} -exec ldd {{}} + 2>&1 | \\\n    {report}"), exports=(WITH_SBIN,)
+    folders = shell.join(paths)
+    find = (
+        f"find {folders} \\\n    -type f \\( -perm -100 -o -name '*.so*' \\) ! -path '{_IN_PYTHON}'"
     )
+    programs = f"! {find} -exec ldd {{}} + 2>&1 | \\\n    {_MISSING} | grep ."
+    return Shell(("ldconfig", programs, _check_python_packages(folders)), exports=(WITH_SBIN,))
+
+
+def _check_python_packages(folders: str) -> str:
+    """Return what fails if a Python package that was compiled for this system lacks a library.
+
+    A manylinux wheel holds what it needs, and its plugins lack libraries by design. A library of
+    another package is loaded when that is imported, which is how extensions find torch's.
+    """
+    lines = (
+        f"! find {folders}",
+        f"-path '{_IN_PYTHON}/WHEEL' -exec grep -l '^Tag: .*-linux_' {{}} + |",
+        'while read -r tags; do grep -oE "^[^,]+[.]so[.0-9]*," "${tags%/*}/RECORD" |',
+        'while IFS=, read -r file rest; do ldd "${tags%/*/*}/$file"; done; done 2>&1 |',
+        f"{_MISSING} |",
+        f"while read -r name rest; do find {folders}",
+        f'-path "{_IN_PYTHON}/$name" | grep -q . || echo "$name $rest"; done | grep .',
+    )
+    return " \\\n    ".join(lines)
 
 
 def _unresolved(files: str) -> str:
