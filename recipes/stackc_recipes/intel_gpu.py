@@ -38,9 +38,32 @@ class intel_gpu(Block):
             # packages of the same names.
             f"apt-get download --print-uris {packages[0]} | grep -F {path}",
             with_words(APT_INSTALL, packages),
+            _link_loader(packages),
             DROP_INDEX,
             CLEAN_UP,
         ]
         parts: list[Part] = [REPOSITORY_TOOLS, Run(commands, key.files)]
         super().__init__(parts, parts)
         self.package_source = source
+
+
+def _link_loader(packages: Sequence[str]) -> str:
+    """Return what makes libze_loader.so, which oneCCL opens and only a -dev package has."""
+    files = f"dpkg -L {shlex.join(packages)} | sed -n '/libze_loader[.]so[.]1$/s/[.]1$//p'"
+    return f"{files} | \\\n    xargs -r -n 1 ln -sf libze_loader.so.1"
+
+
+def remove_from_intel_mpi(*, libfabric: bool, mpi: bool) -> str:
+    """Return what deletes those files of the impi-rt wheel that would hide the image's own.
+
+    Its fi_info and fi_pingpong are scripts that fail without I_MPI_ROOT. Its libfabric has no
+    provider for Slingshot. oneCCL opens it by name, and an RPATH would find it before the host's.
+    """
+    files = ["bin/fi_info", "bin/fi_pingpong"]
+    files += ["lib/libfabric.so", "lib/libfabric.so.1"] * libfabric
+    files += ["bin/mpiexec", "bin/mpiexec.hydra", "bin/mpirun"] * mpi
+    prefix = "$(python3 -c 'import sysconfig; print(sysconfig.get_path(\"data\"))')"
+    return (
+        "if python3 -m pip show -q impi-rt 2>/dev/null; then \\\n"
+        f'    cd "{prefix}" && \\\n    rm -f {" ".join(files)}; fi'
+    )

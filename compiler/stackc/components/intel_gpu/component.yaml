@@ -11,5 +11,6 @@ repository: https://repositories.intel.com/gpu/ubuntu
 key: https://repositories.intel.com/gpu/intel-graphics.key
 option_groups: [repository]
 sources:
+  - https://github.com/uxlfoundation/oneCCL/tree/b382bf7607/src/common/api_wrapper
   - https://dgpu-docs.intel.com/installation-guides/max-and-flex/installation.html
   - https://github.com/pytorch/pytorch/blob/00a1fa2090/.ci/docker/common/install_xpu.sh
