@@ -1,5 +1,6 @@
 """MPICH, on UCX or libfabric."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +14,10 @@ from stackc_recipes._parts import WORK_DIR
 
 
 class mpich(common.SourceBlock):
-    """The names of other software take its prefix. With neither fabric, MPICH builds its own."""
+    """The names of other software take its prefix. With neither fabric, MPICH builds its own.
+
+    `gpu_archs` are such as sm_90 or gfx942. Without them, MPICH looks for a GPU on the builder.
+    """
 
     def __init__(
         self,
@@ -29,10 +33,16 @@ class mpich(common.SourceBlock):
         autogen: bool = False,
         args: Mapping[str, Any] | None = None,
         rocm: str | None = None,
+        gpu_archs: Sequence[str] = (),
     ) -> None:
         options = ["--disable-static", f"--with-cuda={cuda}" if cuda else "--without-cuda"]
+        targets = ",".join(arch.removeprefix("sm_") for arch in gpu_archs)
+        is_told = any(re.match("--with-(cuda|hip)-sm", option) for option in configure)
+        if cuda and targets and not is_told:
+            options.append(f"--with-cuda-sm={targets}")
         if rocm and Version(version) >= Version("4.1"):
             options.append(f"--with-hip={rocm}")
+            options += [f"--with-hip-sm={targets}"] if targets and not is_told else []
         if not fortran:
             options.append("--disable-fortran")
         if ucx and not libfabric:
