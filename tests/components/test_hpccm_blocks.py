@@ -100,7 +100,6 @@ def test_a_block_that_cannot_work_says_why(stackc, name):
     [
         ({"pgi": {"eula": True}}, "its maker offers no download"),
         ({"arm_allinea_studio": {"eula": True}}, "it is for aarch64"),
-        ({"hdf5": "2.1.0"}, "has no `configure`"),
     ],
 )
 def test_so_does_one_that_cannot_work_here(stackc, components, cause):

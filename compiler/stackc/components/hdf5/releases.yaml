@@ -1,3 +1,4 @@
+- {version: "2.1.1", sha256: efff93b5a904d66e8f626d7da60b5eedc9faf544be27dbabbaa87967b8ad798b, avoid: stackc has not built it}
 - {version: "1.14.6", sha256: e4defbac30f50d64e1556374aa49e574417c9e72c6b1de7a4ff88c4b1bea6e9b}
 - {version: "1.14.5", sha256: ec2e13c52e60f9a01491bb3158cb3778c985697131fc6a342262d32a26e58e44}
 - {version: "1.14.3", sha256: 09cdb287aa7a89148c1638dd20891fdbae08102cf433ef128fd345338aa237c7}

@@ -3,18 +3,29 @@ from stackc.model.component import Component
 from stackc.model.spec import Request
 from stackc.resolve import sources
 from stackc.resolve.choice import choose
-from stackc.resolve.context import Context, refuse
+from stackc.resolve.context import Context
+
+
+def needs_cmake(version: str) -> bool:
+    """From 2.0 on, HDF5 has no `configure`."""
+    return version not in versions.KEYWORDS and versions.at_least(version, "2")
+
+
+def imply(context: Context) -> None:
+    """The CMake of most distributions is too old for it."""
+    for request in context.wanted("hdf5"):
+        if needs_cmake(request.version) and not request.options["build"]:
+            context.imply("cmake", "auto", request.location)
 
 
 def resolve(request: Request, context: Context) -> Component:
     choice = choose(request, context)
-    if versions.at_least(choice.version, "2") and request.version != "auto":
-        message = f"HDF5 {choice.version} has no `configure`, which hpccm's block runs"
-        fix = "write a 1.x release, or define it with `build: cmake` and `url`"
-        raise refuse("block-unusable", message, request.location, help=fix)
     component = sources.from_archive(request, choice, context)
+    if is_new := needs_cmake(choice.version):
+        sources.refuse_options(request, ("configure", "args"), "CMake builds this release")
     row = context.catalog.release("hdf5", choice.version) or {}
-    if not component.archive or versions.at_least(choice.version, "1.14") or "url" in row:
+    if not component.archive or versions.within(choice.version, "1.14:1") or "url" in row:
         return component
-    url = sources.fill(context.catalog.component("hdf5")["old_url"], choice.version)
+    template = context.catalog.component("hdf5")["new_url" if is_new else "old_url"]
+    url = sources.fill(template, choice.version)
     return component._replace(archive=sources.download(request.options, url, row.get("sha256")))
