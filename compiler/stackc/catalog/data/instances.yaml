@@ -45,6 +45,7 @@ releases:
   - {version: g6.16xlarge, gpu: L4, gpus: 1, efa: 1, rdma: true}
   - {version: g6.24xlarge, gpu: L4, gpus: 4, efa: 1, rdma: true}
   - {version: g6.48xlarge, gpu: L4, gpus: 8, efa: 1, rdma: true}
+  - {version: gr6.8xlarge, gpu: L4, gpus: 1, efa: 1}
   - {version: g6e.8xlarge, gpu: L40S, gpus: 1, efa: 1, rdma: true}
   - {version: g6e.12xlarge, gpu: L40S, gpus: 4, efa: 1, rdma: true}
   - {version: g6e.16xlarge, gpu: L40S, gpus: 1, efa: 1, rdma: true}
@@ -136,6 +137,17 @@ releases:
       annotations:
         networking.gke.io/default-interface: eth0
         networking.gke.io/interfaces: '[{"interfaceName":"eth0","network":"default"},{"interfaceName":"eth2","network":"rdma-0"},{"interfaceName":"eth3","network":"rdma-1"},{"interfaceName":"eth4","network":"rdma-2"},{"interfaceName":"eth5","network":"rdma-3"}]'
+  # Its nodes have no gIB to mount: Google's example has it in the image.
+  - version: a4x-maxgpu-4g-metal
+    cloud: google
+    arch: aarch64
+    gpu: GB300
+    gpus: 4
+    nics: [RoCE]
+    pod:
+      env: {LD_LIBRARY_PATH: "/usr/local/nvidia/lib64:$LD_LIBRARY_PATH"}
+      mounts: ["/home/kubernetes/bin/nvidia:/usr/local/nvidia"]
+      lacks: Google's gIB plugin in the image, and a claim of eight devices of the class mrdma.google.com
   # Of Oracle's advice, the variables that say how the fabric is reached. The list of adapters is for
   # the host's network: with virtual functions, set NCCL_IB_HCA to mlx5.
   - version: bm.gpu4.8
@@ -208,6 +220,12 @@ releases:
     gpus: 4
     nics: [mlx5]
     job: {env: {NCCL_IB_GID_INDEX: "3", NCCL_IB_TC: "41", NCCL_IB_SL: "0", NCCL_IB_TIMEOUT: "22", NCCL_IB_SPLIT_DATA_ON_QPS: "0", NCCL_IB_QPS_PER_CONNECTION: "4", NCCL_IB_HCA: "=mlx5_0,mlx5_1,mlx5_2,mlx5_3,mlx5_5,mlx5_6,mlx5_7,mlx5_8"}}
+  - version: bm.gpu.rtxpro.8
+    cloud: oracle
+    gpu: RTX PRO 6000
+    gpus: 8
+    nics: [mlx5]
+    job: {env: {NCCL_IB_GID_INDEX: "3", NCCL_IB_TC: "41", NCCL_IB_SL: "0", NCCL_IB_TIMEOUT: "22", NCCL_IB_SPLIT_DATA_ON_QPS: "0", NCCL_IB_QPS_PER_CONNECTION: "1", NCCL_IB_HCA: "=mlx5_0,mlx5_1,mlx5_2,mlx5_3,mlx5_6,mlx5_7,mlx5_8,mlx5_9"}}
   - version: bm.gpu.mi300x.8
     cloud: oracle
     gpu: MI300X

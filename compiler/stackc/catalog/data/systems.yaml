@@ -1,12 +1,14 @@
 title: Linux distributions
 # `version` is the system; `el` stands for RHEL and its rebuilds. `gcc` is the default compiler.
 sources:
+  - https://gitlab.com/gitlab-org/omnibus-gitlab/-/merge_requests/9405
   - https://github.com/mayeut/pep600_compliance
   - https://docs.nvidia.com/cuda/cuda-installation-guide-linux/
   - https://github.com/aws/aws-ofi-nccl/issues/241
 # What `base: auto` tries on a host without a GPU platform that has images of its own.
 images: ["ubuntu:24.04", "ubuntu:22.04", "ubuntu:20.04", "ubuntu:18.04", "rockylinux:9", "debian:12"]
 releases:
+  - {version: ubuntu26.04, glibc: "2.43", gcc: "15"}
   - {version: ubuntu24.04, glibc: "2.39", gcc: "13"}
   - {version: ubuntu22.04, glibc: "2.35", gcc: "11", libfabric: "1.11.0"}
   - {version: ubuntu20.04, glibc: "2.31", gcc: "9"}

@@ -20,6 +20,8 @@ hpccm_keywords: []
 options:
   new_key_sha256: {use: common/sha256, description: 'The checksum of NVIDIA''s key of 2026, which is trusted beside the old one unless `key` names another.'}
   oslabel: {type: string, pattern: '^[a-z]+[0-9][a-z0-9.]*$', description: 'NVIDIA''s name for the base''s OS, such as `rhel9.4`, where the base does not tell.'}
+# By system, the releases that came out before it.
+unseen_for: {ubuntu26.04: ":3.3"}
 # `ofed`: what `ofed_info` reports for the release.
 sources:
   - https://github.com/Azure/AgentBaker/pull/9394

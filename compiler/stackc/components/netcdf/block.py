@@ -9,7 +9,8 @@ from stackc_recipes._parts import Block, Packages
 _HEADERS = ZLIB_HEADERS + Packages(
     apt=["libcurl4-openssl-dev", "libxml2-dev", "m4"], rpm=["libcurl-devel", "libxml2-devel", "m4"]
 )
-_LIBRARIES = Packages(apt=["^libcurl4(t64)?$", "libxml2"], rpm=["libxml2"])
+# Patterns, because the names differ between releases: Ubuntu 26.04 has libxml2-16.
+_LIBRARIES = Packages(apt=["^libcurl4(t64)?$", "^libxml2(-[0-9]+)?$"], rpm=["libxml2"])
 
 
 def block(component: Component, stack: Stack) -> Block:

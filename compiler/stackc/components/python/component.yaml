@@ -25,6 +25,7 @@ packaged:
   ubuntu20.04: ["3.8", "3.9"]
   ubuntu22.04: ["3.10"]
   ubuntu24.04: ["3.12"]
+  ubuntu26.04: ["3.14"]
   debian10: []
   debian11: ["3.9"]
   debian12: ["3.11"]

@@ -14,6 +14,7 @@ from stackc.fabrics.verbs.adapter_rules import (
 )
 from stackc.fabrics.verbs.lockstep import is_upstream, ofed
 from stackc.fabrics.verbs.makers import kernel_abi, makers_of
+from stackc.fabrics.verbs.system_rules import packages_for_system
 from stackc.model.hardware import UNKNOWN_FABRIC, fabric_of
 from stackc.model.host import INBOX
 from stackc.model.inventory import Item
@@ -211,6 +212,7 @@ def rows(case: Case) -> Iterator[TableRow]:
 RULES = in_row(
     "verbs",
     missing,
+    packages_for_system,
     provider,
     providers_in_files,
     kernel_abi,

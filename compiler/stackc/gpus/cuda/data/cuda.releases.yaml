@@ -1,9 +1,9 @@
 - {version: "13.5", driver: "620"}
 - {version: "13.4", driver: "615"}
 - {version: "13.3", driver: "610.43.02", gcc: "15"}
-- {version: "13.2", driver: "595.45.04", gcc: "15"}
+- {version: "13.2", driver: "595.45.04", gcc: "15", compat: ["535", "570", "580", "590"]}
 - {version: "13.1", driver: "590.44.01", gcc: "15", compat: ["535", "550", "570", "575", "580"]}
-- {version: "13.0", driver: "580.65.06", gcc: "15"}
+- {version: "13.0", driver: "580.65.06", gcc: "15", cublas: "13.1"}
 - {version: "12.9", driver: "575.51.03", gcc: "14", compat: ["535", "550", "560", "565", "570"], torch_from: {":2.7": "7.5", "2.8:2.10": "7.0", "2.11:": "7.5"}}
 - {version: "12.8", driver: "570.86.10", gcc: "14", torch_from: {":2.7": "7.5", "2.8:2.10": "7.0", "2.11:": "7.5"}}
 - {version: "12.7", driver: "565", avoid: "only drivers report it; there is no such toolkit"}

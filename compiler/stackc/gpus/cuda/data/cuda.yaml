@@ -4,6 +4,7 @@ title: CUDA toolkits
 # `compat`: the older driver branches that cuda-compat-X-Y is known to serve, beside those that
 # the nvidia/cuda images admit. `gcc`: the newest that nvcc takes. `torch_from`: by torch release,
 # the oldest GPU that its wheel has code for, where the toolkit itself knows older ones.
+# `cublas`: that of its last update.
 oldest_driver: {"11": "450.80.02", "12": "525.60.13", "13": "580.65.06"}
 sources:
   - https://docs.nvidia.com/deploy/cuda-compatibility/minor-version-compatibility.html
