@@ -1,8 +1,10 @@
 """pip, as the blocks that install with it call it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from stackc_recipes._download import CLEAN_UP
+from stackc_recipes._parts import WORK_DIR
 from stackc_recipes._system import with_words
 
 PIP_INSTALL = "python3 -m pip install --no-cache-dir"
@@ -15,6 +17,23 @@ _INSTALLED = "python3 -m pip list --format=freeze 2>/dev/null"
 
 def install(requirements: Sequence[str], *options: str) -> str:
     return with_words(" ".join([PIP_INSTALL, *map(shlex.quote, options)]), requirements)
+
+
+def install_pinned(pins: Mapping[str, Sequence[str]], *options: str) -> list[str]:
+    """Return the commands that install just these requirements, each by one of its hashes."""
+    # Without the second flag, pip would keep a copy that is there already.
+    flags, listing = ("--no-deps", "--force-reinstall", *options), f"{WORK_DIR}/pins.txt"
+    commands = []
+    if lines := [" --hash=".join([text, *hashes]) for text, hashes in pins.items() if hashes]:
+        commands += [
+            with_words(f"mkdir -p {WORK_DIR} && printf '%s\\n' > {listing}", lines),
+            install(["--require-hashes", "-r", listing], *flags),
+            CLEAN_UP,
+        ]
+    # pip takes no requirement without a hash beside one that has it.
+    if unhashed := [text for text, hashes in pins.items() if not hashes]:
+        commands.append(install(unhashed, *flags))
+    return commands
 
 
 def hold_torch(limits: Sequence[str] = ()) -> list[str]:

@@ -14,7 +14,8 @@ class torch(Block):
     `companions` are versions by name, such as torchvision's, and `limits` further constraints.
     `nccl` is a library to load in place of the wheel's, and `nvshmem` such a prefix. `tagged` is
     whether versions in the index end in `+variant`. `carried` is whether a runtime stage gets the
-    Python environment anyway.
+    Python environment anyway. `locked` are pinned requirements, each with the hashes that it may
+    have: torch and all that it depends on.
     """
 
     def __init__(
@@ -29,16 +30,23 @@ class torch(Block):
         tagged: bool = True,
         carried: bool = True,
         nvshmem: str | None = None,
+        locked: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         # Only this index has a tagged version, so the dependencies can come from pip's own.
         tag = f"+{variant}" if index and tagged else ""
         options = ["--extra-index-url" if tagged else "--index-url", index] if index else []
         wheels = {"torch": version, **(companions or {})}
         requirements = [f"{n}=={release}{tag}" if release else n for n, release in wheels.items()]
+        installs = [pip.install([*requirements, *limits], *options)]
+        if locked:
+            pinned = {re.split("[=;]", requirement)[0] for requirement in locked}
+            others = [each for each in requirements if each.partition("=")[0] not in pinned]
+            installs = pip.install_pinned(locked, *options)
+            installs += [pip.install([*others, *limits], *options)] if others else []
         commands = [
             # A base's own constraints would name the base's torch.
             "unset PIP_CONSTRAINT",
-            pip.install([*requirements, *limits], *options),
+            *installs,
             *(_replace_nccl(nccl) if nccl else []),
             *(_replace_nvshmem(nvshmem) if nvshmem else []),
             _check(list(wheels), variant),

@@ -2,6 +2,7 @@
 
 import shutil
 import tarfile
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,34 @@ def test_pip_keeps_torch_and_a_step_that_replaces_it_fails_the_build(with_torch)
     built = with_torch(pip=["addon"], steps=[{"run": "pip install -U addon"}])
     assert "Successfully installed addon-1\n" in built.stdout
     assert built.returncode and "\nA step has replaced torch" in built.stdout
+
+
+def test_a_locked_torch_and_what_it_needs_are_installed_only_by_their_hashes(
+    engines, web, tmp_path
+):
+    cpu = "import sympy\nclass version:\n    cuda = None\n"
+    make_wheel(web.root, "torch", "2.5.1+cpu", requires=["sympy"], source=cpu)
+    make_wheel(web.root, "sympy", "1")
+    make_wheel(web.root, "addon", "1")
+    lock = 'lock-version = "1.0"\ncreated-by = "test"\n'
+    for wheel in web.root.glob("*/*.whl"):
+        name, version = wheel.name.split("-")[:2]
+        url, digest = f"{web.url}/{name}/{wheel.name}", sha256(wheel.read_bytes()).hexdigest()
+        lock += f'[[packages]]\nname = "{name}"\nversion = "{version}"\n'
+        lock += f'wheels = [{{ url = "{url}", hashes = {{ sha256 = "{digest}" }} }}]\n'
+    (tmp_path / "pylock.toml").write_text(lock)
+    spec = write_spec(
+        tmp_path,
+        base=engines.base(*PYTHON_PACKAGES),
+        components={"torch": {"version": "2.5.1", "variant": "cpu", "index": web.url}},
+        steps=[{"pip": {"lock": "pylock.toml"}}],
+    )
+    image = engines.docker(recipe(spec), tmp_path).image
+    said = engines.docker_run(image, "pip", "freeze", "--local").stdout
+    assert {"addon==1", "sympy==1", "torch==2.5.1+cpu"} <= set(said.split())
+    make_wheel(web.root, "sympy", "1", source="tampered = True")
+    built = engines.docker(recipe(spec), tmp_path, check=False)
+    assert built.returncode and "DO NOT MATCH THE HASHES" in built.stdout
 
 
 def test_the_build_fails_if_deepspeed_leaves_out_an_op(with_torch, web):

@@ -1,5 +1,6 @@
 """What the rules learn from a uv.lock, a pylock.toml, and the wheels of requirements."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -119,6 +120,35 @@ def test_an_extension_without_a_wheel_needs_its_component(stackc, spec):
     spec(step={"extras": ["gpu"]}, base=CUDA_13, components={"flash_attn": "auto"})
     assert stackc("check", "app.yaml", "--json").codes("error", "warning") == []
     assert "torch==2.9.1+cu130" in compile_spec("app.yaml").text
+
+
+def test_the_torch_component_takes_the_locks_wheels_by_their_hashes(spec):
+    def package(name, version, **files):
+        text = f'[[packages]]\nname = "{name}"\nversion = "{version}"\n'
+        for digest, tag in files.items():
+            text += f'[[packages.wheels]]\nurl = "https://example.org/{name}-1-{tag}.whl"\n'
+            text += f'hashes = {{ sha256 = "{digest}" }}\n'
+        return text
+
+    lock = 'lock-version = "1.0"\n' + package(
+        "torch",
+        "2.9.1+cu130",
+        a1="cp312-cp312-manylinux_2_28_x86_64",
+        a2="cp311-cp311-manylinux_2_28_x86_64",
+        a3="cp312-cp312-manylinux_2_28_aarch64",
+        a4="cp312-cp312-win_amd64",
+    )
+    lock += package("sympy", "1", b1="py3-none-any") + package("einops", "1", c1="py3-none-any")
+    lock += package("flash-attn", "2.8.3")
+    path = spec(lock, "pylock.toml", base=CUDA_13, components={"flash_attn": "auto"})
+    first, _, last = compile_spec(path).text.partition("# flash-attn")
+    assert re.findall(r"'(\S+) --hash=sha256:(.*?)'", first) == [
+        ("torch==2.9.1+cu130", "a1"),
+        ("sympy==1", "b1"),
+    ]
+    # What the build of flash-attn has brought is replaced, and what was built stays.
+    assert "--reinstall" in last
+    assert re.findall(r"name = \.([\w-]+)\.", last) == ["torch", "sympy", "flash-attn"]
 
 
 def test_torch_and_python_follow_the_lock(stackc, spec):

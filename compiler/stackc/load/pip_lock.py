@@ -30,6 +30,7 @@ Table = Mapping[str, Any]
 
 MAX_BYTES = 16 * 2**20
 _NAME = re.compile(r"uv\.lock|pylock(\.[^.]+)?\.toml")
+_HASH = re.compile(r"sha(256|384|512):[0-9a-fA-F]+")
 _ARCHS, _PYTHONS = ("x86_64", "aarch64"), tuple(f"3.{minor}" for minor in range(8, 20))
 _EXTRAS, _GROUPS = "optional-dependencies", "dev-dependencies"
 # How each format asks whether an extra or a group has been chosen.
@@ -121,6 +122,7 @@ def _read(pip: Pip, step: Node, name: str, context: Path, problems: values.Probl
         without,
         step["workspace"].flag,
         tuple(pin for p, pin in pins if _lacks_a_hash(p)),
+        {pin: _hashes(p) for p, pin in pins},
     )
     return replace(pip, files=tuple(files), listed=tuple(pin for _, pin in pins), lock=known)
 
@@ -137,6 +139,17 @@ def _lacks_a_hash(package: Table) -> bool:
         *(package[k] for k in ("sdist", "archive") if k in package),
     ]
     return any(not file.get("hash") and not file.get("hashes") for file in files)
+
+
+def _hashes(package: Table) -> dict[str, str]:
+    """Return the hash of each wheel that has one, as pip writes it, by the wheel's file name."""
+    found = {}
+    for file in (*package.get("wheels", ()), *filter(None, [package.get("archive")])):
+        listed = [file.get("hash", ""), *map(":".join, file.get("hashes", {}).items())]
+        place = file.get("name") or file.get("filename") or file.get("url") or file.get("path", "")
+        for digest in filter(_HASH.fullmatch, listed):
+            found[posixpath.basename(place)] = digest
+    return found
 
 
 def _check_choices(step: Node, key: str, names: Iterable[str]) -> None:

@@ -62,6 +62,7 @@ class PipLock(NamedTuple):
     without: tuple[str, ...] = ()
     workspace: bool = False
     unhashed: tuple[Requirement, ...] = ()  # the pins that have a file without a hash
+    hashes: Mapping[Requirement, Mapping[str, str]] = {}  # by pin, those of its wheels by file name
 
 
 @dataclass(frozen=True)

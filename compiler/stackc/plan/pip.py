@@ -1,12 +1,13 @@
 """The instructions of `pip` and of a `pip` step."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 
 from stackc import products, shell
 from stackc.model.component import with_role
 from stackc.model.plan import Instruction, Shell
 from stackc.model.stack import Stack
-from stackc.model.steps import Copy, Pip
+from stackc.model.steps import Copy, Pip, Requirement
 from stackc.plan.blocks import block_of
 from stackc_recipes._parts import Packages
 from stackc_recipes._pip_lock import install_lock
@@ -66,9 +67,13 @@ def pip_instructions(pip: Pip, stack: Stack) -> tuple[list[Instruction], Shell]:
         choices += [f"--group={name}" for name in pip.lock.groups]
         choices += ["--all-packages"] * (pip.lock.workspace and pip.files[0].endswith("uv.lock"))
         options += ["--no-binary=mpi4py"] * ("mpi4py" in words)
-        commands = install_lock(
-            f"{_REQUIREMENTS_DIR}/{pip.files[0]}", choices, options, pip.lock.without
-        )
+        without = [*pip.lock.without]
+        if done := products.collect(stack.products, "block.installed_from", pip, stack):
+            # The components' builds have left packages that no hash was asked of, and uv would
+            # keep each that has the locked version.
+            options.append("--reinstall")
+            without += dict.fromkeys([*done, *_built_by_components(pip, stack)])
+        commands = install_lock(f"{_REQUIREMENTS_DIR}/{pip.files[0]}", choices, options, without)
         return copies, Shell((*first, *commands), exports=pip.env)
     if pip.index:
         words += ["--index-url", pip.index]
@@ -81,6 +86,16 @@ def pip_instructions(pip: Pip, stack: Stack) -> tuple[list[Instruction], Shell]:
         words += ["-r", f"{_REQUIREMENTS_DIR}/{pip.files[0]}"]
     lines = [shell.join(words), *(shell.quote(wanted.text) for wanted in pip.packages)]
     return copies, Shell((*first, " \\\n    ".join(lines)), exports=pip.env)
+
+
+def _built_by_components(pip: Pip, stack: Stack) -> Iterator[str]:
+    """Yield the projects of a lock that a component has built for this stack."""
+    for own in with_role(stack.components, ["python-package"], stack.catalog):
+        data = stack.catalog.component(own.name)
+        name = re.escape(Requirement(own.name, own.location).project)
+        pattern = data["recognise"]["pip"] if "extension" in data else name
+        if own.installs:
+            yield from (pin.project for pin in pip.listed if re.fullmatch(pattern, pin.project))
 
 
 def _is_setup(pip: Pip, stack: Stack) -> bool:

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
+from stackc.components.torch.locked import hashes_of, locked_torch
 from stackc.model.component import Component
 from stackc.model.plan import Section, Shell
 from stackc.model.stack import Stack
+from stackc.model.steps import Pip
 from stackc.plan.pip import has_own_python
 from stackc_recipes._parts import Block
 from stackc_recipes._pip import HELD, check_torch_is_held, hold_torch
@@ -12,7 +14,7 @@ _NOT_LINKED = ("ssh-server", "python-package", "allreduce-benchmark")
 
 
 def block(component: Component, stack: Stack) -> Block:
-    options = component.options
+    options, locked = component.options, locked_torch(stack)
     return torch(
         version=str(component.version),
         variant=options["variant"],
@@ -23,6 +25,7 @@ def block(component: Component, stack: Stack) -> Block:
         nvshmem=stack.prefix("nvshmem"),
         # Many of the Arm wheels have no tag.
         tagged=stack.arch == "x86_64",
+        locked=hashes_of(locked, stack) if locked else None,
         carried=has_own_python(stack),
     )
 
@@ -64,3 +67,9 @@ def before_pip(stack: Stack) -> Iterator[str]:
 
 def pip_flags(stack: Stack) -> list[str]:
     return ["-c", HELD] if "torch" in stack.components else []
+
+
+def installed_from(pip: Pip, stack: Stack) -> list[str]:
+    """Return the projects that the component has installed from this step's lock."""
+    locked = locked_torch(stack)
+    return [pin.project for pin in locked.pins] if locked and locked.step is pip else []

@@ -32,6 +32,11 @@ options:
     enum: [wheel, stack]
 # Those without a component, which are published without wheels, by project or repository.
 other_extensions: 'apex|mamba(-ssm)?|causal[-_]conv1d|(nv[-_])?grouped[-_]gemm|deep[-_]?gemm'
+# Those that want the same X.Y of CUDA in nvcc and in torch, with the switches that compile their kernels.
+same_cuda_extensions: {apex: '--cuda_ext|APEX_CUDA_EXT=1'}
+# The projects that torch's wheels depend on. Where a lock pins torch, they are installed with it, by their hashes.
+dependencies: >-
+  (nvidia|cuda|rocm|amd|intel|onemkl|oneccl|dpcpp|impi|mkl|tbb|level-zero)(-.*)?|(pytorch-)?triton(-.*)?|tcmlib|umf|pyzes|pyelftools|filelock|fsspec|jinja2|markupsafe|mpmath|networkx|numpy|pillow|setuptools|sympy|typing-extensions
 xpu_from: "2.5"
 # By series, from the `test` list of pytorch/test-infra on each release's branch.
 rocm_builds:
@@ -51,7 +56,17 @@ numpy_2_from: "2.3"
 separate_nccl_from: "2.2"
 # `variants`: the CUDA builds; every release also has `cpu`. `default`: the build in pip's own index,
 # and `nccl` the NCCL that it and the other builds for its major CUDA bring. `python`: the first and the last that it has wheels for.
+# `cudnn`: the cuDNN that a build brings, by its name or by its major CUDA.
+known_issues:
+  - when: "2.9.1"
+    beside: {cudnn: ":9.14"}
+    rare: true
+    effect: has a slow Conv3d with a cuDNN before 9.15, and SGLang then refuses multimodal models
+    fix: install cuDNN 9.15 or later after torch
+    source: https://github.com/sgl-project/sglang/pull/14119
 sources:
+  - https://github.com/NVIDIA/apex/blob/10417ace/setup.py
+  - https://github.com/pytorch/pytorch/issues/186591
   - https://github.com/pytorch/pytorch/blob/main/.github/scripts/generate_binary_build_matrix.py
   - https://github.com/NVIDIA/nccl/issues/2418
   - https://github.com/pytorch/pytorch/pull/141565
