@@ -15,7 +15,8 @@ from stackc_recipes._parts import WORK_DIR, Part, Prefix, Variable
 class aws_ofi_nccl(SourceBlock):
     """`version` has no `-aws`. `libfabric`, `cuda` and `rocm` are prefixes.
 
-    `rocm` takes the place of `cuda`. `aws` builds in the settings for EFA.
+    `rocm` takes the place of `cuda`. `aws` builds in the settings for EFA. `stamp` gives
+    `version` to sources that are not a release's archive, and so do not know it.
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class aws_ofi_nccl(SourceBlock):
         replace_hpcx: bool = False,
         rocm: str | None = None,
         aws: bool = True,
+        stamp: bool = False,
     ) -> None:
         release = Version(version)
         plain_tag = release >= Version("1.14") or release.release[:2] == (1, 6)
@@ -59,6 +61,9 @@ class aws_ofi_nccl(SourceBlock):
         ]
         if release >= Version("1.15"):
             variables.append(Variable("NCCL_NET_PLUGIN", "ofi"))
+        autogen = "./autogen.sh"
+        if stamp and release >= Version("1.19"):
+            autogen = f"{{ echo {version} > .release_version && {autogen}; }}"
         super().__init__(
             generic,
             source=source,
@@ -66,6 +71,6 @@ class aws_ofi_nccl(SourceBlock):
             variables=variables,
             build_packages=HWLOC_HEADERS,
             runtime_packages=HWLOC,
-            autogen="./autogen.sh",
+            autogen=autogen,
             replace=[REMOVE_NCCL_PLUGIN] if replace_hpcx else [],
         )

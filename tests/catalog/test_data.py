@@ -16,8 +16,8 @@ from stackc.load.schema import document_schema
 CATALOG = catalog.Catalog()
 ROWS = document_schema("site")["properties"]["catalog"]["additionalProperties"]
 SPAN = {"type": "string", "pattern": r"^[0-9a-z.]*:?[0-9a-z.]*$"}
-COMPONENT = {"enum": [*BUILT_IN.component_names, "cuda", "gcc"]}
-ROUTES = {"items": {"enum": ["source", "bundled", "installer", "system"]}}
+COMPONENT = {"enum": [*BUILT_IN.component_names, "cuda", "rocm", "gcc", "cublas", "cudnn"]}
+ROUTES = {"items": {"enum": ["source", "bundled", "installer", "system", "wheel"]}}
 
 
 def rows_of(required, optional):
@@ -45,7 +45,9 @@ FILE = {
             {"when": SPAN, "effect": {}, "fix": {}, "source": {"pattern": r"^https://\S+$"}},
             dict.fromkeys(["capability", "driver", "unless_built_with"], SPAN)
             | {flag: {"const": True} for flag in ("several_gpus", "rare", "on_host")}
-            | {"models": {"type": "array"}, "fabric": {"enum": ["efa", "verbs"]}, "arch": {}},
+            | {"models": {"type": "array"}, "fabric": {"enum": ["efa", "verbs", "slingshot"]}}
+            | {"arch": {}, "routes": ROUTES}
+            | {"beside": {"propertyNames": COMPONENT, "additionalProperties": SPAN}},
         ),
     },
 }
@@ -59,6 +61,22 @@ def test_a_file_fits_the_schema(name):
     assert len(set(stated)) == len(stated)
     # Unquoted, 24.10 would be read as 24.1.
     json.loads(json.dumps(data), parse_float=pytest.fail)
+
+
+def test_a_known_build_has_a_source_and_names_releases_that_auto_can_take():
+    builds = [
+        (name, build)
+        for name in BUILT_IN.component_names
+        for row in BUILT_IN.releases(name)
+        for build in row.get("built_with", ())
+    ]
+    assert builds
+    for name, build in builds:
+        assert re.fullmatch(r"stackc|https://\S+", build["source"]), name
+        for part in build["parts"].keys() - {"cuda", "rocm"}:
+            data = BUILT_IN.component(name)
+            assert part in (*data.get("needs", ()), *data.get("uses", ())), (name, part)
+            assert all(BUILT_IN.release(part, each) for each in build["parts"][part]), (name, part)
 
 
 def test_no_checksum_is_there_twice():

@@ -22,7 +22,7 @@ P4 = "instance_type: p4d.24xlarge, driver: 580.95.05"
         ("instance_type: p5.48xlarge", cuda("12.1.1"), "efa: 1.38.1, nccl: auto", "nccl", "2.32.7",
          "instance-minimum"),
         ("instance_type: p6-b200.48xlarge", cuda("12.8.1"), "efa: 1.41.0, aws_ofi_nccl: auto",
-         "aws_ofi_nccl", "1.19.0", "instance-minimum"),
+         "aws_ofi_nccl", "1.20.0", "instance-minimum"),
         (None, cuda("11.8.0", "centos7"), "nccl_tests: auto", "nccl_tests", "2.16.3", "compiler"),
         ("openmpi: 4.1.6, runtime: apptainer", "base: 'ubuntu:22.04'", "openmpi: auto", "openmpi",
          "4.1.6", "mpi-host"),

@@ -78,16 +78,22 @@ def _of_all_components(key: str) -> Mapping[str, Any]:
 
 
 def _laid_over(own: Row, site: Row, has_one_os: bool) -> Row:
-    """Merge a site's row, whose scalars are all text, and whose GPU models add to the catalog's."""
+    """Merge a site's row, whose scalars are all text, and whose GPUs and builds add to ours."""
     row = {**own, **site}
     for key in site.keys() & {"avoid", "rdma", "end_of_life", "deleted", "doubt"}:
         row[key] = str(site[key]).lower() not in ("false", "no", "off") and site[key]
     if "os" in site:
         systems = [site["os"]] if isinstance(site["os"], str) else site["os"]
         row["os"] = "".join(systems[:1]) if has_one_os else systems
-    for key in site.keys() & {"models", "workstation", "geforce"}:
+    for key in site.keys() & {"models", "workstation", "geforce", "built_with"}:
         row[key] = [*own.get(key, ()), *site[key]]
     return row
+
+
+def is_same_ref(ref: str, known: str) -> bool:
+    """Return whether a ref is the known one, or that commit in short."""
+    is_commit = re.fullmatch(r"[0-9a-f]{7,}", ref) and re.fullmatch(r"[0-9a-f]{40}", known)
+    return known.startswith(ref) if is_commit else bool(ref) and ref == known
 
 
 class Catalog:
@@ -202,6 +208,16 @@ class Catalog:
         if name not in self._by_version:
             self._by_version[name] = {row["version"]: row for row in self.releases(name)}
         return self._by_version[name].get(version)
+
+    def release_at(self, name: str, ref: str) -> str | None:
+        """Return the version of the release whose tag or commit this is. A commit may be short."""
+        data = self.component(name)
+        patched = data.get("extension", {}).get("transports", ())
+        for row in (*self.releases(name), *patched):
+            tag = data.get("tag", "v{version}").replace("{version}", row.get("version", ""))
+            if "version" in row and (ref == tag or is_same_ref(ref, row.get("ref", ""))):
+                return str(row["version"])
+        return None
 
     def newest(self, name: str, partial: str) -> Row | None:
         """Return the newest row whose version starts with these fields."""

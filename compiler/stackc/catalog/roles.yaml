@@ -30,6 +30,8 @@ roles:
   transport: {title: a transport for MPI}
   # `lacks_headers`: a base's is never wired in. `one_per_image`: a component's replaces the base's.
   verbs: {title: the verbs libraries, lacks_headers: true, one_per_image: true}
+# The titles of libraries that are no components, and that `requires` may name.
+libraries: {cublas: cuBLAS, cudnn: cuDNN}
 # What `--with-NAME` in `configure` refers to.
 configure_flags: {ucx: ucx, ofi: libfabric, libfabric: libfabric, gdrcopy: gdrcopy, verbs: verbs}
 # What starts the ranks in a pod of several, where there is no mpirun and the job names no launcher.

@@ -64,7 +64,7 @@ def as_asked(request: Request, version: str, context: Context) -> Choice:
 
 def newest(request: Request, context: Context) -> Choice:
     rows = [row for row in context.catalog.releases(request.name) if not row.get("avoid")]
-    checked = [row for row in rows if row.get("sha256")]
+    checked = [row for row in rows if row.get("sha256") or row.get("snapshot_sha256")]
     reason = "the newest with a known checksum" if checked else "the newest in the catalog"
     return Choice((checked or rows)[0]["version"], reason)
 

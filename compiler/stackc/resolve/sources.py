@@ -36,10 +36,15 @@ def checksum(text: str | None) -> str | None:
 
 
 def archive(request: Request, version: str, context: Context, **fields: str) -> Download:
+    data = context.catalog.component(request.name)
     row = context.catalog.release(request.name, version) or {}
-    upstream = fill(
-        row.get("url") or context.catalog.component(request.name).get("url", ""), version, **fields
-    )
+    # An address or a checksum from a spec or a site is that of the release's own archive.
+    is_stated = row.keys() & ARCHIVE_OPTIONS or any(request.options[k] for k in ARCHIVE_OPTIONS)
+    if "snapshot_sha256" in row and "snapshot" in data and not is_stated:
+        return Download(
+            url=fill(data["snapshot"], version), sha256=checksum(row["snapshot_sha256"])
+        )
+    upstream = fill(row.get("url") or data.get("url", ""), version, **fields)
     return download(request.options, upstream, row.get("sha256"))
 
 
@@ -113,8 +118,10 @@ def from_archive(request: Request, choice: Choice, context: Context, **fields: s
     options = own_options(request, context)
     if has_own_source(request):
         options["own_archive"] = True
+    else:
+        options["origin"] = "release"  # for the limits that hold only for what upstream published
     is_git = from_git(request)
-    version, reason = version_in_git(request, choice) if is_git else (choice.version, choice.reason)
+    version, reason = version_in_git(request, choice, context) if is_git else choice
     if "tag" in data and not has_own_source(request):
         options |= upstream_checkout(request, choice, context)
         is_git = True
@@ -148,11 +155,12 @@ def from_git(request: Request) -> bool:
     return bool(request.options["git"])
 
 
-def version_in_git(request: Request, choice: Choice) -> tuple[str | None, str]:
-    """Return the version that the spec or the ref's name tells, and the reason."""
+def version_in_git(request: Request, choice: Choice, context: Context) -> tuple[str | None, str]:
+    """Return the version that the spec, the catalog or the ref's name tells, and the reason."""
     ref = request.options["ref"].text
     named = re.search(r"\d+(\.\d+)+", ref)
-    version = choice.version if request.version != "auto" else named[0] if named else None
+    of_ref = named[0] if named else context.catalog.release_at(request.name, ref)
+    version = choice.version if request.version != "auto" else of_ref
     if version and request.version not in versions.KEYWORDS:
         version = request.version  # 5.0 is that branch, and not its newest release.
     return version, f"from git, at {ref or 'HEAD'}"

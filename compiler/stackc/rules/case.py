@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple, ParamSpec
 
 from stackc import products
+from stackc.catalog import Catalog
 from stackc.diagnostics import Diagnostic, Location, note, warning
 from stackc.model.hardware import all_platforms
 from stackc.model.inventory import Inventory, Item
@@ -76,6 +77,14 @@ def not_judged(message: str, *at: Location | None, help: str) -> Diagnostic:
     return warning("not-judged", message, *at, help=help)
 
 
+def title_of(name: str, catalog: Catalog) -> str:
+    """Return the title of a GPU platform, a component or a library that a component brings."""
+    if platform := all_platforms().get(name):
+        return platform.title
+    title = catalog.component(name).get("title") or catalog.vocabulary["libraries"].get(name)
+    return str(title or name.upper())
+
+
 @dataclass(frozen=True)
 class Case(Machine):
     """An image on a host: what a rule judges."""
@@ -94,12 +103,7 @@ class Case(Machine):
         return note("fact-unknown", message, at, help=f"add `{fact}` to the host profile")
 
     def title(self, name: str) -> str:
-        platform = all_platforms().get(name)
-        return (
-            platform.title
-            if platform
-            else str(self.catalog.component(name).get("title", name.upper()))
-        )
+        return title_of(name, self.catalog)
 
     def named(self, item: Item) -> str:
         return " ".join(filter(None, [self.title(item.name), item.version]))

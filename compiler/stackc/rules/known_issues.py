@@ -43,7 +43,21 @@ def _is_release(issue: Row, item: Item, case: Case) -> bool:
     own = case.image.base.toolkit_version if item.route in ("source", "base") else None
     toolkit, cure = item.details.get("built_for", own), issue.get("unless_built_with")
     is_cured = cure and toolkit and "." in toolkit and versions.within(toolkit, cure)
-    return versions.within(item.version or "", issue["when"]) and not is_cured
+    is_beside = all(
+        any(each.version and versions.within(each.version, span) for each in case.in_use.get(n, ()))
+        for n, span in issue.get("beside", {}).items()
+    )
+    is_that_build = item.route in issue.get("routes", [item.route]) and not is_cured
+    return versions.within(item.version or "", issue["when"]) and is_that_build and is_beside
+
+
+def first_sound(case: Case, item: Item, floor: str) -> str:
+    """Return the oldest release from `floor` on that gets no warning of an issue on this host."""
+    issues = case.catalog.component(item.name).get("known_issues", ())
+    bad = [i["when"] for i in issues if not i.get("rare") and _affects(i, case)]
+    later = [floor, *(row["version"] for row in reversed(case.catalog.releases(item.name)))]
+    sound = (v for v in later if not any(versions.within(v, span) for span in bad))
+    return next((v for v in sound if versions.at_least(v, floor)), floor)
 
 
 def on_host(case: Case) -> Iterator[Diagnostic]:

@@ -2,6 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from stackc import shell
 from stackc.catalog import Row
+from stackc.components.torch.extensions import has_kernels_for
 from stackc.model.component import Component, with_role
 from stackc.model.stack import Stack
 from stackc.plan.blocks import source_of, sources_of
@@ -11,7 +12,7 @@ from stackc.versions import within
 from stackc_recipes import _extension as extension
 from stackc_recipes._download import CLEAN_UP
 from stackc_recipes._from_source import TOOLCHAIN
-from stackc_recipes._parts import WORK_DIR, Block, Packages, Part, Run
+from stackc_recipes._parts import WORK_DIR, Block, Packages, Part, Run, Variable
 from stackc_recipes._system import with_words
 
 _GIGABYTES = 4  # for each compile job, where an extension's maker names no figure
@@ -26,7 +27,10 @@ def block(component: Component, stack: Stack) -> Block:
         commands = source.unpack("", wanted)
     for patch in map(source_of, component.downloads.values()):
         fetch, path = patch.fetch("", "patch")
-        commands, files = [*commands, *fetch, f"git apply {path}"], (*files, *patch.files)
+        apply = f"git apply {path}"
+        if source.patches:  # One of the spec's own may be this very patch.
+            apply = f"{{ git apply --reverse --check {path} 2>/dev/null || {apply}; }}"
+        commands, files = [*commands, *fetch, apply], (*files, *patch.files)
     stated = {setting.name for setting in stack.contents.build_env}
     variables = (pair for pair in _variables(data, component, stack) if pair[0] not in stated)
     commands += [with_words("export", [f"{name}={value}" for name, value in variables])]
@@ -37,7 +41,8 @@ def block(component: Component, stack: Stack) -> Block:
     more = data.get("from_git", ()) if source.git else ()
     commands += pip_build(component, stack, [wanted], modules, more, data.get("gigabytes"))
     parts: list[Part] = [TOOLCHAIN + source.tools + _headers(data, stack), Run(commands, files)]
-    return Block(parts, [] if has_own_python(stack) else parts)
+    settings = [Variable(*pair) for pair in component.options.get("variables", {}).items()]
+    return Block([*parts, *settings], [*([] if has_own_python(stack) else parts), *settings])
 
 
 def pip_build(
@@ -65,9 +70,17 @@ def pip_build(
 def _variables(data: Row, component: Component, stack: Stack) -> Iterator[tuple[str, str]]:
     prefixes = {role: prefix or "" for role, prefix in component.wiring.items()}
     yield from ((name, fill(text, "", **prefixes)) for name, text in data["env"].items())
-    own = data.get("archs", {}).get(stack.platform and stack.platform.name)
-    if own and stack.platform and stack.gpu_archs:
-        listed = stack.platform.arch_list(stack.gpu_archs).split(";")
+    torch = stack.components["torch"].version if "torch" in stack.components else None
+    for row in data.get("env_beside", ()) if torch and component.version else ():
+        if within(str(component.version), row["when"]) and within(str(torch), row["torch"]):
+            yield from row["env"].items()
+    if not stack.platform or not stack.gpu_archs:
+        return
+    archs = [each for each in stack.gpu_archs if has_kernels_for(data, each)] or stack.gpu_archs
+    if len(archs) < len(stack.gpu_archs):
+        yield from stack.platform.arch_variables(archs).items()
+    if own := data.get("archs", {}).get(stack.platform.name):
+        listed = stack.platform.arch_list(archs).split(";")
         yield own["variable"], ";".join(dict.fromkeys(_known(arch, own) for arch in listed))
 
 

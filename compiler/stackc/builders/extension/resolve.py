@@ -1,7 +1,8 @@
 import re
 from collections.abc import Iterator
 
-from stackc.diagnostics import Diagnostic, error
+from stackc.catalog import Row, is_same_ref
+from stackc.diagnostics import Diagnostic, error, note
 from stackc.model.component import Component, Download
 from stackc.model.spec import Request
 from stackc.resolve import sources
@@ -24,29 +25,66 @@ def resolve(request: Request, context: Context) -> Component:
 
 
 def _for_fabric(component: Component, request: Request, context: Context) -> Component:
-    """Take the commit and the patch that upstream's release needs for the fabric's transport."""
-    data, options = context.catalog.component(request.name)["extension"], dict(component.options)
-    upstream = {}
-    if "transports" in data and not request.options["git"]:
-        fabric = context.fabrics[0].name if context.fabrics else None
-        rows = [
-            row
-            for row in data["transports"]
-            if row.get("version", component.version) == component.version
-        ]
-        if asked := options.get("transport"):
-            rows = [row for row in rows if row["name"] == asked]
-        row = next((row for row in rows if asked or fabric in row.get("fabrics", [fabric])), None)
-        if not row:
-            message = f"stackc cannot build {component.title} {component.version} for {asked}"
-            raise refuse(
-                "unused-option", message, request.location, help="write `auto` as its version"
-            )
-        options |= {"transport": row["name"], "ref": row.get("ref", options["ref"])}
-        upstream = {"patch": Download(row["url"], sha256=row["sha256"])} if "url" in row else {}
+    """Take the commit, the patch and the variables that the fabric's transport needs."""
+    options, upstream = dict(component.options), {}
+    if "transports" in context.catalog.component(request.name)["extension"]:
+        fabric = context.fabrics[0].name if context.fabrics else ""
+        row = _transport(component, request, fabric, context)
+        options |= {"transport": row["name"], "variables": row.get("on_fabric", {}).get(fabric, {})}
+        if "url" in row and _takes_patch(row, request, context):
+            options["ref"] = _ref_to_patch(row, component, request, context)
+            upstream = {"patch": Download(row["url"], sha256=row["sha256"])}
     return component._replace(
         options=options, downloads=sources.further_downloads(request, upstream)
     )
+
+
+def _transport(component: Component, request: Request, fabric: str, context: Context) -> Row:
+    """Return the row that is asked for, or else the first for the fabric that the sources have."""
+    given, asked = request.options, request.options["transport"].text
+    # Sources that stackc does not know may have any transport, if their author has changed them.
+    is_unknown = given["git"] and not context.catalog.release_at(request.name, given["ref"].text)
+    is_changed = is_unknown and (given["patches"] or not _is_upstream(request, context))
+    for row in context.catalog.component(request.name)["extension"]["transports"]:
+        is_wanted = row["name"] == asked if asked else fabric in row.get("fabrics", [fabric])
+        is_release = row.get("version") == component.version and _takes_patch(row, request, context)
+        if is_wanted and ("url" not in row or is_release or is_changed or (asked and given["git"])):
+            found: Row = row
+            return found
+    message = f"stackc cannot build {component.title} {component.version} for {asked}"
+    raise refuse("unused-option", message, request.location, help="write `auto` as its version")
+
+
+def _is_upstream(request: Request, context: Context) -> bool:
+    def place(url: str) -> list[str]:
+        return re.split("[/:@]", url.lower().rstrip("/").removesuffix(".git"))[-3:]
+
+    own = request.options["git"].text
+    return not own or place(own) == place(context.catalog.component(request.name)["git"])
+
+
+def _takes_patch(row: Row, request: Request, context: Context) -> bool:
+    """Return whether the sources are the patch's commit, or upstream's release that it is for."""
+    ref = request.options["ref"].text
+    if not request.options["git"] or is_same_ref(ref, row.get("ref", "")):
+        return True
+    is_release = context.catalog.release_at(request.name, ref) == row.get("version")
+    return is_release and _is_upstream(request, context)
+
+
+def _ref_to_patch(row: Row, component: Component, request: Request, context: Context) -> str:
+    given = request.options["ref"]
+    if given and is_same_ref(given.text, row["ref"]):
+        return given.text
+    if given:
+        message = (
+            f"{component.title} {component.version} is built from {row['ref'][:7]} and not from "
+            f"{given.text}, since the patch for {row['name']} applies only there"
+        )
+        plain = context.catalog.component(request.name)["extension"]["transports"][-1]["name"]
+        fix = f"write that commit as `ref`, or `transport: {plain}` to build this one unpatched"
+        context.diagnostics.append(note("unexpected-effect", message, given.location, help=fix))
+    return str(row["ref"])
 
 
 def check(context: Context) -> Iterator[Diagnostic]:

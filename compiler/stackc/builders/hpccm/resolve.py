@@ -96,7 +96,7 @@ def _version(request: Request, context: Context) -> tuple[str | None, str]:
     else:
         choice = Choice(_default(name, "version") or "", "hpccm's default")
     if request.options["git"]:
-        return sources.version_in_git(request, choice)
+        return sources.version_in_git(request, choice, context)
     return choice.version or None, choice.reason
 
 

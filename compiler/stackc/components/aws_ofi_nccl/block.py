@@ -12,5 +12,6 @@ def block(component: Component, stack: Stack) -> Block:
         rocm=toolkit_for(component, stack, "rocm"),
         aws=not stack.holds("libcxi") and not (stack.fabric and stack.fabric.name == "slingshot"),
         replace_hpcx="hpcx" in stack.base.provides,
+        stamp=bool(stack.components[component.name].version),
         **archive_arguments(component),
     )

@@ -16,6 +16,7 @@ selfcheck:
 rpm_headers: hwloc-devel
 prefix: /usr/local/aws-ofi-nccl
 url: https://github.com/aws/aws-ofi-nccl/releases/download/v{version}/aws-ofi-nccl-{version}.tar.gz
+snapshot: https://github.com/aws/aws-ofi-nccl/archive/v{version}.tar.gz
 upstream: {git: "https://github.com/aws/aws-ofi-nccl.git", tags: 'v(\d+\.\d+\.\d+)'}
 option_groups: [archive, configure, source]
 requires:
@@ -28,6 +29,7 @@ requires:
   - {when: "1.10:", of: nccl, span: "2.17.1:", code: plugin-nccl}
   - {when: ":1.16", of: cuda, span: ":12", code: plugin-cuda, routes: [source]}
   - {when: ":1.16", of: cuda, span: ":12", code: plugin-cuda, routes: [bundled], doubt: "1.17.0 is the first for CUDA 13"}
+  - {when: "1.19.0:1.19.1", if: {origin: release}, of: rocm, span: none, code: plugin-rocm, effect: its archive lacks nccl_ofi_rocm.h}
   - {when: "1.15:1.20", of: gcc, span: "7:", code: compiler, routes: [source]}
   - {when: "1.21:", of: gcc, span: "10:", code: compiler, routes: [source]}
 # From source, later releases link the CUDA runtime in unless they are given that flag.
@@ -60,7 +62,14 @@ known_issues:
     effect: can give wrong results when eager sends are turned off
     fix: use aws-ofi-nccl 1.19.2 or later
     source: https://github.com/aws/aws-ofi-nccl/releases/tag/v1.19.2
+  - when: "1.19"
+    fabric: slingshot
+    rare: true
+    effect: leaks memory with the SENDRECV protocol, and with RDMA can hang or, under ROCm 7, fail to start
+    fix: use aws-ofi-nccl 1.20.0 or later
+    source: https://github.com/aws/aws-ofi-nccl/releases/tag/v1.20.0
 sources:
+  - https://github.com/aws/aws-ofi-nccl/commit/6f9e85ba
   - https://github.com/aws/aws-ofi-nccl/blob/v1.20.0/src/nccl_ofi_cuda.cpp
   - https://github.com/aws/aws-ofi-nccl/blob/v1.21.1/RELEASENOTES.md
   - https://github.com/awslabs/awsome-distributed-ai/issues/292

@@ -18,7 +18,7 @@ def across_nodes(case: Case) -> Iterator[Diagnostic]:
         cause = "nobody is known to have run it on Slingshot"
     elif case.has_fabric("efa"):
         cause = "" if is_patched else "on EFA it needs AWS's patch or fork"
-        fix = "write `deepep: auto`, or name the fork in `git` and `ref`"
+        fix = "write `deepep: auto`, or `transport: libfabric` if these sources have that already"
     else:
         cause = lacks_ibgda(case) or ""
     if cause:

@@ -28,8 +28,7 @@ def resolve(request: Request, context: Context) -> Component:
     if given["ref"]:
         options |= {"git": given["git"].text or data["git"], "ref": given["ref"].text}
         options |= {"patches": given["patches"].texts} if given["patches"] else {}
-        stated = request.version if request.version[0].isdigit() else _version_in(given["ref"].text)
-        version, reason = stated, f"from git, at {given['ref'].text}"
+        version, reason = _version_in_git(request, context), f"from git, at {given['ref'].text}"
     else:
         refuse_options(request, ("git", "patches"), "there is no `ref`")
         choice = _choose(request, torch, context)
@@ -52,8 +51,13 @@ def resolve(request: Request, context: Context) -> Component:
     )
 
 
-def _version_in(ref: str) -> str | None:
-    return versions.normalise("deepspeed", ref) if ref.count(".") == 2 else None
+def _version_in_git(request: Request, context: Context) -> str | None:
+    ref = request.options["ref"].text
+    if request.version[0].isdigit():
+        return request.version
+    if ref.count(".") == 2:
+        return versions.normalise("deepspeed", ref)
+    return context.catalog.release_at("deepspeed", ref)
 
 
 def _choose(request: Request, torch: Component, context: Context) -> Choice:

@@ -21,7 +21,7 @@ extension:
   gigabytes: 9
   archs:
     cuda: {variable: FLASH_ATTN_CUDA_ARCHS, known: [80, 90, 100, 120]}
-    rocm: {variable: GPU_ARCHS}
+    rocm: {variable: GPU_ARCHS, only: [gfx90a, gfx942, gfx950]}
   # By the GPU's capability, the oldest CUDA. setup.py leaves out what the toolkit is too old for.
   gpus: {"8:9": "12.0", "10": "12.8", "12": "12.8"}
 requires:

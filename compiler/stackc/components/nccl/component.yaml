@@ -68,12 +68,24 @@ known_issues:
     effect: can hang in an all-to-all over multi-node NVLink with more than 80 ranks
     fix: use NCCL 2.26.5 or later
     source: https://github.com/NVIDIA/nccl/releases/tag/v2.26.5-1
+  - when: "2.26"
+    fabric: verbs
+    rare: true
+    effect: can fail to start across nodes where it fuses adapters, with "Could not find NET with id 0"
+    fix: if it does, use NCCL 2.27 or later, which torch has from 2.8 on
+    source: https://github.com/NVIDIA/nccl/issues/1748
   - when: "2.27.5:2.27.6"
     capability: "9.0"
     rare: true
     effect: can fail to start on this GPU, by loading kernels that only Blackwell runs
     fix: if it does, use NCCL 2.27.7 or later
     source: https://github.com/NVIDIA/nccl/releases/tag/v2.27.7-1
+  - when: "2.28.9"
+    arch: aarch64
+    routes: [wheel, system]
+    effect: can hang on Arm without a message, as NVIDIA's wheel was compiled
+    fix: use NCCL 2.29.3 or later, which torch has from 2.12 on
+    source: https://github.com/marin-community/marin/pull/8038
   - when: "2.29.2"
     arch: aarch64
     effect: can hang on Arm, where it was compiled with a GCC before 10

@@ -12,6 +12,7 @@ from stackc.model.distro import system_name
 from stackc.model.inventory import Item
 from stackc.rules.case import Case, Checked, Outcome, in_row
 from stackc.rules.implied import packages_of
+from stackc.rules.known_issues import first_sound
 
 _FIRST_FOR_CUDA_12 = "2.16.2"
 _FIRST_FOR_NVL72 = "2.27.5"
@@ -43,14 +44,18 @@ def _code_for_gpus(case: Case, item: Item, version: str) -> Iterator[Diagnostic]
         first = gpu.row.get("nccl", "0")
         built_for = item.details.get("cuda") or item.details.get("built_for")
         start = f"{case.described(item)} has no code for {the_gpu(case, gpu)}"
+        is_in_rack = gpu.model in ("GB200", "GB300")
+        floor = max(first, _FIRST_FOR_NVL72 if is_in_rack else first, key=versions.key)
         if not versions.at_least(version, first):
-            yield error("nccl-gpu", start, *at, help=f"use NCCL {first} or later")
+            fix = f"use NCCL {first_sound(case, item, floor)} or later"
+            yield error("nccl-gpu", start, *at, help=fix)
         elif built_for and not best_target(gpu.capability, built_for, case.catalog):
             fix = f"use a build for CUDA {versions.in_words(gpu.row.get('toolkits', ''))}"
             yield error("nccl-gpu", f"{start}: it was built with CUDA {built_for}", *at, help=fix)
-        elif gpu.model in ("GB200", "GB300") and not versions.at_least(version, _FIRST_FOR_NVL72):
+        elif is_in_rack and not versions.at_least(version, _FIRST_FOR_NVL72):
             message = f"NVL72 racks are supported from NCCL {_FIRST_FOR_NVL72}, not {item.version}"
-            yield warning("nccl-gpu", message, *at, help=f"use NCCL {_FIRST_FOR_NVL72} or later")
+            fix = f"use NCCL {first_sound(case, item, floor)} or later"
+            yield warning("nccl-gpu", message, *at, help=fix)
 
 
 def old_source(case: Case) -> Iterator[Diagnostic]:

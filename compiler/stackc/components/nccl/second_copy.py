@@ -10,11 +10,12 @@ from stackc.model.inventory import Item
 from stackc.rules.case import Case
 
 
-def _cuda_torch(case: Case) -> Item | None:
+def cuda_torch(case: Case) -> Item | None:
     """Return torch, if it is a wheel for CUDA."""
     item = case.image.find("torch")
-    is_wheel = item and item.route == "system" and cuda_of_variant(item.details.get("variant"))
-    return item if is_wheel else None
+    # The reader of Dockerfiles gives what pip installs the route `repository`.
+    is_wheel = item and item.route in ("system", "repository")
+    return item if item and is_wheel and cuda_of_variant(item.details.get("variant")) else None
 
 
 def _pinned_by(torch: Item, case: Case) -> str | None:
@@ -29,7 +30,7 @@ def _pinned_by(torch: Item, case: Case) -> str | None:
 
 def wheel_nccl(case: Case) -> Item | None:
     """Return the NCCL that Python programs load in place of the image's, if there is one."""
-    torch = _cuda_torch(case)
+    torch = cuda_torch(case)
     if named := nccl_from_pip(case.image, case.catalog):
         return named
     if not torch or torch.details.get("nccl") == "stack":
@@ -58,7 +59,7 @@ def copies_in_use(case: Case) -> Iterator[tuple[str, list[Item]]]:
 
 
 def second_nccl(case: Case) -> Iterator[Diagnostic]:
-    torch, own, wheel = _cuda_torch(case), case.image.find("nccl"), wheel_nccl(case)
+    torch, own, wheel = cuda_torch(case), case.image.find("nccl"), wheel_nccl(case)
     is_named = wheel and (not torch or wheel.location != torch.location)
     if torch and (loaded := wheel if is_named else None if wheel else own):
         yield from _fits_torch(case, torch, loaded)

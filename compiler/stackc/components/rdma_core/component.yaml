@@ -16,11 +16,13 @@ selfcheck:
   version: echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p"
 prefix: /usr/local/rdma-core
 url: https://github.com/linux-rdma/rdma-core/releases/download/v{version}/rdma-core-{version}.tar.gz
+snapshot: https://github.com/linux-rdma/rdma-core/archive/v{version}.tar.gz
 upstream: {git: "https://github.com/linux-rdma/rdma-core.git", tags: 'v(\d+\.\d+)', rolling: true}
 fields: 2
 option_groups: [archive, source, args]
 options:
   cmake: {use: common/build_flags, description: More flags for `cmake`.}
 sources:
+  - https://github.com/linux-rdma/rdma-core/tags
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/rdma_core/package.py
   - https://github.com/conda-forge/rdma-core-feedstock

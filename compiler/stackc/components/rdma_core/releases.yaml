@@ -1,4 +1,11 @@
 - {version: "65.0", sha256: 714881af1c875f335aee55e94e770894963af3b9bbb6c1248e4a279058dcba58, url: "https://github.com/linux-rdma/rdma-core/archive/v{version}.tar.gz"}
+- {version: "64.0", snapshot_sha256: 578ee82131b5aba9bbadaebaa624d2e873ec4103aac712ced74aedcae7bab0da}
+- {version: "63.1", snapshot_sha256: d1bb53261b1c0ceeeb2d659a88a5b7b38f6a012550e4fea1f39385a7be4b1556}
+- {version: "63.0", snapshot_sha256: 3a1808f419bad566b33d844b532dd9c899500c7e008615f7a1c0d0ca26b4f1be}
+- {version: "62.1", snapshot_sha256: bd4491997a67889bfd5bdb66119acfb30ef4da0d63e50049d6252ee2450570f5}
+- {version: "62.0", snapshot_sha256: 7e2db2cb97b18047a40a4054159f64e588801bcece9d5dd9be2c4aca8909f6b5}
+- {version: "61.1", snapshot_sha256: 90dc565c094b24333470ed261d6660a659a8e6560edadb399656197a09adc40a}
+- {version: "61.0", snapshot_sha256: c7db745c72fca8168503b73bb0c6f0ff110a865944b7f73f791480c2bff1ab87}
 - {version: "60.1", sha256: 3c83b75d952e96461338ed6320360580660ff897c62c773bc52c36c481ed8304}
 - {version: "59.1", sha256: 4491a89a721f016fac54bbfdead68cef60f1f18f5711a6844a9e2c804cd4cad6}
 - {version: "59.0", sha256: e2c169b13b318cdc3b5ff957cd8b6dcc8bdf96dd9c5d42324129c163bb057ce5}

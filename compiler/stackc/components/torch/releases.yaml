@@ -1,28 +1,28 @@
 - {version: "2.16.0", variants: [cu132], default: cu132, nccl: "2.32.3", nvshmem: "3.8.0", python: ["3.11", "3.15"], avoid: its builds are known only in part}
 - {version: "2.15.0", variants: [cu130, cu132, cu134], default: cu132, nccl: "2.30.7", nvshmem: "3.7.2", python: ["3.11", "3.15"], avoid: its builds are known only in part}
-- {version: "2.14.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.30.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.29.1"}
+- {version: "2.14.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.30.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.29.1", cudnn: {cu126: "9.10.2", cu130: "9.24.0"}}
 - {version: "2.14.0", variants: [cu126, cu130, cu132], python: ["3.10", "3.14"], vision: "0.29.0"}
-- {version: "2.13.0", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.28.0"}
-- {version: "2.12.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.27.1"}
+- {version: "2.13.0", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.28.0", cudnn: {cu126: "9.10.2", cu130: "9.20.0"}}
+- {version: "2.12.1", variants: [cu126, cu130, cu132], default: cu130, nccl: "2.29.7", nccl_by_variant: {cu126: "2.29.3"}, nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.27.1", cudnn: {cu126: "9.10.2", cu130: "9.20.0"}}
 - {version: "2.12.0", variants: [cu126, cu130, cu132], python: ["3.10", "3.14"], vision: "0.27.0"}
-- {version: "2.11.0", variants: [cu126, cu128, cu129, cu130], default: cu130, nccl: "2.28.9", nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.26.0", audio: "2.11.0"}
-- {version: "2.10.0", variants: [cu126, cu128, cu130], default: cu128, nccl: "2.27.5", nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.25.0", audio: "2.10.0"}
-- {version: "2.9.1", variants: [cu126, cu128, cu129, cu130], default: cu128, nccl: "2.27.5", nvshmem: "3.3.20", python: ["3.10", "3.14"], vision: "0.24.1", audio: "2.9.1"}
+- {version: "2.11.0", variants: [cu126, cu128, cu129, cu130], default: cu130, nccl: "2.28.9", nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.26.0", audio: "2.11.0", cudnn: {cu126: "9.10.2", cu130: "9.19.0"}}
+- {version: "2.10.0", variants: [cu126, cu128, cu130], default: cu128, nccl: "2.27.5", nvshmem: "3.4.5", python: ["3.10", "3.14"], vision: "0.25.0", audio: "2.10.0", cudnn: {cu12: "9.10.2"}}
+- {version: "2.9.1", variants: [cu126, cu128, cu129, cu130], default: cu128, nccl: "2.27.5", nvshmem: "3.3.20", python: ["3.10", "3.14"], vision: "0.24.1", audio: "2.9.1", cudnn: {cu12: "9.10.2"}}
 - {version: "2.9.0", variants: [cu126, cu128, cu129, cu130], python: ["3.10", "3.14"], vision: "0.24.0", audio: "2.9.0"}
-- {version: "2.8.0", variants: [cu126, cu128, cu129], default: cu128, nccl: "2.27.3", python: ["3.9", "3.13"], vision: "0.23.0", audio: "2.8.0"}
-- {version: "2.7.1", variants: [cu118, cu126, cu128], default: cu126, nccl: "2.26.2", nccl_by_variant: {cu118: "2.21.5"}, python: ["3.9", "3.13"], vision: "0.22.1", audio: "2.7.1"}
+- {version: "2.8.0", variants: [cu126, cu128, cu129], default: cu128, nccl: "2.27.3", python: ["3.9", "3.13"], vision: "0.23.0", audio: "2.8.0", cudnn: {cu12: "9.10.2"}}
+- {version: "2.7.1", variants: [cu118, cu126, cu128], default: cu126, nccl: "2.26.2", nccl_by_variant: {cu118: "2.21.5"}, python: ["3.9", "3.13"], vision: "0.22.1", audio: "2.7.1", cudnn: {cu126: "9.5.1", cu128: "9.7"}}
 - {version: "2.7.0", variants: [cu118, cu126, cu128], python: ["3.9", "3.13"], vision: "0.22.0", audio: "2.7.0"}
-- {version: "2.6.0", variants: [cu118, cu124, cu126], default: cu124, nccl: "2.21.5", nccl_by_variant: {cu118: "2.21.5"}, python: ["3.9", "3.13"], vision: "0.21.0", audio: "2.6.0"}
-- {version: "2.5.1", variants: [cu118, cu121, cu124], default: cu124, nccl: "2.21.5", nccl_by_variant: {cu118: "2.21.5"}, python: ["3.9", "3.13"], vision: "0.20.1", audio: "2.5.1"}
+- {version: "2.6.0", variants: [cu118, cu124, cu126], default: cu124, nccl: "2.21.5", nccl_by_variant: {cu118: "2.21.5"}, python: ["3.9", "3.13"], vision: "0.21.0", audio: "2.6.0", cudnn: {cu124: "9.1.0", cu126: "9.5.1"}}
+- {version: "2.5.1", variants: [cu118, cu121, cu124], default: cu124, nccl: "2.21.5", nccl_by_variant: {cu118: "2.21.5"}, python: ["3.9", "3.13"], vision: "0.20.1", audio: "2.5.1", cudnn: {cu12: "9.1.0"}}
 - {version: "2.5.0", variants: [cu118, cu121, cu124], python: ["3.9", "3.13"], vision: "0.20.0", audio: "2.5.0"}
-- {version: "2.4.1", variants: [cu118, cu121, cu124], default: cu121, nccl: "2.20.5", nccl_by_variant: {cu118: "2.20.5"}, python: ["3.8", "3.12"], vision: "0.19.1", audio: "2.4.1"}
+- {version: "2.4.1", variants: [cu118, cu121, cu124], default: cu121, nccl: "2.20.5", nccl_by_variant: {cu118: "2.20.5"}, python: ["3.8", "3.12"], vision: "0.19.1", audio: "2.4.1", cudnn: {cu12: "9.1.0"}}
 - {version: "2.4.0", variants: [cu118, cu121, cu124], python: ["3.8", "3.12"], vision: "0.19.0", audio: "2.4.0"}
-- {version: "2.3.1", variants: [cu118, cu121], default: cu121, nccl: "2.20.5", nccl_by_variant: {cu118: "2.20.5"}, python: ["3.8", "3.12"], vision: "0.18.1", audio: "2.3.1"}
+- {version: "2.3.1", variants: [cu118, cu121], default: cu121, nccl: "2.20.5", nccl_by_variant: {cu118: "2.20.5"}, python: ["3.8", "3.12"], vision: "0.18.1", audio: "2.3.1", cudnn: {cu12: "8.9.2"}}
 - {version: "2.3.0", variants: [cu118, cu121], python: ["3.8", "3.12"], vision: "0.18.0", audio: "2.3.0"}
-- {version: "2.2.2", variants: [cu118, cu121], default: cu121, nccl: "2.19.3", python: ["3.8", "3.12"], vision: "0.17.2", audio: "2.2.2"}
+- {version: "2.2.2", variants: [cu118, cu121], default: cu121, nccl: "2.19.3", python: ["3.8", "3.12"], vision: "0.17.2", audio: "2.2.2", cudnn: {cu12: "8.9.2"}}
 - {version: "2.2.1", variants: [cu118, cu121], python: ["3.8", "3.12"], vision: "0.17.1", audio: "2.2.1"}
 - {version: "2.2.0", variants: [cu118, cu121], python: ["3.8", "3.12"], vision: "0.17.0", audio: "2.2.0"}
-- {version: "2.1.2", variants: [cu118, cu121], default: cu121, nccl: "2.18.1", python: ["3.8", "3.11"], vision: "0.16.2", audio: "2.1.2"}
+- {version: "2.1.2", variants: [cu118, cu121], default: cu121, nccl: "2.18.1", python: ["3.8", "3.11"], vision: "0.16.2", audio: "2.1.2", cudnn: {cu12: "8.9.2"}}
 - {version: "2.1.1", variants: [cu118, cu121], python: ["3.8", "3.11"], vision: "0.16.1", audio: "2.1.1"}
 - {version: "2.1.0", variants: [cu118, cu121], python: ["3.8", "3.11"], vision: "0.16.0", audio: "2.1.0"}
 - {version: "2.0.1", variants: [cu117, cu118], default: cu117, nccl: "2.14.3", python: ["3.8", "3.11"], vision: "0.15.2", audio: "2.0.2"}

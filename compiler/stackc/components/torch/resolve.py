@@ -4,6 +4,7 @@ from stackc import versions
 from stackc.components.conda.packages import CondaPackage, conda_package
 from stackc.components.torch.builds import COMPANIONS, rocm_builds
 from stackc.components.torch.requirements import check_needs, check_replacements, follow_lock
+from stackc.components.torch.under_pip import same_cuda
 from stackc.components.torch.wheels import Wheel, accelerator, choose_wheel, needs_newer_glibc
 from stackc.diagnostics import Diagnostic, note, warning
 from stackc.model.component import Component
@@ -170,3 +171,4 @@ def _add_intel_runtime(context: Context) -> None:
 def check(context: Context) -> Iterator[Diagnostic]:
     yield from check_needs(context.resolved["torch"], context)
     yield from check_replacements(context.resolved["torch"], context)
+    yield from same_cuda(context)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stackc import versions
-from stackc.components.nccl.second_copy import copies_in_use, second_nccl
+from stackc.components.nccl.second_copy import nccls_in_use, second_nccl
 from stackc.components.torch.builds import (
     COMPANIONS,
     cuda_of_variant,
@@ -14,8 +14,9 @@ from stackc.components.torch.builds import (
     the_wheel,
     wheel_runs_on,
 )
-from stackc.components.torch.extensions import extensions_in, for_gpus
+from stackc.components.torch.extensions import extensions_in, for_amd_gpus, for_gpus, left_out
 from stackc.components.torch.in_image import admitted_torches, default_variant, torch_requirements
+from stackc.components.torch.libraries import libraries_in_use, overwritten
 from stackc.diagnostics import Diagnostic, error, has_error, note, warning
 from stackc.gpus.cuda.compat import may_stand_in
 from stackc.gpus.cuda.driver_rules import has_driver, needed_driver
@@ -205,6 +206,14 @@ def _toolkit(case: Case, item: Item, cuda: str) -> Iterator[Diagnostic]:
         yield note("torch-toolkit", message, *at, help=f"if one does not, {fix}")
 
 
-__all__ = ["copies_in_use"]
+def copies_in_use(case: Case) -> Iterator[tuple[str, list[Item]]]:
+    yield "nccl", nccls_in_use(case)
+    yield from libraries_in_use(case)
 
-RULES = [*in_row("torch", coverage, wheel, pip_pins, second_nccl), for_gpus]
+
+RULES = [
+    *in_row("torch", coverage, wheel, pip_pins, second_nccl, overwritten),
+    for_gpus,
+    for_amd_gpus,
+    left_out,
+]

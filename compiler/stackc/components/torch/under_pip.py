@@ -3,8 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 
+from stackc import versions
 from stackc.catalog import Catalog, Row
-from stackc.diagnostics import Diagnostic, Location, warning
+from stackc.components.torch.builds import cuda_of_variant
+from stackc.diagnostics import Diagnostic, Location, error, warning
 from stackc.model.steps import Pip, Requirement
 from stackc.resolve.context import Context
 
@@ -72,3 +74,39 @@ def _report(
     elif missing := [each for each in data.get("env", ()) if each not in variables]:
         message = f"without {' and '.join(missing)}, {name} {data['otherwise']}"
         yield warning("pip-extension", message, at, help=fix)
+
+
+def same_cuda(context: Context) -> Iterator[Diagnostic]:
+    """Report an extension whose set-up stops unless nvcc is of torch's very CUDA."""
+    torch, base = context.resolved["torch"], context.base
+    cuda = cuda_of_variant(torch.options.get("variant"))
+    if not cuda or not base.nvcc or not base.cuda or versions.same(cuda, base.cuda):
+        return
+    strict = context.catalog.component("torch")["same_cuda_extensions"]
+    for name, switches, is_patched, at in _builds(context):
+        if name.lower() in strict and re.search(strict[name.lower()], switches):
+            message = (
+                f"{name} compiles its kernels only with the CUDA that torch is built for, "
+                f"which is {cuda}, and the base's toolkit is {base.cuda}"
+            )
+            report, fix = warning if is_patched else error, f"use a base with CUDA {cuda}"
+            yield report("torch-toolkit", message, at, base.location, torch.location, help=fix)
+
+
+def _builds(context: Context) -> Iterator[tuple[str, str, bool, Location]]:
+    """Yield what pip builds: its name, its switches, whether it may be patched, and its place."""
+    contents = context.spec.contents
+    stated = " ".join(f"{s.name}={s.literal}" for s in (*contents.env, *contents.build_env))
+    for own, component in context.resolved.items():
+        options = component.options
+        if options.get("build") == "pip" and not component.is_inherited:
+            variables = (f"{name}={text}" for name, text in options.get("build_env", {}).items())
+            switches = " ".join([stated, *variables, str(options.get("config_settings"))])
+            url = options.get("git", "")
+            is_upstream = "/nvidia/" in url.lower() and "patches" not in options
+            yield _name_in_url(url) or own, switches, not is_upstream, component.location
+    steps = (step.action for step in contents.steps if isinstance(step.action, Pip))
+    for pip in (Pip(contents.pip), *steps):
+        variables = (f"{setting.name}={setting.literal}" for setting in pip.env)
+        switches = " ".join([stated, *variables, str(pip.config_settings)])
+        yield from ((_name_in(each), switches, True, each.location) for each in pip.packages)

@@ -22,7 +22,9 @@ requires:
   - {when: "1.12:", of: mlnx_ofed, span: "5:", code: ucx-verbs}
   - {when: "1.12:", of: rdma_core, span: "28:", code: ucx-verbs}
   - {when: ":1.18", of: gcc, span: ":14", code: compiler, routes: [source]}
+  - {when: "1.14:1.18", of: cuda, span: ":12", code: library-version, routes: [source], effect: later headers lack a type that it uses}
 sources:
+  - https://github.com/openucx/ucx/commit/693b5fa7b5
   - https://github.com/conda-forge/ucx-split-feedstock
   - https://github.com/openucx/ucx/blob/9466d104a3/README.md
   - https://github.com/spack/spack-packages/blob/1e8cf059e3/repos/spack_repo/builtin/packages/ucx/package.py

@@ -64,11 +64,7 @@ class Software(Thing):
 
 
 def _release_at(name: str, commit: str) -> str | None:
-    if name not in BUILT_IN.component_names:
-        return None
-    patched = BUILT_IN.component(name).get("extension", {}).get("transports", ())
-    rows = (*BUILT_IN.releases(name), *patched)
-    return next((row["version"] for row in rows if row.get("ref") == commit), None)
+    return BUILT_IN.release_at(name, commit) if name in BUILT_IN.component_names else None
 
 
 @dataclass(eq=False, kw_only=True)

@@ -41,8 +41,20 @@ row:
       description: The release that the row is about.
     url: {use: catalog_rows/url}
     sha256: {use: common/sha256}
+    snapshot_sha256: {use: common/sha256, description: 'That of its tag''s snapshot, which is built where the archive has no known checksum.'}
     ref: {use: common/ref, description: Its commit or tag.}
     avoid: {use: common/line, description: Why `auto` passes it over.}
+    built_with:
+      description: The combinations in which it is known to build, which `auto` prefers.
+      type: array
+      items:
+        type: object
+        required: [parts, source]
+        additionalProperties: false
+        properties:
+          parts: {type: object, additionalProperties: {use: catalog_rows/versions}}
+          if: {type: object, additionalProperties: {type: string}}
+          source: {use: common/line}
     os: {type: [string, array], items: {type: string}}
     arch: {enum: [x86_64, aarch64]}
     # What a release holds or was built for.
@@ -68,6 +80,7 @@ row:
     glibc: {use: catalog_rows/version}
     # cuda and cuda_images
     compat: {use: catalog_rows/versions}
+    cublas: {use: catalog_rows/version}
     torch_from: {use: catalog_rows/by_name}
     admits:
       type: object
@@ -118,6 +131,7 @@ row:
     variants: {type: array, items: {type: string, pattern: '^cu[0-9]{3}$'}}
     default: {type: string, pattern: '^cu[0-9]{3}$'}
     python: {use: catalog_rows/versions, minItems: 2, maxItems: 2}
+    cudnn: {use: catalog_rows/by_name}
     vision: {use: catalog_rows/version}
     audio: {use: catalog_rows/version}
     # cmake, conda, hpcx, intel_gpu and nvhpc

@@ -35,6 +35,7 @@ class Relock(NamedTuple):
 class PinOutcome(NamedTuple):
     pin: Pin
     causes: list[Cause]
+    is_kept: bool  # whether the version is the lock's
 
 
 def changed_facts(recorded: Mapping[str, str], host: Host | None) -> list[Cause]:
@@ -86,7 +87,7 @@ class LockedResolver:
             message = f"`{name}` {new.version} has the `sha256` that {pin.version} was locked with"
             at, fix = request.options["sha256"].location, "give the new archive's, or remove it"
             context.diagnostics.append(warning("contradiction", message, at, help=fix))
-        self._outcomes[name, component.version] = PinOutcome(new, causes)
+        self._outcomes[name, component.version] = PinOutcome(new, causes, bool(kept))
         return component
 
     def _keep(
@@ -124,11 +125,10 @@ class LockedResolver:
         now = pins.pin_of(found[0], request, context.catalog) if found else None
         if now and _contradicts(pin, now):
             return None
-        if not now or (now.version, now.route, now.options) != (
-            pin.version,
-            pin.route,
-            pin.options,
-        ):
+        # The commit is the pin, and the catalog may since have learnt which release it is.
+        is_identified = now and now.version and not pin.version and request.options["ref"]
+        locked = pin.version, pin.route, pin.options
+        if not now or ((now.version, now.route, now.options) != locked and not is_identified):
             found = pins.resolve_as_pinned(request, pin, context)
         if not found:
             return None
