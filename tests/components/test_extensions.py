@@ -73,7 +73,7 @@ def test_verdict(host, spec, expected, tmp_path):
     ("host", "nvshmem", "setting", "is_patched"),
     [
         (IB, "3.4.5", 'NVSHMEM_IB_ENABLE_IBGDA="1"', False),
-        (EFA, "3.9.1", 'NVSHMEM_LIBFABRIC_PROVIDER="efa"', True),
+        (EFA, "3.7.2", 'NVSHMEM_LIBFABRIC_PROVIDER="efa"', True),
     ],
 )
 def test_auto_takes_a_set_that_fits_the_fabric(

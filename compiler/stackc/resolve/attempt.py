@@ -4,7 +4,7 @@ from stackc.diagnostics import RefusedError, has_error
 from stackc.load.targets import Target
 from stackc.model.component import Component
 from stackc.model.spec import Request
-from stackc.resolve.choice import follows_host
+from stackc.resolve.choice import follows_host, has_own_source
 from stackc.resolve.component import Resolver, wired
 from stackc.resolve.context import Context
 from stackc.resolve.inherited import inherited_components, refuse_second_copy
@@ -38,7 +38,9 @@ def attempt(target: Target, resolver: LockedResolver, picks: Picks) -> Attempt:
     _resolve_components(context, resolver)
     diagnostics = (*context.diagnostics, *check_prerequisites(context))
     autos = {n: r for n, r in context.requests.items() if r.version == "auto"}
-    chosen = (name for name, component in context.resolved.items() if _is_chosen(component))
+    chosen = (
+        name for name, component in context.resolved.items() if _is_chosen(component, context)
+    )
     autos = {name: autos[name] for name in chosen if name in autos}
     judged, findings = None, []
     if autos:
@@ -50,12 +52,20 @@ def attempt(target: Target, resolver: LockedResolver, picks: Picks) -> Attempt:
     problems = tuple(found for found in (*diagnostics, *findings) if found.severity != "note")
     bound = {name: request for name, request in autos.items() if follows_host(name, context)}
     free = {name: request for name, request in autos.items() if name not in bound}
-    return Attempt(context, judged, diagnostics, problems, free, bound)
+    movable = frozenset(
+        name
+        for name, request in free.items()
+        if context.resolved[name].installs and not has_own_source(request)
+        if not resolver.outcome(context.resolved[name]).is_kept
+    )
+    return Attempt(context, judged, diagnostics, problems, free, bound, movable)
 
 
-def _is_chosen(component: Component) -> bool:
+def _is_chosen(component: Component, context: Context) -> bool:
     """Return whether its version comes from the catalog, so that another could be tried."""
-    return not component.is_inherited and not component.options.keys() & {"git", "build"}
+    options, data = component.options, context.catalog.component(component.name)
+    is_release = "git" not in options or ("tag" in data and "own_archive" not in options)
+    return is_release and not component.is_inherited and "build" not in options
 
 
 def gpu_archs_of(context: Context) -> tuple[str, ...]:

@@ -1,13 +1,15 @@
-"""Stepping `auto` back through the catalog until the rules pass."""
+"""Stepping `auto` back through the catalog, until the rules pass and to what is known to build."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from stackc.diagnostics import Diagnostic, Location, RefusedError, note
 from stackc.model.component import Component
 from stackc.model.spec import Request
 from stackc.resolve.context import Context
+from stackc.resolve.known_builds import combinations, unbuilt
 from stackc.resolve.provided import parts_of
 from stackc.rules.case import Case, Finding
 
@@ -25,6 +27,7 @@ class Attempt(NamedTuple):
     problems: tuple[Diagnostic, ...]  # all errors and warnings that are not waived
     free: Mapping[str, Request]  # the requests of `auto` that do not follow the host
     bound: Mapping[str, Request]  # those that do
+    movable: frozenset[str]  # the free ones that stackc installs, and that no lock holds
 
     @property
     def cost(self) -> tuple[int, int]:
@@ -58,7 +61,10 @@ class StepBack(NamedTuple):
 def search(
     attempt: Callable[[Picks], Attempt],
 ) -> tuple[Attempt, dict[str, StepBack], list[Diagnostic]]:
-    """Change one component at a time, for as long as that leaves fewer problems."""
+    """Change one component at a time, for as long as that leaves fewer problems.
+
+    Then step back to the combinations that are known to build, as far as the rules allow.
+    """
     picks: dict[str, str] = {}
     steps: dict[str, StepBack] = {}
     best = attempt(picks)
@@ -75,7 +81,40 @@ def search(
                 f"the newest that fits; {was} breaks the rule {causes[0].code}", cured
             )
             picks[name], best, trials = version, better, {name: trials[name]}
-    return best, steps, [*best.diagnostics, *_causes(best, trials)]
+    causes = list(_causes(best, trials))
+    for name, each in combinations(best.context).items():
+        if found := _to_known_build(name, attempt, picks, best):
+            moved, best = found
+            picks |= moved
+            for part in moved:
+                whom = "is" if part == name else f"{each.component.title} is"
+                how = "in such a stack" if part == name else "with"
+                cured = steps[part].causes if part in steps else []
+                steps[part] = StepBack(f"the newest that {whom} known to build {how}", cured)
+    return best, steps, [*best.diagnostics, *causes, *unbuilt(best.context)]
+
+
+def _to_known_build(
+    name: str, attempt: Callable[[Picks], Attempt], picks: Picks, best: Attempt
+) -> tuple[Picks, Attempt] | None:
+    """Return the step back that proves the most of a component's combination, and its result.
+
+    It may bring no new problem, and may take nothing from a component that is built earlier.
+    """
+    before = combinations(best.context)
+    earlier = list(takewhile(lambda other: other != name, before))
+    allowed = Counter((found.severity, found.code) for found in best.problems)
+    for moved in before[name].steps_back(best.movable):
+        try:
+            tried = attempt({**picks, **moved})
+        except RefusedError:
+            continue
+        after = {n: each.proven for n, each in combinations(tried.context).items()}
+        is_better = after.get(name, 0) > before[name].proven
+        is_better &= all(after.get(other, 0) >= before[other].proven for other in earlier)
+        if is_better and Counter((p.severity, p.code) for p in tried.problems) <= allowed:
+            return moved, tried
+    return None
 
 
 def _alternatives(
@@ -114,7 +153,8 @@ def _causes(best: Attempt, trials: Mapping[str, list[tuple[str, Attempt]]]) -> I
             )
             fix = "change the host or the base, or write another version and `lockstep: compatible`"
             yield note("no-version-fits", message, request.location, help=fix)
-        elif trials.get(name):
+        # Of a component with one release, the trials do not show that a lock holds it.
+        elif trials.get(name) and (name in best.movable or len(trials[name]) > 1):
             yield _chain(component, request, best, trials[name])
 
 
