@@ -66,8 +66,10 @@ def test_it_adds_the_newer_releases_and_then_changes_nothing(stackc, upstream, r
     after = site.read_bytes()
     assert after.count(ending.encode()) == after.count(b"\n")
     assert rows in ("empty", "flow") or site.read_text().startswith(before)
-    save_spec(components={"ucx": "auto"})
-    assert sha256(b"1.98.1") in compile_spec("app.yaml", site=site).text
+    # With CUDA, `auto` keeps to a release that is known to build with it.
+    for ucx, is_taken in (("auto", False), ("1.98", True), ({"cuda": False}, True)):
+        save_spec(components={"ucx": ucx})
+        assert (sha256(b"1.98.1") in compile_spec("app.yaml", site=site).text) == is_taken
     assert stackc("catalog", "update", "--site", site, "ucx").out == ""
     assert site.read_bytes() == after
 
