@@ -63,6 +63,8 @@ RUN . /etc/stackc.sh && stackc_trust /usr/share/keyrings/intel_gpu.gpg \
     apt-get download --print-uris intel-opencl-icd | grep -F /gpu/ubuntu && \
     stackc_apt install -y --no-install-recommends \
         intel-opencl-icd libze-intel-gpu1 libze1 && \
+    dpkg -L intel-opencl-icd libze-intel-gpu1 libze1 | sed -n '/libze_loader[.]so[.]1$/s/[.]1$//p' | \
+        xargs -r -n 1 ln -sf libze_loader.so.1 && \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
@@ -124,6 +126,11 @@ COPY files/train_deepspeed.py /workspace/train.py
 
 # Step 2
 COPY files/ds_config.json /workspace/ds_config.json
+
+# torch's xpu build brings Intel MPI, whose files would hide the stack's.
+RUN if python3 -m pip show -q impi-rt 2>/dev/null; then \
+        cd "$(python3 -c 'import sysconfig; print(sysconfig.get_path("data"))')" && \
+        rm -f bin/fi_info bin/fi_pingpong lib/libfabric.so lib/libfabric.so.1; fi
 
 # Fail if a step replaced torch.
 RUN { python3 -m pip list --format=freeze 2>/dev/null | grep -Fx "$(grep '^torch==' /usr/local/share/stackc/torch-constraints.txt)" || \

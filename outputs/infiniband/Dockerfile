@@ -222,8 +222,15 @@ ENV NCCL_DEBUG="WARN"
 RUN export PATH="${PATH}":/usr/sbin:/sbin && \
     ldconfig && \
     ! find /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix /usr/local/openmpi /usr/local/nccl /usr/local/nccl-tests \
-        -type f \( -perm -100 -o -name '*.so*' \) -exec ldd {} + 2>&1 | \
-        grep 'not found' | grep -v -e libcuda.so -e libnvidia- | sort -u | grep .
+        -type f \( -perm -100 -o -name '*.so*' \) ! -path '*-packages/*' -exec ldd {} + 2>&1 | \
+        grep 'not found' | grep -v -e libcuda.so -e libnvidia- | sort -u | grep . && \
+    ! find /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix /usr/local/openmpi /usr/local/nccl /usr/local/nccl-tests \
+        -path '*-packages/*/WHEEL' -exec grep -l '^Tag: .*-linux_' {} + | \
+        while read -r tags; do grep -oE "^[^,]+[.]so[.0-9]*," "${tags%/*}/RECORD" | \
+        while IFS=, read -r file rest; do ldd "${tags%/*/*}/$file"; done; done 2>&1 | \
+        grep 'not found' | grep -v -e libcuda.so -e libnvidia- | sort -u | \
+        while read -r name rest; do find /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix /usr/local/openmpi /usr/local/nccl /usr/local/nccl-tests \
+        -path "*-packages/*/$name" | grep -q . || echo "$name $rest"; done | grep .
 
 # The self-check, which jobs run on each node before their program.
 RUN mkdir -p /usr/local/share/stackc && \

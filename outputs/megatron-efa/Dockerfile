@@ -123,12 +123,13 @@ ENV LD_LIBRARY_PATH="/usr/local/aws-ofi-nccl/lib:/usr/local/nccl/lib${LD_LIBRARY
 
 # OpenSSH: a server on port 2222, for root
 RUN printf '%s\n' \
-        'Host *' \
+        'Match host localhost,127.0.0.1,*-worker-*.*.svc,*-worker-*.*.svc.*,*-launcher.*.svc,*-launcher.*.svc.* user *,!git' \
         '  Port 2222' \
-        '  ServerAliveInterval 30' \
         '  StrictHostKeyChecking no' \
         '  UserKnownHostsFile /dev/null' \
         '  LogLevel ERROR' \
+        'Host *' \
+        '  ServerAliveInterval 30' \
         | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new && \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
 RUN . /etc/stackc.sh && stackc_install openssh-server passwd && \

@@ -68,8 +68,8 @@ ENV HDF5_HOME="/usr/local/hdf5" \
 
 # NetCDF 4.10.0: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_install \
-        '^libcurl4(t64)?$' autoconf automake flex libcurl4-openssl-dev libtool libxml2 \
-        libxml2-dev m4 && \
+        '^libcurl4(t64)?$' '^libxml2(-[0-9]+)?$' autoconf automake flex libcurl4-openssl-dev \
+        libtool libxml2-dev m4 && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_use /usr/local/hdf5 && \
     stackc_sources /stackc-build/netcdf-c-4.10.0 \

@@ -71,12 +71,13 @@ RUN --mount=type=bind,source=MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz,
 RUN . /etc/stackc.sh && stackc_install openssh-client && \
     stackc_drop_index
 RUN printf '%s\n' \
-        'Host *' \
+        'Match host localhost,127.0.0.1,*-worker-*.*.svc,*-worker-*.*.svc.*,*-launcher.*.svc,*-launcher.*.svc.* user *,!git' \
         '  Port 22' \
-        '  ServerAliveInterval 30' \
         '  StrictHostKeyChecking no' \
         '  UserKnownHostsFile /dev/null' \
         '  LogLevel ERROR' \
+        'Host *' \
+        '  ServerAliveInterval 30' \
         | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new && \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
 

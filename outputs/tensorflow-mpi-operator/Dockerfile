@@ -57,12 +57,13 @@ RUN printf '%s\n' \
 RUN . /etc/stackc.sh && stackc_install openssh-client && \
     stackc_drop_index
 RUN printf '%s\n' \
-        'Host *' \
+        'Match host localhost,127.0.0.1,*-worker-*.*.svc,*-worker-*.*.svc.*,*-launcher.*.svc,*-launcher.*.svc.* user *,!git' \
         '  Port 2222' \
-        '  ServerAliveInterval 30' \
         '  StrictHostKeyChecking no' \
         '  UserKnownHostsFile /dev/null' \
         '  LogLevel ERROR' \
+        'Host *' \
+        '  ServerAliveInterval 30' \
         | cat - /etc/ssh/ssh_config > /etc/ssh/ssh_config.new && \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
 RUN . /etc/stackc.sh && stackc_install openssh-server passwd && \

@@ -103,6 +103,11 @@ def test_a_newer_release_is_there_on_request_with_a_note(host, spec, advised, tm
     assert [(n.severity, advised in n.help) for n in notes] == [("note", True)] * bool(advised)
 
 
+def test_base_auto_takes_the_toolkit_of_the_known_build(tmp_path):
+    found = verdict(tmp_path, NEWEST_DRIVER, stack("deepep: auto", "base: auto"))
+    assert found.accepted().base.cuda.startswith("13.0.")
+
+
 def test_versions_lists_the_known_builds(stackc):
     assert (
         "transport=libfabric cuda=13.0 torch=2.11.0 nvshmem=3.7.0"

@@ -30,7 +30,8 @@ def choose_base(target: Target, judge: Callable[[Target], "Verdict"], *, anew: b
         verdict = judge(replace(candidate, lock=None, lock_use="ignore"))
         tried.append((_cost(verdict), candidate))
         passing = sum(not cost[1] for cost, _ in tried)
-        if not _blames_base(verdict, "error", "warning") or passing == _ENOUGH_TO_CHOOSE_FROM:
+        is_fine = not _blames_base(verdict, "error", "warning") and not _is_unbuilt(verdict)
+        if is_fine or passing == _ENOUGH_TO_CHOOSE_FROM:
             break
     if not tried:
         message = "no image in the catalog fits both the host and the other keys of `base`"
@@ -76,7 +77,14 @@ def _blames_base(verdict: "Verdict", *severities: str) -> bool:
     )
 
 
-def _cost(verdict: "Verdict") -> tuple[bool, int, int]:
+def _is_unbuilt(verdict: "Verdict") -> bool:
+    """Return whether the stack is known to build only with an older toolkit than the base's."""
+    at = verdict.target.spec.base.location
+    return any(d.code == "unbuilt-combination" and at in d.locations for d in verdict.diagnostics)
+
+
+def _cost(verdict: "Verdict") -> tuple[bool, int, int, bool]:
     severities = [found.severity for found in verdict.diagnostics]
     # Without a stack, the rules have not even been asked.
-    return verdict.stack is None, severities.count("error"), severities.count("warning")
+    counts = severities.count("error"), severities.count("warning")
+    return verdict.stack is None, *counts, _is_unbuilt(verdict)

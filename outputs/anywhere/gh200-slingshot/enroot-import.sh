@@ -190,15 +190,15 @@ RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     stackc_finish nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# aws-ofi-nccl 1.19.0: the newest with a known checksum
+# aws-ofi-nccl 1.20.0: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' libhwloc-dev && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi /usr/local/libfabric /usr/local/openmpi /usr/local/nccl && \
-    stackc_sources /stackc-build/aws-ofi-nccl-1.19.0 \
-        https://github.com/aws/aws-ofi-nccl/releases/download/v1.19.0/aws-ofi-nccl-1.19.0.tar.gz \
-        fd8ecd15f0de88e07b2194637938dadcf247ad3b5150651dfd0bb0c4bb32ff3c && \
-    cd /stackc-build/aws-ofi-nccl-1.19.0 && { [ -x configure ] || ./autogen.sh; } && \
-    cd /stackc-build/aws-ofi-nccl-1.19.0 && ./configure --prefix=/usr/local/aws-ofi-nccl --disable-platform-aws --disable-tests --with-cuda=/usr/local/cuda --with-libfabric=/usr/local/libfabric && \
+    stackc_sources /stackc-build/aws-ofi-nccl-1.20.0 \
+        https://github.com/aws/aws-ofi-nccl/archive/v1.20.0.tar.gz \
+        e0e26aa96335f72c9e471ee4f3e2d140e6c6812ec6720b0f301de05fb3f77372 && \
+    cd /stackc-build/aws-ofi-nccl-1.20.0 && { [ -x configure ] || { echo 1.20.0 > .release_version && ./autogen.sh; }; } && \
+    cd /stackc-build/aws-ofi-nccl-1.20.0 && ./configure --prefix=/usr/local/aws-ofi-nccl --disable-platform-aws --disable-tests --with-cuda=/usr/local/cuda --with-libfabric=/usr/local/libfabric && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish aws_ofi_nccl /usr/local/aws-ofi-nccl
@@ -586,7 +586,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         'component libfabric 2.6.0 /usr/local/libfabric' 'built /usr/local/libfabric' \
         'component openmpi 5.0.11 /usr/local/openmpi' 'built /usr/local/openmpi' \
         'component nccl 2.30.7 /usr/local/nccl' 'built /usr/local/nccl' 'library libnccl.so.2' \
-        'component aws_ofi_nccl 1.19.0 /usr/local/aws-ofi-nccl' 'built /usr/local/aws-ofi-nccl' \
+        'component aws_ofi_nccl 1.20.0 /usr/local/aws-ofi-nccl' 'built /usr/local/aws-ofi-nccl' \
         'component python 3.12' 'component torch 2.14.1' 'library libcudart.so' 'cuda 13.0.3' \
         'gpu-archs sm_90' 'lenient gpu-arch' 'gpus yes' 'driver 580' 'cxi yes' \
         'plugin /usr/local/aws-ofi-nccl' \
@@ -604,13 +604,13 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         '      libfabric: {version: 2.6.0, route: source, url: "https://github.com/ofiwg/libfabric/releases/download/v2.6.0/libfabric-2.6.0.tar.bz2", sha256: 1ee2ab6eb16462c0fe7a836f9df52b8f12309dfee3f3774aa93a86f521a8e8b1}' \
         '      openmpi: {version: 5.0.11, route: source, url: "https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.11.tar.bz2", sha256: e668a3c4acd50c41dc204c8a6dd98a611e0f26af89cf677577fa9be8a2698003}' \
         '      nccl: {version: 2.30.7, route: wheel, sha256: ca786ffa5a647c75d4d1f5cc72a6c4f537947e2ba8823d7c8aaf768e7a7b9f77}' \
-        '      aws_ofi_nccl: {version: 1.19.0, route: source, url: "https://github.com/aws/aws-ofi-nccl/releases/download/v1.19.0/aws-ofi-nccl-1.19.0.tar.gz", sha256: fd8ecd15f0de88e07b2194637938dadcf247ad3b5150651dfd0bb0c4bb32ff3c}' \
+        '      aws_ofi_nccl: {version: 1.20.0, route: source, url: "https://github.com/aws/aws-ofi-nccl/archive/v1.20.0.tar.gz", sha256: e0e26aa96335f72c9e471ee4f3e2d140e6c6812ec6720b0f301de05fb3f77372}' \
         '      python: {version: '"'"'3.12'"'"', route: system}' \
         '      torch: {version: 2.14.1, route: system, options: {nccl: wheel, variant: cu130}, repository: "https://download.pytorch.org/whl/cu130"}' \
         > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="anywhere" \
-    org.opencontainers.image.description="libcxi 13.1.0, libfabric 2.6.0, Open MPI 5.0.11, NCCL 2.30.7, aws-ofi-nccl 1.19.0, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
+    org.opencontainers.image.description="libcxi 13.1.0, libfabric 2.6.0, Open MPI 5.0.11, NCCL 2.30.7, aws-ofi-nccl 1.20.0, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
     org.opencontainers.image.version="gh200-slingshot" \
     org.opencontainers.image.base.name="nvidia/cuda:13.0.3-devel-ubuntu24.04" \
     org.opencontainers.image.base.digest=""

@@ -72,13 +72,13 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/rdma-core-65.0 \
     stackc_finish rdma_core /usr/local/rdma-core
 ENV RDMA_CORE_HOME="/usr/local/rdma-core"
 
-# UCX 1.22.0: the newest with a known checksum
+# UCX 1.20.1: the newest that is known to build in such a stack
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_use /usr/local/rdma-core && \
-    stackc_sources /stackc-build/ucx-1.22.0 \
-        https://github.com/openucx/ucx/releases/download/v1.22.0/ucx-1.22.0.tar.gz \
-        258941cddd14ca60d38c0d31b9b09ec1052c901086841011a498da8b55a3cb24 && \
+    stackc_sources /stackc-build/ucx-1.20.1 \
+        https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
+        545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
     ./configure --prefix=/usr/local/ucx --disable-assertions --disable-debug --disable-dependency-tracking --disable-doxygen-doc --disable-params-check --disable-static --enable-mt --with-rdmacm=/usr/local/rdma-core --with-rocm=/opt/rocm --with-verbs=/usr/local/rdma-core --without-bfd --without-cuda --without-gdrcopy --without-go --without-java CFLAGS=-g0 && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
@@ -86,13 +86,13 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/rdma-core && \
     stackc_finish ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
-# Open MPI 5.0.11: the newest with a known checksum
+# Open MPI 5.0.10: the newest that is known to build in such a stack
 RUN . /etc/stackc.sh && stackc_install openssh-client zlib1g-dev && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_use /usr/local/rdma-core /usr/local/ucx && \
-    stackc_sources /stackc-build/openmpi-5.0.11 \
-        https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.11.tar.bz2 \
-        e668a3c4acd50c41dc204c8a6dd98a611e0f26af89cf677577fa9be8a2698003 && \
+    stackc_sources /stackc-build/openmpi-5.0.10 \
+        https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2 \
+        0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6 && \
     ./configure --prefix=/usr/local/openmpi --disable-dependency-tracking --disable-getpwuid --disable-mpi-fortran --enable-prte-prefix-by-default --with-hwloc=internal --with-libevent=internal --with-pmix=internal --with-prrte=internal --with-rocm=/opt/rocm --with-slurm --with-ucx=/usr/local/ucx --without-cuda --without-ofi && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
@@ -509,8 +509,8 @@ RUN mkdir -p /usr/local/share/stackc && \
 RUN umask 022 && mkdir -p /usr/local/share/stackc && \
     printf '%s\n' \
         'component rdma_core 65.0 /usr/local/rdma-core' 'built /usr/local/rdma-core' \
-        'component ucx 1.22.0 /usr/local/ucx' 'built /usr/local/ucx' \
-        'component openmpi 5.0.11 /usr/local/openmpi' 'built /usr/local/openmpi' \
+        'component ucx 1.20.1 /usr/local/ucx' 'built /usr/local/ucx' \
+        'component openmpi 5.0.10 /usr/local/openmpi' 'built /usr/local/openmpi' \
         'component rccl 2.27.7' 'component python 3.12' 'component torch 2.14.1' \
         'rocm 7.2.4 and 7.2' 'amdgpu-serves 7.1.3' 'amdgpu-serves 7.1.1' 'amdgpu-serves 6.19.14' \
         'amdgpu-serves 6.16.13' 'amdgpu-serves 6.16.6' 'amdgpu-serves 6.14.14' \
@@ -527,15 +527,15 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         '      - gfx942' \
         '    components:' \
         '      rdma_core: {version: '"'"'65.0'"'"', route: source, url: "https://github.com/linux-rdma/rdma-core/archive/v65.0.tar.gz", sha256: 714881af1c875f335aee55e94e770894963af3b9bbb6c1248e4a279058dcba58}' \
-        '      ucx: {version: 1.22.0, route: source, url: "https://github.com/openucx/ucx/releases/download/v1.22.0/ucx-1.22.0.tar.gz", sha256: 258941cddd14ca60d38c0d31b9b09ec1052c901086841011a498da8b55a3cb24}' \
-        '      openmpi: {version: 5.0.11, route: source, url: "https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.11.tar.bz2", sha256: e668a3c4acd50c41dc204c8a6dd98a611e0f26af89cf677577fa9be8a2698003}' \
+        '      ucx: {version: 1.20.1, route: source, url: "https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz", sha256: 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3}' \
+        '      openmpi: {version: 5.0.10, route: source, url: "https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2", sha256: 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6}' \
         '      rccl: {version: 2.27.7, route: base}' \
         '      python: {version: '"'"'3.12'"'"', route: system}' \
         '      torch: {version: 2.14.1, route: system, options: {variant: rocm7.2}, repository: "https://download.pytorch.org/whl/rocm7.2"}' \
         > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="anywhere" \
-    org.opencontainers.image.description="rdma-core 65.0, UCX 1.22.0, Open MPI 5.0.11, RCCL 2.27.7, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
+    org.opencontainers.image.description="rdma-core 65.0, UCX 1.20.1, Open MPI 5.0.10, RCCL 2.27.7, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
     org.opencontainers.image.version="ib-mi300x" \
     org.opencontainers.image.base.name="rocm/dev-ubuntu-24.04:7.2.4-complete" \
     org.opencontainers.image.base.digest=""

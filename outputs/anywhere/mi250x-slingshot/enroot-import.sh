@@ -176,15 +176,15 @@ ENV MPI_HOME="/usr/local/openmpi" \
 
 # RCCL 2.27.7: the base's, which was built for its ROCm
 
-# aws-ofi-nccl 1.19.0: the newest with a known checksum
+# aws-ofi-nccl 1.20.0: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' libhwloc-dev && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi /usr/local/libfabric /usr/local/openmpi && \
-    stackc_sources /stackc-build/aws-ofi-nccl-1.19.0 \
-        https://github.com/aws/aws-ofi-nccl/releases/download/v1.19.0/aws-ofi-nccl-1.19.0.tar.gz \
-        fd8ecd15f0de88e07b2194637938dadcf247ad3b5150651dfd0bb0c4bb32ff3c && \
-    cd /stackc-build/aws-ofi-nccl-1.19.0 && { [ -x configure ] || ./autogen.sh; } && \
-    cd /stackc-build/aws-ofi-nccl-1.19.0 && ./configure --prefix=/usr/local/aws-ofi-nccl --disable-platform-aws --disable-tests --with-libfabric=/usr/local/libfabric --with-rocm=/opt/rocm && \
+    stackc_sources /stackc-build/aws-ofi-nccl-1.20.0 \
+        https://github.com/aws/aws-ofi-nccl/archive/v1.20.0.tar.gz \
+        e0e26aa96335f72c9e471ee4f3e2d140e6c6812ec6720b0f301de05fb3f77372 && \
+    cd /stackc-build/aws-ofi-nccl-1.20.0 && { [ -x configure ] || { echo 1.20.0 > .release_version && ./autogen.sh; }; } && \
+    cd /stackc-build/aws-ofi-nccl-1.20.0 && ./configure --prefix=/usr/local/aws-ofi-nccl --disable-platform-aws --disable-tests --with-libfabric=/usr/local/libfabric --with-rocm=/opt/rocm && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     cd /usr/local/aws-ofi-nccl && \
@@ -509,7 +509,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         'component libcxi 12.0.1 /usr/local/libcxi' 'built /usr/local/libcxi' \
         'component libfabric 2.6.0 /usr/local/libfabric' 'built /usr/local/libfabric' \
         'component openmpi 5.0.11 /usr/local/openmpi' 'built /usr/local/openmpi' \
-        'component rccl 2.27.7' 'component aws_ofi_nccl 1.19.0 /usr/local/aws-ofi-nccl' \
+        'component rccl 2.27.7' 'component aws_ofi_nccl 1.20.0 /usr/local/aws-ofi-nccl' \
         'built /usr/local/aws-ofi-nccl' 'component python 3.12' 'component torch 2.14.1' \
         'rocm 7.2.4 and 7.2' 'amdgpu-serves 7.1.3' 'amdgpu-serves 7.1.1' 'amdgpu-serves 6.19.14' \
         'amdgpu-serves 6.16.13' 'amdgpu-serves 6.16.6' 'amdgpu-serves 6.14.14' \
@@ -529,13 +529,13 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         '      libfabric: {version: 2.6.0, route: source, url: "https://github.com/ofiwg/libfabric/releases/download/v2.6.0/libfabric-2.6.0.tar.bz2", sha256: 1ee2ab6eb16462c0fe7a836f9df52b8f12309dfee3f3774aa93a86f521a8e8b1}' \
         '      openmpi: {version: 5.0.11, route: source, url: "https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.11.tar.bz2", sha256: e668a3c4acd50c41dc204c8a6dd98a611e0f26af89cf677577fa9be8a2698003}' \
         '      rccl: {version: 2.27.7, route: base}' \
-        '      aws_ofi_nccl: {version: 1.19.0, route: source, url: "https://github.com/aws/aws-ofi-nccl/releases/download/v1.19.0/aws-ofi-nccl-1.19.0.tar.gz", sha256: fd8ecd15f0de88e07b2194637938dadcf247ad3b5150651dfd0bb0c4bb32ff3c}' \
+        '      aws_ofi_nccl: {version: 1.20.0, route: source, url: "https://github.com/aws/aws-ofi-nccl/archive/v1.20.0.tar.gz", sha256: e0e26aa96335f72c9e471ee4f3e2d140e6c6812ec6720b0f301de05fb3f77372}' \
         '      python: {version: '"'"'3.12'"'"', route: system}' \
         '      torch: {version: 2.14.1, route: system, options: {variant: rocm7.2}, repository: "https://download.pytorch.org/whl/rocm7.2"}' \
         > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="anywhere" \
-    org.opencontainers.image.description="libcxi 12.0.1, libfabric 2.6.0, Open MPI 5.0.11, RCCL 2.27.7, aws-ofi-nccl 1.19.0, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
+    org.opencontainers.image.description="libcxi 12.0.1, libfabric 2.6.0, Open MPI 5.0.11, RCCL 2.27.7, aws-ofi-nccl 1.20.0, Python 3.12, PyTorch 2.14.1, on ubuntu24.04" \
     org.opencontainers.image.version="mi250x-slingshot" \
     org.opencontainers.image.base.name="rocm/dev-ubuntu-24.04:7.2.4-complete" \
     org.opencontainers.image.base.digest=""

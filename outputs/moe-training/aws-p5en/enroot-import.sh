@@ -183,17 +183,17 @@ ENV NCCL_HOME="/usr/local/nccl"
 
 # aws-ofi-nccl 1.20.0: from the EFA installer
 
-# NVSHMEM 3.9.1: the newest in the catalog
+# NVSHMEM 3.7.2: the newest that DeepEP is known to build with
 RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
-        manylinux_2_27_x86_64 nvidia-nvshmem-cu13==3.9.1 && \
+        manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.7.2 && \
     cd /stackc-build && \
-    stackc_verify *.whl a311a0e5d0482bef9dd476285e46f79e06a8bf22a7a96e3da969d557f1467aad && \
+    stackc_verify *.whl b9a4f843c62b5dded8ad33fd6d220e007dcd39f06cee549292f5ba14ce4c235c && \
     python3 -m zipfile -e *.whl . && \
     mkdir -p /usr/local/nvshmem && mv nvidia/nvshmem/include nvidia/nvshmem/lib /usr/local/nvshmem && \
-    cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.9.1 && \
-    ln -s libnvshmem_host.so.3.9.1 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
+    cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.7.2 && \
+    ln -s libnvshmem_host.so.3.7.2 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
     stackc_finish nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_REMOTE_TRANSPORT="libfabric" \
@@ -248,7 +248,7 @@ RUN export CUDAARCHS=90 && \
         python3 -c 'import torch, flash_attn' && \
     cd / && rm -rf /stackc-build
 
-# Transformer Engine 2.21.0: the newest in the catalog
+# Transformer Engine 2.20.2: the newest that fits; 2.21.0 breaks the rule extension-version
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     export \
@@ -262,7 +262,7 @@ RUN export CUDAARCHS=90 && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py -v --no-build-isolation \
-        'transformer-engine[pytorch]==2.21.0' && \
+        'transformer-engine[pytorch]==2.20.2' && \
     cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
     LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
         python3 -c 'import torch, transformer_engine.pytorch' && \
@@ -298,6 +298,7 @@ RUN . /etc/stackc.sh && export CUDAARCHS=90 && \
     LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
         python3 -c 'import torch, deep_ep' && \
     cd / && rm -rf /stackc-build
+ENV NVSHMEM_NETDEVS_POLICY="EXTERNAL_SHARING_PCIE_SWITCH_NIC_EXCLUSIVE"
 
 # Python packages
 RUN export CUDAARCHS=90 && \
@@ -783,9 +784,9 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         'component gdrcopy 2.5.2 /usr/local/gdrcopy' 'built /usr/local/gdrcopy' \
         'library libgdrapi.so.2' 'component libfabric 2.4.0' 'component openmpi 4.1.7' \
         'component nccl 2.30.7 /usr/local/nccl' 'built /usr/local/nccl' 'library libnccl.so.2' \
-        'component aws_ofi_nccl 1.20.0' 'component nvshmem 3.9.1 /usr/local/nvshmem' \
+        'component aws_ofi_nccl 1.20.0' 'component nvshmem 3.7.2 /usr/local/nvshmem' \
         'built /usr/local/nvshmem' 'component python 3.12' 'component torch 2.13.0' \
-        'component flash_attn 2.8.3' 'component transformer_engine 2.21.0' \
+        'component flash_attn 2.8.3' 'component transformer_engine 2.20.2' \
         'component deepep 1.2.1' 'library libcudart.so' 'library libgdrapi.so' 'cuda 13.0.3' \
         'gpu-archs sm_90 compute_90' 'gpus yes' 'driver 580' 'verbs yes' 'provider efa' \
         'efa-driver 3.1.0' 'gdrdrv 2.5' 'nccl 2.30.7' 'plugin /opt/amazon/ofi-nccl' \
@@ -806,11 +807,11 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         '      openmpi: {version: 4.1.7, route: bundled}' \
         '      nccl: {version: 2.30.7, route: wheel, sha256: cefa7fdb9710efd0f39c5f1be1d61ff6fc9a996c451265bd7fbdcf9455ed4b50}' \
         '      aws_ofi_nccl: {version: 1.20.0, route: bundled}' \
-        '      nvshmem: {version: 3.9.1, route: wheel, sha256: a311a0e5d0482bef9dd476285e46f79e06a8bf22a7a96e3da969d557f1467aad}' \
+        '      nvshmem: {version: 3.7.2, route: wheel, sha256: b9a4f843c62b5dded8ad33fd6d220e007dcd39f06cee549292f5ba14ce4c235c}' \
         '      python: {version: '"'"'3.12'"'"', route: system}' \
         '      torch: {version: 2.13.0, route: system, options: {nccl: stack, variant: cu130}, repository: "https://download.pytorch.org/whl/cu130"}' \
         '      flash_attn: {version: 2.8.3, route: source}' \
-        '      transformer_engine: {version: 2.21.0, route: source}' \
+        '      transformer_engine: {version: 2.20.2, route: source}' \
         '      deepep: {version: 1.2.1, route: source, options: {transport: libfabric}, downloads: {patch: {url: "https://raw.githubusercontent.com/awslabs/awsome-distributed-ai/6796205dbe80ae40f8d28b8043a289e7f24596ef/micro-benchmarks/expert-parallelism/deepep-benchmark/deepep_aws_efa.patch", sha256: 8584cce789bcea1bab2d7b41e19fb43a268f30d74940f1d6b9b6f8b4efd0517e}}}' \
         '    git:' \
         '      - url: https://github.com/deepseek-ai/DeepEP.git' \
@@ -819,7 +820,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="moe-training" \
-    org.opencontainers.image.description="rdma-core 63.0, EFA installer 1.49.0, gdrcopy 2.5.2, libfabric 2.4.0amzn5.0, Open MPI 4.1.7, NCCL 2.30.7, aws-ofi-nccl 1.20.0, NVSHMEM 3.9.1, Python 3.12, PyTorch 2.13.0, flash-attn 2.8.3, Transformer Engine 2.21.0, DeepEP 1.2.1, on ubuntu24.04" \
+    org.opencontainers.image.description="rdma-core 63.0, EFA installer 1.49.0, gdrcopy 2.5.2, libfabric 2.4.0amzn5.0, Open MPI 4.1.7, NCCL 2.30.7, aws-ofi-nccl 1.20.0, NVSHMEM 3.7.2, Python 3.12, PyTorch 2.13.0, flash-attn 2.8.3, Transformer Engine 2.20.2, DeepEP 1.2.1, on ubuntu24.04" \
     org.opencontainers.image.version="aws-p5en" \
     org.opencontainers.image.base.name="nvidia/cuda:13.0.3-devel-ubuntu24.04" \
     org.opencontainers.image.base.digest=""

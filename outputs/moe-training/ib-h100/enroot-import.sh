@@ -227,7 +227,7 @@ RUN export CUDAARCHS=90 && \
         python3 -c 'import torch, flash_attn' && \
     cd / && rm -rf /stackc-build
 
-# Transformer Engine 2.21.0: the newest in the catalog
+# Transformer Engine 2.20.2: the newest that fits; 2.21.0 breaks the rule extension-version
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     export \
@@ -240,7 +240,7 @@ RUN export CUDAARCHS=90 && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt -v --no-build-isolation \
-        'transformer-engine[pytorch]==2.21.0' && \
+        'transformer-engine[pytorch]==2.20.2' && \
     cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
     LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
         python3 -c 'import torch, transformer_engine.pytorch' && \
@@ -741,7 +741,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         'component nccl 2.30.7 /usr/local/nccl' 'built /usr/local/nccl' 'library libnccl.so.2' \
         'component nvshmem 3.4.5 /usr/local/nvshmem' 'built /usr/local/nvshmem' \
         'component python 3.12' 'component torch 2.13.0' 'component flash_attn 2.8.3' \
-        'component transformer_engine 2.21.0' 'component deepep 1.2.1' 'library libgdrapi.so' \
+        'component transformer_engine 2.20.2' 'component deepep 1.2.1' 'library libgdrapi.so' \
         'cuda 13.0.3' 'gpu-archs sm_90 compute_90' 'gpus yes' 'driver 580' 'verbs yes' \
         'provider mlx5' 'ofed 25.10' 'gdrdrv 2.5' 'nccl 2.30.7' \
         > /usr/local/share/stackc/expected && \
@@ -761,7 +761,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         '      python: {version: '"'"'3.12'"'"', route: system}' \
         '      torch: {version: 2.13.0, route: system, options: {nccl: stack, variant: cu130}, repository: "https://download.pytorch.org/whl/cu130"}' \
         '      flash_attn: {version: 2.8.3, route: source}' \
-        '      transformer_engine: {version: 2.21.0, route: source}' \
+        '      transformer_engine: {version: 2.20.2, route: source}' \
         '      deepep: {version: 1.2.1, route: source, options: {transport: ibgda}}' \
         '    git:' \
         '      - url: https://github.com/deepseek-ai/DeepEP.git' \
@@ -770,7 +770,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
         > /usr/local/share/stackc/stack.lock
 
 LABEL org.opencontainers.image.title="moe-training" \
-    org.opencontainers.image.description="DOCA-OFED 3.2.2, gdrcopy 2.5.2, NCCL 2.30.7, NVSHMEM 3.4.5, Python 3.12, PyTorch 2.13.0, flash-attn 2.8.3, Transformer Engine 2.21.0, DeepEP 1.2.1, on ubuntu24.04" \
+    org.opencontainers.image.description="DOCA-OFED 3.2.2, gdrcopy 2.5.2, NCCL 2.30.7, NVSHMEM 3.4.5, Python 3.12, PyTorch 2.13.0, flash-attn 2.8.3, Transformer Engine 2.20.2, DeepEP 1.2.1, on ubuntu24.04" \
     org.opencontainers.image.version="ib-h100" \
     org.opencontainers.image.base.name="nvidia/cuda:13.0.3-devel-ubuntu24.04" \
     org.opencontainers.image.base.digest=""
