@@ -249,3 +249,11 @@ def test_a_directory_that_the_sources_lack(stackc, write):
     for directory, codes in (("a", []), ("b", ["context-missing"])):
         save_spec(components={"app": {"file": "src", "build": "make", "directory": directory}})
         assert stackc("check", "app.yaml", "--json").codes("warning") == codes
+
+
+@pytest.mark.parametrize(("cuda", "errors"), [(True, ["library-version"]), (False, [])])
+def test_a_built_in_component_keeps_its_limits_when_it_is_defined_anew(stackc, cuda, errors):
+    source = {"git": "https://example.org/ucx.git", "ref": "v1.18.1", "version": "1.18.1"}
+    ucx = {"build": "autotools", "cuda": cuda, **source}
+    save_spec(base="nvidia/cuda:13.0.3-devel-ubuntu24.04", components={"ucx": ucx})
+    assert stackc("check", "app.yaml", "--json").codes("error") == errors

@@ -23,7 +23,10 @@ _SOURCES = ("url", "file", "git")
 # Words of `lock --upgrade`, and rows of the table.
 _RESERVED = ("all", "base", "git", "cpu", "gpu", "os", "cuda", "fabric")
 # Of a built-in component, what stays true of another build of it.
-_KEPT = ("title", "order", "provides", "exclusive", "home", "recognise", "row", "starts_like")
+_KEPT = (
+    "title", "order", "provides", "exclusive", "home", "recognise", "row", "starts_like",
+    "requires", "known_issues",
+)  # fmt: skip
 _AFTER_ALL_OTHERS = 125
 
 
