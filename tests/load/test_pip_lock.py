@@ -206,3 +206,25 @@ def test_a_wheel_that_needs_another_torch_moves_auto_or_is_reported(stackc, web,
         "`server==1.0` needs torch==2.9.1, and the stack has 2.13.0"
     ]
     assert not web.requests
+
+
+HASHED = "torch==2.9.1+cu130 \\\n  --hash=sha256:a1 --hash sha256:a2\neinops==1 --hash=sha256:c1\n"
+FROM_FILE = [{"pip": {"requirements": "pins.txt"}}]
+
+
+def test_the_torch_component_takes_the_hashes_of_a_requirements_file(write):
+    write("pins.txt", HASHED)
+    save_spec(base=CUDA_13, components={"torch": "auto"}, steps=FROM_FILE)
+    pins = re.findall(r"'(\S+ --hash.*?)'", compile_spec("app.yaml").text)
+    assert pins == ["torch==2.9.1+cu130 --hash=sha256:a1 --hash=sha256:a2"]
+
+
+@pytest.mark.parametrize(("parents_steps", "is_warned"), [([], True), (FROM_FILE, False)])
+def test_a_hash_of_an_inherited_torch_counts_only_if_the_parent_has_it(
+    stackc, write, parents_steps, is_warned
+):
+    write("pins.txt", HASHED)
+    torch = {"torch": {"version": "2.9.1", "variant": "cu130"}}
+    save_spec("under.yaml", base=CUDA_13, components=torch, steps=parents_steps)
+    save_spec(base={"spec": "under.yaml"}, steps=FROM_FILE)
+    assert ("checksum-missing" in stackc("check", "app.yaml", "--json").codes()) == is_warned

@@ -15,6 +15,7 @@ from stackc.model.steps import Requirement
 
 _INCLUDE = re.compile(r"(-r|-c|--requirement|--constraint)[=\s]*(\S.*)")
 _INDEX = re.compile(r"(?:-i|-f|--(?:extra-)?index-url|--find-links)[=\s]*(\S+)")
+_HASH = re.compile(r"\s--hash[=\s]+(\w+:[0-9a-fA-F]+)")
 _MAX_FILES = 100
 
 
@@ -27,6 +28,7 @@ class RequirementFiles:
     files: list[str] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
     indexes: list[str] = field(default_factory=list)
+    hashes: dict[Requirement, list[str]] = field(default_factory=dict)
 
     def read(self, name: Node, *, constraints: bool = False) -> None:
         count = len(self.problems)
@@ -54,8 +56,10 @@ class RequirementFiles:
             elif index := _INDEX.fullmatch(line.text):
                 self.indexes.append(index[1])
             elif not line.text.startswith("-") and not constraints:
-                requirement = re.split(r"\s+--", line.text)[0]
-                self.requirements.append(Requirement(requirement, line.location))
+                requirement = Requirement(re.split(r"\s+--", line.text)[0], line.location)
+                self.requirements.append(requirement)
+                if hashes := _HASH.findall(line.text):
+                    self.hashes[requirement] = hashes
 
 
 def _logical_lines(text: str, file: str) -> Iterator[Node]:

@@ -147,6 +147,7 @@ class StepReader(NamedTuple):
             packages=packages,
             files=tuple(files.files),
             listed=tuple(files.requirements),
+            listed_hashes=files.hashes,
             listed_indexes=tuple(files.indexes),
             index=node["index"].text or None,
             extra_index=node["extra_index"].texts,

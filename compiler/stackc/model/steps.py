@@ -1,7 +1,7 @@
 """The steps that a spec's author writes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -73,6 +73,7 @@ class Pip:
     # The named requirements file first, then those that it includes.
     files: tuple[str, ...] = ()
     listed: tuple[Requirement, ...] = ()  # what those files ask for
+    listed_hashes: Mapping[Requirement, Sequence[str]] = field(default_factory=dict)
     listed_indexes: tuple[str, ...] = ()  # the indexes that those files name
     index: str | None = None
     extra_index: tuple[str, ...] = ()

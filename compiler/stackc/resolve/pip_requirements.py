@@ -34,6 +34,13 @@ def admits(requirement: Requirement, version: str, context: Context) -> bool:
         return True
 
 
+def pinned_by_hash(contents: Contents) -> Iterator[tuple[Pip, list[Requirement]]]:
+    """Yield each step with a lock, or with `--hash` in its requirements file, and those pins."""
+    for step in contents.steps:
+        if isinstance(pip := step.action, Pip) and (pip.lock or pip.listed_hashes):
+            yield pip, [*(pip.listed if pip.lock else pip.listed_hashes)]
+
+
 def locked_steps(contents: Contents) -> Iterator[tuple[Pip, PipLock]]:
     actions = (step.action for step in contents.steps)
     return ((each, each.lock) for each in actions if isinstance(each, Pip) and each.lock)

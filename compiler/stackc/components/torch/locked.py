@@ -1,15 +1,18 @@
-"""The wheels that the torch component takes from a uv.lock or a pylock.toml."""
+"""The wheels that the torch component takes from a lock, or from requirements with hashes."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from packaging.requirements import InvalidRequirement
 from packaging.requirements import Requirement as Parsed
 
+from stackc.diagnostics import Diagnostic, warning
 from stackc.markers import marker_holds
+from stackc.model.component import Component
 from stackc.model.stack import Stack
 from stackc.model.steps import Pip, Requirement
-from stackc.resolve.pip_requirements import locked_steps
+from stackc.resolve.pip_requirements import pinned_by_hash
 
 
 class Locked(NamedTuple):
@@ -20,19 +23,21 @@ class Locked(NamedTuple):
 def locked_torch(stack: Stack) -> Locked | None:
     """Return the first lock that pins the torch which this stack installs."""
     torch = stack.own_components.get("torch")
-    if not torch or not torch.installs:
-        return None
+    return _lock_of(torch, stack) if torch and torch.installs else None
+
+
+def _lock_of(torch: Component, stack: Stack) -> Locked | None:
     names = [
         "torch",
         *torch.options["companions"],
         stack.catalog.component("torch")["dependencies"],
     ]
-    for step, lock in locked_steps(stack.contents):
+    for step, listed in pinned_by_hash(stack.contents):
         pins = [
             pin
-            for pin in step.listed
-            if re.fullmatch("|".join(names), pin.project) and pin not in lock.built
-            if _applies(pin, stack)
+            for pin in listed
+            if re.fullmatch("|".join(names), pin.project)
+            if _applies(pin, stack) and not (step.lock and pin in step.lock.built)
         ]
         if any(pin.project == "torch" for pin in pins):
             return Locked(step, pins)
@@ -55,13 +60,32 @@ def _python_of(stack: Stack) -> str | None:
 
 def hashes_of(locked: Locked, stack: Stack) -> dict[str, list[str]]:
     """Return each requirement with the hashes of those of its wheels that the image may take."""
-    assert locked.step.lock
+    if not locked.step.lock:
+        return {pin.text: [*locked.step.listed_hashes[pin]] for pin in locked.pins}
     found = {}
     for pin in locked.pins:
         listed = locked.step.lock.hashes[pin]
         fitting = [digest for name, digest in listed.items() if _may_fit(name, stack)]
         found[pin.text] = fitting or [*listed.values()]
     return found
+
+
+def check_inherited(stack: Stack) -> Iterator[Diagnostic]:
+    """Report a hash that nothing checks, because a parent has installed torch already."""
+    torch = stack.components.get("torch")
+    if not (torch and torch.is_inherited and torch.installs and (own := _lock_of(torch, stack))):
+        return
+    theirs = (_of_torch(found, each) for each in stack.chain if (found := locked_torch(each)))
+    if not any(_of_torch(own, stack) & each for each in theirs):
+        pin = next(pin for pin in own.pins if pin.project == "torch")
+        message = "the base spec has installed torch without this hash, so nothing checks it"
+        fix = "install from this file in the base spec too"
+        yield warning("checksum-missing", message, pin.location, torch.location, help=fix)
+
+
+def _of_torch(locked: Locked, stack: Stack) -> set[str]:
+    alone = locked._replace(pins=[pin for pin in locked.pins if pin.project == "torch"])
+    return {digest for hashes in hashes_of(alone, stack).values() for digest in hashes}
 
 
 def _may_fit(wheel: str, stack: Stack) -> bool:

@@ -10,12 +10,12 @@ from stackc.model.component import Component
 from stackc.model.node import Node
 from stackc.model.steps import Requirement
 from stackc.resolve.context import Context
-from stackc.resolve.pip_requirements import admits, locked_steps, requirements_of
+from stackc.resolve.pip_requirements import admits, pinned_by_hash, requirements_of
 
 
 def _locked(context: Context) -> Iterator[Requirement]:
     """Return the pins of torch that surely apply: no other refuses a torch 0."""
-    pins = (each for pip, _ in locked_steps(context.spec.contents) for each in pip.listed)
+    pins = (each for _, listed in pinned_by_hash(context.spec.contents) for each in listed)
     return (pin for pin in pins if pin.project == "torch" and not admits(pin, "0", context))
 
 

@@ -3,12 +3,14 @@ from collections.abc import Iterator
 from stackc import versions
 from stackc.components.conda.packages import CondaPackage, conda_package
 from stackc.components.torch.builds import COMPANIONS, rocm_builds
+from stackc.components.torch.locked import check_inherited
 from stackc.components.torch.requirements import check_needs, check_replacements, follow_lock
 from stackc.components.torch.under_pip import same_cuda
 from stackc.components.torch.wheels import Wheel, accelerator, choose_wheel, needs_newer_glibc
 from stackc.diagnostics import Diagnostic, note, warning
 from stackc.model.component import Component
-from stackc.model.spec import Request
+from stackc.model.spec import Request, Spec
+from stackc.model.stack import Stack
 from stackc.resolve import sources
 from stackc.resolve.choice import report_unknown
 from stackc.resolve.context import Context, refuse
@@ -172,3 +174,7 @@ def check(context: Context) -> Iterator[Diagnostic]:
     yield from check_needs(context.resolved["torch"], context)
     yield from check_replacements(context.resolved["torch"], context)
     yield from same_cuda(context)
+
+
+def review(stack: Stack, spec: Spec) -> Iterator[Diagnostic]:
+    return check_inherited(stack)
