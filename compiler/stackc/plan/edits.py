@@ -6,8 +6,6 @@ The software's files are described before the steps, and again on each side of t
 from collections.abc import Sequence
 
 from stackc import shell
-from stackc.model.plan import Shell
-from stackc.plan.user_steps import WITH_SBIN
 from stackc_recipes._parts import Packages
 from stackc_recipes._system import names_of, uses_apt
 
@@ -42,23 +40,23 @@ def _note(folders: Sequence[str], packages: Packages) -> list[str]:
     ]
 
 
-def _only_if(test: str, commands: Sequence[str]) -> Shell:
+def _only_if(test: str, commands: Sequence[str]) -> str:
     body = " && \\\n".join(commands).replace("\n", "\n    ")
-    return Shell((f"if [ {test} {_STATE} ]; then \\\n    {body}; fi",), exports=(WITH_SBIN,))
+    return f"if [ {test} {_STATE} ]; then \\\n    {body}; fi"
 
 
-def note_installed(folders: Sequence[str], packages: Packages) -> Shell:
+def note_installed(folders: Sequence[str], packages: Packages) -> str:
     """Describe the software as it was installed, unless a parent's build has."""
     return _only_if("! -d", _note(folders, packages))
 
 
-def note_edited() -> Shell:
+def note_edited() -> str:
     """Add what has changed since to the list of edited files, which later upgrades need too."""
     changed = f"{_differing('installed', 'before')} >> edited"
     return _only_if("-d", [f"cd {_STATE}", f"{_DESCRIBE} > before", changed])
 
 
-def check_edited(folders: Sequence[str], packages: Packages, component: str) -> Shell:
+def check_edited(folders: Sequence[str], packages: Packages, component: str) -> str:
     """Fail if the upgrade has changed an edited file."""
     advice = (
         "The upgrade would undo what a step did to these files. "

@@ -36,7 +36,7 @@ def before_steps(stack: Stack, reader: PartReader, *, in_build_stage: bool) -> I
         return
     held = stack.components[name]
     if in_build_stage == (stack.stages == 2 and held.has_own_prefix and not held.is_inherited):
-        noting = edits.note_installed(*_files(held, stack))
+        noting = Shell((edits.note_installed(*_files(held, stack)),), exports=(WITH_SBIN,))
         title = "Note the files that `stackc lock --keep-builds` may replace, before any step."
         yield Section(title, (*reader.read([Packages(rpm=["findutils"])]), noting))
 
@@ -67,19 +67,17 @@ def sections(owner: Stack, image: Stack, reader: PartReader) -> Iterator[Section
         ):
             parts.append(part)
     libraries = products.hook(judge_of(new.name, owner.catalog), "upgrade.LIBRARIES")
-    has_steps = any(each.contents.steps for each in image.chain)
-    steps = [
-        *reader.read([Packages(rpm=["findutils"])]),
-        links.note_users(libraries),
-        *([edits.note_edited()] if has_steps else []),
-        *reader.read(parts),
-    ]
+    noting, checking = links.note_users(libraries), links.check_users()
+    checked = "Fail if anything that was built no longer links"
+    if any(each.contents.steps for each in image.chain):
+        undone = edits.check_edited(*_files(new, owner), new.name)
+        noting = noting._replace(commands=(*noting.commands, edits.note_edited()))
+        checking = checking._replace(commands=(*checking.commands, undone))
+        checked += ", or if a step's work is undone"
+    steps = [*reader.read([Packages(rpm=["findutils"])]), noting, *reader.read(parts)]
     title = f"{new.title} {new.version}: {new.reason}, in the place of {old.title} {old.version}"
     yield Section(title, tuple(map(_with_sbin, steps)), is_late=True)
-    yield Section("Fail if anything that was built no longer links.", (links.check_users(),), True)
-    if has_steps:
-        check = edits.check_edited(*_files(new, owner), new.name)
-        yield Section("Fail if the upgrade has undone what a step did.", (check,), True)
+    yield Section(f"{checked}.", (checking,), is_late=True)
 
 
 def _with_sbin(item: Instruction) -> Instruction:
