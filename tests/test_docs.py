@@ -115,3 +115,11 @@ def test_the_plain_hpccm_recipe_runs(write):
     recipe = write("recipe.py", examples("docs/components.md", "python")[0])
     done = run(Path(sys.executable).with_name("hpccm"), "--recipe", recipe)
     assert "aws-efa-installer-1.43.3" in done.stdout
+
+
+def test_the_readmes_first_spec_and_first_command_print_no_diagnostics(stackc, write):
+    Path("specs").symlink_to(ROOT / "specs")
+    first_call = shlex.split(examples("README.md", "sh")[0].rpartition("stackc ")[2])
+    for words in (["compile", write("spec.yaml", examples("README.md", "yaml")[0])], first_call):
+        done = stackc(*words)
+        assert (done.status, done.err) == (0, "")
