@@ -148,7 +148,7 @@ def test_a_fleet_through_a_registry(engines, site):
     before = {name: site.look(site.image(name), name) for name in ("base", "one", "two")}
     become_a_new_runner()
     assert site.build(*options) == ["base up-to-date", "one up-to-date", "two up-to-date"]
-    assert site.build("base.yaml", *options[1:], "--", "--pull") == ["base built"]
+    assert site.build("base.yaml", "--engine", "podman", *options[-2:]) == ["base built"]
     assert site.look(site.image("base"), "base") == before["base"]  # from the registry's cache
     site.upgrade()
     assert site.build(*options) == ["base quick pushed", "one quick pushed", "two quick pushed"]

@@ -32,6 +32,7 @@ class World:
             "parent",
             setup=[{"run": "cp /tmp/served /opt/fetched"}],
             components={"tool": tool | {"patches": ["tool.patch"]}},
+            tests=["true"],  # It leaves the same, empty top layer in every build.
         )
 
     def edit_source(self, value):

@@ -60,6 +60,56 @@ def test_an_older_base_on_another_machine_replaces_nothing(project):
     assert project.published()["/release"][1] == "mended"
 
 
+def test_pull_replaces_only_what_stands_on_an_older_base(project):
+    project.spec(steps=[FETCH])
+    words = ["app.yaml", "--push", "--", "--pull"]
+    assert [project.here.build(*words), project.there.build(*words)] == [
+        ["built pushed"],
+        ["up-to-date"],
+    ]
+    project.release(project.base, "mended")
+    assert project.there.build(*words) == ["built pushed"]
+    assert project.published()["/release"][1] == "mended"
+
+
+def in_sif(project, path, sif="app.sif"):
+    return project.engines.apptainer_run(project.folder / sif, "cat", path).stdout
+
+
+def test_a_sif_that_is_published_alone_keeps_its_refresh_and_its_base(project):
+    project.spec(steps=[FETCH])
+    project.there.build(*SIF, "--push")
+    project.release(project.base, "mended")
+    project.here.build(*SIF, "--push", "--force")
+    new = in_sif(project, "/opt/fetched")
+    (project.folder / "app.sif").unlink()
+    assert project.there.build(*SIF, "--push", "--", "--pull=never") == ["up-to-date"]
+    assert (in_sif(project, "/opt/fetched"), in_sif(project, "/release")) == (new, "mended")
+
+
+def test_apptainer_starts_from_no_sif_from_before_a_refresh(project):
+    def fetched(test, *words):
+        project.spec(steps=[FETCH], sif="app-{content}.sif", tests=[test])
+        project.here.build(*SIF, *words, engine="apptainer")
+        return in_sif(project, "/opt/fetched", project.here.images[0]["image"])
+
+    old = fetched(": 1")
+    assert fetched(": 2", "--force") != old
+    (project.folder / project.here.images[0]["image"]).unlink()
+    assert fetched(": 3") != old
+
+
+def test_a_published_child_stays_on_the_published_parent(project):
+    project.spec("parent", steps=[FETCH])
+    project.spec(base={"spec": "parent.yaml"})
+    project.here.build(".", "--push")
+    project.there.build("parent.yaml")
+    assert project.there.build(".", "--push") == ["up-to-date"] * 2
+    project.spec("parent", steps=[FETCH], env={"A": "1"})
+    assert project.here.build("app.yaml", "--push") == ["built pushed"]
+    assert Builder(project).build("app.yaml", "--push") == ["up-to-date"]
+
+
 def test_the_engine_is_asked_where_stackc_cannot_read_the_registry(project):
     project.spec(steps=[FETCH])
     project.here.build("app.yaml", "--push")
@@ -106,6 +156,10 @@ def test_a_signed_sif_is_kept_published_and_fetched(project, sign, route):
     signed, elsewhere = project.digest("app:1-sif"), project.engines.scratch()
     shutil.copy(project.folder / "app.yaml", elsewhere)
     assert project.there.build(*SIF, "--push", engine=engine, cwd=elsewhere) == ["up-to-date"]
+    # With the other engines, and the Docker image at hand.
+    project.here.build("app.yaml")
+    other = "apptainer" if engine == "podman" else "podman"
+    assert project.here.build(*SIF, "--push", engine=other) == ["up-to-date"]
     assert project.digest("app:1-sif") == signed
     assert is_signed(project.folder / "app.sif") and is_signed(elsewhere / "app.sif")
 

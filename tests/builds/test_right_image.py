@@ -4,7 +4,7 @@ import platform
 
 import pytest
 
-from tests.support.builders import Project
+from tests.support.builders import FETCH, Project
 from tests.support.gitops import save
 from tests.support.stand_ins import tarball
 
@@ -38,6 +38,27 @@ def test_an_image_is_built_after_one_that_it_copies_from(project):
     project.spec(steps=[{"copy": copy}], env={"A": "1"})
     assert project.here.build(".", "--push") == ["up-to-date", "built pushed"]
     assert project.here.text("/opt/tool") == "new\n"
+
+
+def test_a_child_follows_a_parent_whose_top_layer_is_always_the_same(project):
+    project.spec("parent", steps=[FETCH], tests=["true"])
+    project.spec(base={"spec": "parent.yaml"})
+    project.here.build(".")
+    project.here.build("parent.yaml", "--force")
+    assert project.here.build(".") == ["up-to-date", "built"]
+    assert project.here.text("/opt/fetched") == project.here.text("/opt/fetched", "parent:1")
+
+
+def test_the_engines_options_are_a_part_of_its_cache_keys(project):
+    project.spec(steps=[{"run": "cp /tmp/data /opt/data || true"}])
+    for text in ("one", "two"):
+        project.write(f"{text}/data", text)
+        options = ["-v", f"{project.folder / text}:/tmp", "--env", "TOKEN=hunter2"]
+        project.here.build("app.yaml", "--", *options)
+        assert project.here.text("/opt/data") == text
+    for options in ([], ["--squash"]):
+        assert project.here.build("app.yaml", "--", *options) == ["built"]
+        assert "hunter2" not in project.here.podman("image", "inspect", f"{project.prefix}/app:1")
 
 
 def test_a_base_for_another_cpu_fails(project):

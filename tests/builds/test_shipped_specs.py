@@ -5,13 +5,15 @@ Only the base, the vendors' repositories and the source archives are exchanged.
 
 import json
 import shutil
-import tarfile
 
 import pytest
 
 from stackc import compile_spec
 from stackc.model.distro import Distro
+from stackc.model.plan import Section, Shell, Stage
 from stackc.plan import adapter
+from stackc.plan.functions import with_functions
+from stackc.render.common import shell_chain
 from stackc.selfcheck import SCRIPT
 from stackc_recipes._download import Source
 from stackc_recipes.aws_ofi_nccl import aws_ofi_nccl
@@ -165,8 +167,9 @@ def efa_installer(engines, cuda_base, mirror):
             ),
         ]
         reader = adapter.PartReader()
-        steps = [step for block in blocks for step in reader.read(block.build_parts)]
-    lines = [f"RUN {' && '.join(step.commands)}\n" for step in steps if hasattr(step, "commands")]
+        sections = (Section("", reader.read(block.build_parts)) for block in blocks)
+        steps = with_functions(Stage(None, tuple(sections))).instructions
+    lines = [f"RUN {shell_chain(step, '')}\n" for step in steps if isinstance(step, Shell)]
     dockerfile = f"FROM {cuda_base()}\n{apt_install(VERBS)}{''.join(lines)}"
     image, folder = engines.docker(dockerfile, cache=True).image, engines.scratch()
     pack = ["tar", "-cf", "/out/amazon.tar", "-C", "/opt", "amazon"]
@@ -174,8 +177,9 @@ def efa_installer(engines, cuda_base, mirror):
     (folder / "efa_installer.sh").write_text(EFA_INSTALLER)
     (folder / "efa_installer.sh").chmod(0o755)
     archive = mirror.root / "aws-efa-installer-1.49.0.tar.gz"
-    with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
-        tar.add(folder, "aws-efa-installer")
+    # The same bytes in every run, so that the images' layers are built once.
+    options = ["--mtime=@0", "--sort=name", "--transform=s/^[.]/aws-efa-installer/", "-Igzip -1n"]
+    run("tar", "-cf", archive, *options, "-C", folder, ".")
     return archive
 
 

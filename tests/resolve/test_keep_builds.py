@@ -6,9 +6,9 @@ from itertools import takewhile
 from pathlib import Path
 
 import pytest
-from stackc.pipeline.content import instructions_of
 
 from stackc import compile_spec
+from stackc.pipeline.materials import instructions_of
 from tests.support.gitops import CUDA, HOST, commit_all, locked, messages, save, save_spec
 
 OLD, NEW, NEWER, DOCA = "5.8-3.0.7.0", "23.10-3.2.1.1", "24.10-1.1.4.0", "25.10-2.4.1"

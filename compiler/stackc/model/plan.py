@@ -1,5 +1,6 @@
 """A build, as instructions that mean the same in every format."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from stackc.model.image import ImageRef
@@ -43,6 +44,11 @@ class Section(NamedTuple):
 class Stage(NamedTuple):
     image: ImageRef
     sections: tuple[Section, ...]
+    cache_key: str = ""  # The engine may take a layer only from a build with the same one.
+
+    def with_each(self, edit: Callable[[Instruction], Instruction]) -> "Stage":
+        edited = (s._replace(instructions=tuple(map(edit, s.instructions))) for s in self.sections)
+        return self._replace(sections=tuple(edited))
 
     @property
     def instructions(self) -> list[Instruction]:

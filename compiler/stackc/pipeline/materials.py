@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,12 +11,12 @@ from stackc.diagnostics import InputError, Location, error
 from stackc.hashes import digest, short_hash
 from stackc.load.context import build_inputs
 from stackc.load.targets import Target
-from stackc.model.plan import Instruction, Plan, Section, Shell, Stage
+from stackc.model.plan import Instruction, Plan, Shell, Stage
 from stackc.model.stack import Stack
 from stackc.model.steps import Copy
 from stackc.plan.stages import plan_build, upgrade_plan
 from stackc.render.dockerfile import dockerfile_body
-from stackc.system.context import Context, Selection, read_context
+from stackc.system.context import Context, Exclusions, Selection, place_of, read_context
 from stackc.system.images.built import is_built_file
 
 
@@ -41,7 +41,7 @@ class Materials:
         lines = [self.parent.content if self.parent else "", *self._instructions(self.plan)]
         secrets = self.stack.contents.secrets
         for source in self._sources(self.plan):
-            for path, item in self.context.under(source):
+            for path, item in self.context.items.get(source, {}).items():
                 is_passing = item.is_generated or posixpath.basename(path) in secrets
                 if item.kind != "folder" and (path == source or not is_passing):
                     lines.append(f"{path} {item.kind} {item.content} {item.mode & 0o100}")
@@ -68,11 +68,23 @@ class Materials:
             return digest(line for line in own if not line.startswith("FROM "))
         return self.parent.upgrade_key if self.parent else ""
 
-    def with_cache_keys(self, plan: Plan, refreshed: int = 0) -> Plan:
+    def on_copies(self, plan: Plan, folder: str = "") -> Plan:
+        """Return a plan that takes its files from where `Context.copy` puts them."""
+
+        def moved(item: Instruction) -> Instruction:
+            places = [posixpath.join(folder, place_of(source)) for source in _sources_of(item)]
+            if isinstance(item, Shell):
+                targets = (target for _, target in item.inputs)
+                return item._replace(inputs=tuple(zip(places, targets, strict=True)))
+            return item._replace(source=places[0]) if isinstance(item, Copy) else item
+
+        return _with_stages(plan, lambda stage: stage.with_each(moved))
+
+    def with_cache_keys(self, plan: Plan, of_the_run: str = "") -> Plan:
         """Return a plan whose text changes whenever a layer must be made again.
 
-        podman and buildah pass over the files that a step mounts. And after a refresh, caches
-        here and elsewhere still hold the older layers under the same text.
+        podman and buildah pass over the files that a step mounts. `of_the_run` stands for what no
+        engine's cache sees and every layer depends on: a refresh, and the engine's own options.
         """
 
         def keyed(item: Instruction) -> Instruction:
@@ -82,13 +94,9 @@ class Materials:
             return item._replace(commands=(f": files {digest(files)}", *item.commands))
 
         def stage_of(stage: Stage) -> Stage:
-            mark = Section("No layer from before the refresh", (Shell((f": {refreshed}",)),))
-            own = (
-                s._replace(instructions=tuple(map(keyed, s.instructions))) for s in stage.sections
-            )
-            return stage._replace(sections=(*[mark] * bool(refreshed), *own))
+            return stage.with_each(keyed)._replace(cache_key=of_the_run)
 
-        return plan._replace(build=plan.build and stage_of(plan.build), final=stage_of(plan.final))
+        return _with_stages(plan, stage_of)
 
     def _instructions(self, plan: Plan) -> list[str]:
         return instructions_of(dockerfile_body(self.stack, plan))
@@ -98,7 +106,7 @@ class Materials:
 
     def _files(self, sources: Iterable[str]) -> Iterator[str]:
         for source in sources:
-            for path, item in self.context.under(source):
+            for path, item in self.context.items.get(source, {}).items():
                 yield f"{path} {item.kind} {item.content} {item.mode:o}"
 
     def _files_of(self, plan: Plan) -> list[str]:
@@ -113,16 +121,17 @@ def materials_of(
     stack: Stack,
     parent: Materials | None,
     *,
-    private: Collection[Path] = (),
-    outputs: Collection[Path] = (),
+    exclusions: Exclusions | None = None,
     follows_links: bool = False,
 ) -> Materials:
-    """Read what a target is made from. `Selection` explains the keywords. Raises `InputError`."""
+    """Read what a target is made from. Raises `InputError`."""
     plan, spec = plan_build(stack), target.spec
     places = {posixpath.normpath(name): at for name, at in reversed(build_inputs(spec))}
     checked = _checked_files(stack, plan)
     is_output = partial(_is_output, _output_names(target))
-    selection = Selection(sources_of(plan), checked, is_output, private, outputs, follows_links)
+    selection = Selection(
+        sources_of(plan), checked, is_output, exclusions or Exclusions(), follows_links
+    )
     try:
         context = read_context(spec.path.parent, selection)
     except OSError as problem:
@@ -151,7 +160,11 @@ def _early(plan: Plan) -> Plan:
     def early(stage: Stage) -> Stage:
         return stage._replace(sections=tuple(s for s in stage.sections if not s.is_late))
 
-    return Plan(plan.build and early(plan.build), early(plan.final), (), ())
+    return _with_stages(plan, early)._replace(labels=(), tests=())
+
+
+def _with_stages(plan: Plan, edit: Callable[[Stage], Stage]) -> Plan:
+    return plan._replace(build=plan.build and edit(plan.build), final=edit(plan.final))
 
 
 def without_names_and_mirrors(target: Target) -> Target:

@@ -1,6 +1,6 @@
 """Giving a stage the shell functions that its commands call."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 
 from stackc import shell
@@ -11,7 +11,7 @@ from stackc_recipes._system import DROP_INDEX, uses_apt
 
 def with_functions(stage: Stage, build: Stage | None = None) -> Stage:
     """Put them just before their first use, so that no earlier layer depends on them."""
-    sections = list(_with_each(stage, _loading).sections)
+    sections = list(stage.with_each(_loading).sections)
     first = next((n for n, each in enumerate(sections) if _loads(each.instructions)), None)
     if first is not None:
         is_written = build and _loads(build.instructions)
@@ -29,7 +29,7 @@ def keeping_index(stage: Stage) -> Stage:
             return item
         return item._replace(commands=tuple(c for c in item.commands if c != DROP_INDEX))
 
-    return _with_each(stage, edited)
+    return stage.with_each(edited)
 
 
 def dropping_index_once(plan: Plan) -> Plan:
@@ -38,11 +38,6 @@ def dropping_index_once(plan: Plan) -> Plan:
     drop = Section("The package index", (Shell((DROP_INDEX,), prelude=(functions.LOAD,)),))
     final = Stage(kept.image, (*kept.sections, drop))
     return plan if kept == plan.final else plan._replace(final=final)
-
-
-def _with_each(stage: Stage, edit: Callable[[Instruction], Instruction]) -> Stage:
-    edited = (s._replace(instructions=tuple(map(edit, s.instructions))) for s in stage.sections)
-    return Stage(stage.image, tuple(edited))
 
 
 @cache

@@ -32,9 +32,7 @@ stackc_place() {  # STAGED DESTINATION [OWNER] [MODE]
 class StagedFiles:
     """The `%files` lines of one stage."""
 
-    def __init__(self, context: str = "") -> None:
-        """`context` is the folder of the sources, unless Apptainer runs in it."""
-        self._context = context
+    def __init__(self) -> None:
         self.lines: dict[str, list[str]] = {}  # by the stage that they come from; "" is the context
 
     def __bool__(self) -> bool:
@@ -46,8 +44,7 @@ class StagedFiles:
         name = posixpath.basename(copy.source)
         staged = f"{STAGING}/{number}/{'context' if name == '.' else name}"
         lines = self.lines.setdefault(stage, [])
-        source = copy.source if stage else posixpath.join(self._context, copy.source)
-        lines.append(f"{_field(_escape_source(source))} {_field(staged)}")
+        lines.append(f"{_field(_escape_source(copy.source))} {_field(staged)}")
         owner = copy.owner or ""
         options = [owner if ":" in owner or not owner else f"{owner}:", copy.mode or ""]
         while options and not options[-1]:

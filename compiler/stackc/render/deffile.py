@@ -24,8 +24,7 @@ from stackc.render.common import chain, export, header, shell_chain
 from stackc.render.def_files import PLACE_FUNCTION, STAGING, StagedFiles
 
 
-def render_deffile(stack: Stack, plan: Plan, context: str = "") -> str:
-    """`context` is the folder of the files that it takes, unless Apptainer runs in that."""
+def render_deffile(stack: Stack, plan: Plan) -> str:
     if stack.bootstrap != "base":
         agent = "docker" if stack.bootstrap == "registry" else "docker-daemon"
         return _from_built_image(stack, plan, f"{agent}\nFrom: {stack.image}")
@@ -42,12 +41,9 @@ def render_deffile(stack: Stack, plan: Plan, context: str = "") -> str:
     images = stack.contents.images
     paragraphs += (_from_registry(image, _stage_of(image)) for image in images)
     if plan.build:
-        paragraphs += [
-            _bootstrap(stack, plan.build.image, BUILD_STAGE),
-            *_stage(plan.build, context),
-        ]
+        paragraphs += [_bootstrap(stack, plan.build.image, BUILD_STAGE), *_stage(plan.build)]
     name = "final" if plan.build or images else ""
-    paragraphs += [_bootstrap(stack, plan.final.image, name), *_stage(plan.final, context)]
+    paragraphs += [_bootstrap(stack, plan.final.image, name), *_stage(plan.final)]
     settings = [item for item in plan.final.instructions if isinstance(item, Setting)]
     overriding = def_metadata.overriding_commands(plan, settings, is_on_sif=bool(stack.parent))
     paragraphs += [
@@ -65,12 +61,12 @@ def render_conversion(stack: Stack, plan: Plan, archive: str) -> str:
     return _from_built_image(stack, plan, f"docker-archive\nFrom: {archive}")
 
 
-def render_on_top(stack: Stack, plan: Plan, sif: str, context: str) -> str:
+def render_on_top(stack: Stack, plan: Plan, sif: str) -> str:
     """Return a def file for the late sections. The SIF keeps its runscript and its environment."""
     settings = [item for item in plan.final.instructions if isinstance(item, Setting)]
     paragraphs = [
         f"Bootstrap: localimage\nFrom: {sif}",
-        *_stage(plan.final, context),
+        *_stage(plan.final),
         _section("post", def_metadata.overriding_commands(plan, settings, is_on_sif=True)),
         _section("environment", map(export, settings)),
         _section("labels", def_metadata.label_lines(plan)),
@@ -129,8 +125,8 @@ def _section(name: str, items: Iterable[str]) -> str:
     return "\n".join([f"%{name}", *lines]) if lines else ""
 
 
-def _stage(stage: Stage, context: str) -> list[str]:
-    files = StagedFiles(context)
+def _stage(stage: Stage) -> list[str]:
+    files = StagedFiles()
     posts = [
         _section(
             "post",

@@ -63,7 +63,8 @@ def label_instruction(labels: Iterable[tuple[str, str]]) -> str:
 
 
 def _stage(stage: Stage, name: str) -> list[str]:
-    return [f"FROM {stage.image}{name}\nUSER root", *map(_section, stage.sections)]
+    key = f"\nARG STACKC_CACHE_KEY={stage.cache_key}" if stage.cache_key else ""
+    return [f"FROM {stage.image}{name}{key}\nUSER root", *map(_section, stage.sections)]
 
 
 def _section(section: Section) -> str:

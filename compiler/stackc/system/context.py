@@ -8,13 +8,14 @@ import os
 import posixpath
 import shutil
 import stat
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal
 
 from stackc.formats import MARK
-from stackc.system.ignore import read_ignore_files
+from stackc.hashes import short_hash
+from stackc.system.ignore import IGNORE_FILES, IgnoreFile, read_ignore_file
 
 _CHUNK = 2**20
 
@@ -29,29 +30,21 @@ class Item:
     is_generated: bool = False  # whether stackc wrote it
 
 
-_ON_THE_WAY = Item("folder", 0o755)  # A folder that only leads to a source is in no image.
-
-
 @dataclass(frozen=True)
 class Context:
     folder: Path
-    items: Mapping[str, Item]  # by the path from `folder`
+    # By source: itself and all that it holds, by their paths from `folder`, in a fixed order.
+    items: Mapping[str, Mapping[str, Item]]
     absent: Mapping[str, str]  # the sources that the build would not get, each with the cause
 
-    def under(self, source: str) -> list[tuple[str, Item]]:
-        """Return a source and all that it holds, in a fixed order."""
-        start = "" if source == "." else f"{source}/"
-        paths = sorted(path for path in self.items if path == source or path.startswith(start))
-        return [(path, self.items[path]) for path in paths]
-
-    def copy_to(self, target: Path, sources: Collection[str]) -> None:
-        """Copy some of the sources into an empty folder. Raises `OSError`."""
-        wanted = {above: self.items[above] for each in sources for above in _folders_above(each)}
-        items = sorted((wanted | dict(pair for s in sources for pair in self.under(s))).items())
-        for path, item in items:
-            copy = target / path
+    def copy(self, source: str, target: Path) -> None:
+        """Copy a source to its `place_of` in a folder. Raises `OSError`."""
+        top = target / place_of(source)
+        top.parent.mkdir(exist_ok=True)
+        items = [(p, top / posixpath.relpath(p, source), i) for p, i in self.items[source].items()]
+        for path, copy, item in items:
             if item.kind == "folder":
-                copy.mkdir(exist_ok=True)
+                copy.mkdir()
             elif item.kind == "link":
                 copy.symlink_to(item.content)
             else:
@@ -59,9 +52,24 @@ class Context:
                 if item.content and _hashed(copy)[0] != item.content:
                     raise OSError(0, "it has changed since stackc started", self.folder / path)
         # Last, and from the inside out, since a folder may be closed to writing.
-        for path, item in reversed(items):
+        for _, copy, item in reversed(items):
             if item.kind != "link":
-                (target / path).chmod(item.mode)
+                copy.chmod(item.mode)
+
+
+def place_of(source: str) -> str:
+    """Each source lies apart, so that a folder does not gain what only another step names."""
+    return f"{short_hash(source, 8)}/{'folder' if source == '.' else posixpath.basename(source)}"
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    """What one call keeps out of a context, as real paths."""
+
+    secrets: Collection[Path] = ()  # files, or folders with all that they hold
+    closed: Collection[Path] = ()  # folders that may give a named file, and not be copied whole
+    outputs: Collection[Path] = ()  # what the call writes
+    ignore_files: Collection[Path] = ()  # beside the folder's own
 
 
 @dataclass(frozen=True)
@@ -70,21 +78,23 @@ class Selection:
 
     sources: Collection[str]  # the paths that the recipe names
     checked: Collection[str]  # those whose checksum the recipe holds, which need not be read
-    is_output: Callable[[Path], bool]  # whether a file is an image, or belongs to one
-    private: Collection[Path] = ()  # real paths that must stay out, such as the secrets
-    outputs: Collection[Path] = ()  # real paths that the build writes
+    is_output: Callable[[Path], bool]  # whether an earlier build has written a file
+    exclusions: Exclusions = field(default_factory=Exclusions)
     follows_links: bool = False  # as Apptainer does
 
 
 def read_context(folder: Path, selection: Selection) -> Context:
     """Raises `OSError`, and `InputError` for a faulty ignore file."""
-    reader = _Reader(folder, selection)
-    absent = {}
-    # A checked file that a copied folder holds too is read for the folder's sake.
-    for source in sorted(selection.sources, key=lambda each: each in selection.checked):
-        if cause := reader.add_source(source):
+    paths = [*(folder / name for name in IGNORE_FILES), *selection.exclusions.ignore_files]
+    ignores = [read_ignore_file(path) for path in paths if selection.sources and path.is_file()]
+    items, absent = {}, {}
+    for source in selection.sources:
+        reader = _Reader(folder, source, selection, ignores)
+        if cause := reader.read():
             absent[source] = cause
-    return Context(folder, reader.items, absent)
+        else:
+            items[source] = {source: reader.items[source], **dict(sorted(reader.items.items()))}
+    return Context(folder, items, absent)
 
 
 def _hashed(path: Path) -> tuple[str, bool]:
@@ -96,79 +106,69 @@ def _hashed(path: Path) -> tuple[str, bool]:
     return digest.hexdigest(), MARK.encode() in start[:400]
 
 
-def _folders_above(path: str) -> Iterator[str]:
-    return map(str, PurePosixPath(path).parents)
-
-
 @dataclass
 class _Reader:
+    """Lists one source."""
+
     folder: Path
+    source: str
     selection: Selection
+    ignores: list[IgnoreFile]
     items: dict[str, Item] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        sources = self.selection.sources
-        self._ignores = read_ignore_files(self.folder) if sources else []
-        # Every engine follows a link that a source names or passes through.
-        self._named = {*sources, *(above for each in sources for above in _folders_above(each))}
-
-    def add_source(self, source: str) -> str | None:
+    def read(self) -> str | None:
         """Return why the build would not get it, if so."""
-        path = self.folder / source
-        if not os.path.exists(path):
+        real = Path(os.path.realpath(self.folder / self.source))
+        if not os.path.exists(real):
             return "is not in the spec's folder"
-        if self._is_private(real := Path(os.path.realpath(path))) and not real.is_dir():
-            return "is a secret of this build"
-        if self.items.get(source, _ON_THE_WAY) is _ON_THE_WAY and not self._add(source, source, ()):
-            listing = next((each.name for each in self._ignores if each.lists(source)), None)
-            if listing:
-                return f"is listed in {listing}"
-            return "holds the secrets of this build" if real.is_dir() else "is no plain file"
-        for above in _folders_above(source):
-            self.items.setdefault(above, _ON_THE_WAY)
-        return None
+        if self._is_secret(real):
+            return (
+                "holds the secrets of this build" if real.is_dir() else "is a secret of this build"
+            )
+        if self._add(self.source, ()):
+            return None
+        listing = next((each.name for each in self.ignores if each.lists(self.source)), None)
+        return f"is listed in {listing}" if listing else "is no plain file"
 
-    def _is_private(self, real: Path) -> bool:
-        return any(real.is_relative_to(each) for each in self.selection.private)
+    def _is_secret(self, real: Path) -> bool:
+        exclusions = self.selection.exclusions
+        return real in exclusions.closed or any(map(real.is_relative_to, exclusions.secrets))
 
-    def _add(self, name: str, source: str, above: tuple[Path, ...]) -> bool:
+    def _add(self, name: str, above: tuple[Path, ...]) -> bool:
         """Return whether the path is taken. `above` are the real folders that lead to it."""
         path = self.folder / name
-        is_ignored = name != "." and any(each.lists(name) for each in self._ignores)
-        if is_ignored and any(each.lists_all_of(name) for each in self._ignores):
+        is_ignored = name != "." and any(each.lists(name) for each in self.ignores)
+        if is_ignored and any(each.lists_all_of(name) for each in self.ignores):
             return False
         is_link = path.is_symlink()
-        if is_link and name not in self._named and not self.selection.follows_links:
+        # Every engine follows a link that a step names.
+        if is_link and above and not self.selection.follows_links:
             if not is_ignored:
                 self.items[name] = Item("link", content=str(path.readlink()))
             return not is_ignored
         real = above[-1] / path.name if above and not is_link else Path(os.path.realpath(path))
-        if self._is_private(real) or (is_ignored and not path.is_dir()):
+        if self._is_secret(real) or (is_ignored and not path.is_dir()):
             return False
         mode = path.stat().st_mode
         if stat.S_ISDIR(mode):
             if real in above:
                 raise OSError(0, "it is a link to a folder that holds it", path)
-            if not self._add_contents(name, source, (*above, real), is_ignored=is_ignored):
-                return False
-            self.items[name] = Item("folder", 0o755 if name == "." else stat.S_IMODE(mode))
+            if self._add_contents(name, (*above, real), is_ignored=is_ignored):
+                self.items[name] = Item("folder", 0o755 if name == "." else stat.S_IMODE(mode))
         elif stat.S_ISREG(mode):
-            facts = ("", False) if source in self.selection.checked else _hashed(path)
+            facts = ("", False) if self.source in self.selection.checked else _hashed(path)
             self.items[name] = Item("file", stat.S_IMODE(mode), *facts)
         return name in self.items
 
-    def _add_contents(
-        self, name: str, source: str, above: tuple[Path, ...], *, is_ignored: bool
-    ) -> bool:
+    def _add_contents(self, name: str, above: tuple[Path, ...], *, is_ignored: bool) -> bool:
         """Return whether the folder itself is taken."""
-        selection, real, has_taken = self.selection, above[-1], False
+        outputs, real, has_taken = self.selection.exclusions.outputs, above[-1], False
         # A folder that is only there for the images must not make the next build differ.
-        is_for_outputs = any(each.is_relative_to(real) for each in selection.outputs)
-        for entry in sorted((self.folder / name).iterdir()):
-            inner = posixpath.normpath(f"{name}/{entry.name}")
-            if real / entry.name in selection.outputs or selection.is_output(entry):
+        is_for_outputs = any(each.is_relative_to(real) for each in outputs)
+        for entry in (self.folder / name).iterdir():
+            if real / entry.name in outputs or self.selection.is_output(entry):
                 is_for_outputs = True
             # git's own folder changes with every command, and may hold the token of a checkout.
             elif entry.name != ".git":
-                has_taken |= self._add(inner, source, above)
-        return has_taken or not (is_ignored or (is_for_outputs and name != source))
+                has_taken |= self._add(posixpath.normpath(f"{name}/{entry.name}"), above)
+        return has_taken or not (is_ignored or (is_for_outputs and name != self.source))

@@ -41,13 +41,8 @@ class IgnoreFile:
         return self.lists(folder) and not reaches
 
 
-def read_ignore_files(folder: Path) -> list[IgnoreFile]:
-    """Return those of a build context. Raises `OSError` and `InputError`."""
-    paths = (folder / name for name in IGNORE_FILES)
-    return [_read(path) for path in paths if path.is_file()]
-
-
-def _read(path: Path) -> IgnoreFile:
+def read_ignore_file(path: Path) -> IgnoreFile:
+    """Raises `OSError` and `InputError`."""
     rules = []
     lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
     for number, line in enumerate(lines, 1):

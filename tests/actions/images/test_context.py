@@ -8,15 +8,16 @@ import pytest
 
 from stackc import compile_spec
 from stackc.actions.images.engine_options import EngineOptions
-from stackc.system.context import Selection, read_context
+from stackc.system.context import Selection, place_of, read_context
 from tests.support.gitops import save_spec
 
 ALL = {"copy": {"from": ".", "to": "/app"}}
 TREE = ["A.md", "a.md", "a.py", "doc/a.md", "doc/deep/b.md", "doc/deep/c.py", "x[1]"]
 
 
-def given():
-    root = Path("bin/context")
+def given(source="."):
+    """Return what the engine got of a copied folder."""
+    root = Path("bin/context", place_of(source))
     return sorted(str(path.relative_to(root)) for path in root.rglob("*"))
 
 
@@ -41,7 +42,7 @@ def test_ignore_files(write, file, patterns, left_out):
     for name in TREE:
         write(f"p/{name}", "")
     Path("p", file).write_bytes(patterns.encode())
-    items = read_context(Path("p"), Selection(["."], [], lambda _: False)).items
+    items = read_context(Path("p"), Selection(["."], [], lambda _: False)).items["."]
     assert [name for name in TREE if name not in items] == left_out
 
 
@@ -54,22 +55,28 @@ def test_an_ignore_file_that_cannot_be_read_is_refused(build, stackc, text):
 
 
 @pytest.mark.parametrize(
-    ("words", "also_given"),
+    ("options", "also_given"),
     [
-        (["--secrets", "p/keys"], []),
-        (["--secrets", "p"], ["keys", "keys/other"]),
-        (["--secrets", "p/keys", "--", "--secret", "id=n,src=train.py"], None),
+        ([], ["id"]),
+        (["--secret", "id=n,src=id"], []),
+        (["--ssh", "default=id"], []),
+        (["--iidfile=id"], []),
+        (["--ignorefile", "../mine"], []),
     ],
 )
-def test_secrets_stay_out(build, write, words, also_given):
-    for name in ("keys/token", "keys/other", "train.py"):
-        write(f"p/{name}", name)
-    Path("p/token").symlink_to("keys/token")
+def test_secrets_stay_out(build, write, options, also_given):
+    for name in ("p/keys/token", "p/keys/other", "p/id", "mine"):
+        write(name, "id")
     save_spec("p/app.yaml", base="debian:12", steps=[ALL, {"run": "a", "secrets": "token"}])
-    build("p/app.yaml", *words)
-    plain = [] if also_given is None else [*also_given, "train.py"]
-    assert given() == sorted(["app.yaml", "token", *plain])
-    assert not Path("bin/context/token").exists()  # The link leads nowhere.
+    build("p/app.yaml", "--secrets", "p/keys", "--", *options)
+    assert given() == ["app.yaml", *also_given]
+
+
+@pytest.mark.parametrize(("source", "status"), [(".", "failed"), ("src", "built")])
+def test_a_folder_of_secrets_that_holds_the_spec_is_not_copied_whole(build, write, source, status):
+    write("p/src/a", "")
+    save_spec("p/app.yaml", base="debian:12", steps=[{"copy": {"from": source, "to": "/a"}}])
+    assert build("p/app.yaml", "--secrets", "p", status=status == "failed") == {"app": status}
 
 
 @pytest.mark.parametrize(
@@ -91,25 +98,21 @@ def test_a_source_that_the_build_would_not_get_stops_it_early(build, stackc, wri
     assert not Path("bin/calls").exists()
 
 
-def test_gits_folder_is_given_only_if_a_step_names_it(build, write):
+def test_gits_folder_is_given_only_to_a_step_that_names_it(build, write):
     write("p/.git/config", "token")
-    for steps, expected in (
-        ([ALL], ["app.yaml"]),
-        ([ALL, {"copy": {"from": ".git", "to": "/app/.git"}}], [".git", ".git/config", "app.yaml"]),
-    ):
-        save_spec("p/app.yaml", base="debian:12", steps=steps)
-        build("p/app.yaml")
-        assert given() == expected
+    steps = [ALL, {"copy": {"from": ".git", "to": "/src/.git"}}]
+    save_spec("p/app.yaml", base="debian:12", steps=steps)
+    build("p/app.yaml")
+    assert (given(), given(".git")) == (["app.yaml"], ["config"])
 
 
 def test_a_source_may_lie_behind_a_link_that_is_copied_too(build, write):
     write("elsewhere/a", "one")
-    write("elsewhere/b", "")
     write("p/own", "")
     Path("p/link").symlink_to("../elsewhere")
     save_spec("p/app.yaml", base="debian:12", steps=[ALL, {"copy": {"from": "link/a", "to": "/"}}])
     build("p/app.yaml")
-    assert given() == ["app.yaml", "link", "link/a", "link/b", "own"]
+    assert given() == ["app.yaml", "link", "own"]
     write("elsewhere/a", "two")
     assert build("p/app.yaml") == {"app": "built"}
 
@@ -120,7 +123,7 @@ def test_a_file_that_changes_during_the_run_is_not_built_under_its_old_hash(writ
     write("p/a", "two")
     Path("copy").mkdir()
     with pytest.raises(OSError, match="changed since stackc started"):
-        context.copy_to(Path("copy"), ["a"])
+        context.copy("a", Path("copy"))
 
 
 def test_a_circle_of_links_is_refused_where_links_are_followed(write):
@@ -135,7 +138,7 @@ def test_an_archive_with_a_checksum_need_not_be_at_hand(build, write):
     tool = {"version": "1", "build": "make", "file": "a.tgz", "sha256": "a" * 64}
     save_spec("p/app.yaml", base="debian:12", components={"tool": tool})
     build("p/app.yaml")
-    assert given() == ["a.tgz"]
+    assert Path("bin/context", place_of("a.tgz")).is_file()
     Path("p/a.tgz").unlink()
     assert build("p/app.yaml") == {"app": "up-to-date"}
 
@@ -153,7 +156,8 @@ def test_the_name_is_the_same_in_every_checkout(build, stackc, write):
         write(f"p/{other}", "x")
     Path("p/a").chmod(0o666)
     words = ["p/app.yaml", "--secrets", "p/keys", "--log", "p/logs/build.log"]
-    assert [build(*words), build(*words)] == [{"app": "built"}, {"app": "up-to-date"}]
+    assert build(*words) == {"app": "built"}
+    assert build(*words[:-1], "p/logs/later.log") == {"app": "up-to-date"}
     assert name() == first
     write("p/data.sif", "not built here")
     assert name() != first
@@ -182,6 +186,8 @@ def test_a_label_of_an_earlier_release_vouches_for_no_parent(build):
         ["--creds=me:it's hunter2"],
         ["--creds", "me:hunter2"],
         ["--build-arg", "HF_TOKEN=hunter2"],
+        ["--build-arg", "OF_ANY_NAME=hunter2"],
+        ["--label", "github_pat=hunter2"],
         ["--env=AWS_SECRET_ACCESS_KEY=hunter2"],
         ["--build-arg=https_proxy=http://me:hunter2@proxy.example"],
         ["--cache-to", "type=s3,bucket=b,secret_access_key=hunter2"],
@@ -218,3 +224,17 @@ def test_a_child_does_not_claim_its_grandparents_digest():
     save_spec(base={"spec": "site.yaml"})
     assert 'base.digest="sha256:111' in compile_spec("site.yaml").text
     assert 'base.digest=""' in compile_spec("app.yaml").text
+
+
+def test_a_variable_that_an_option_takes_from_the_environment_is_an_input(build, monkeypatch):
+    for value, status in (("1", "built"), ("1", "up-to-date"), ("2", "built")):
+        monkeypatch.setenv("LEVEL", value)
+        assert build("specs/other.yaml", "--", "--env", "LEVEL") == {"other": status}
+
+
+def test_a_folder_whose_name_is_not_utf_8(build, monkeypatch):
+    folder = Path(os.fsdecode(b"caf\xe9")).absolute()
+    folder.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+    Path("bin/podman").write_text("#!/bin/sh\n")
+    assert build("specs/other.yaml") == {"other": "built"}

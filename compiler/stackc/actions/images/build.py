@@ -71,7 +71,11 @@ class Build:
             plan, base = self._on_top(previous), parse_image(previous.name) or stack.image
             plan = materials.with_cache_keys(plan._replace(final=plan.final._replace(image=base)))
         else:
-            plan = materials.with_cache_keys(materials.plan, record.refreshed)
+            # Most builds have neither, and so share their layers with a build by hand.
+            is_plain = not record.refreshed and not [*order.options.inputs()]
+            key = "" if is_plain else f"{record.refreshed}-{record.options}"
+            plan = materials.with_cache_keys(materials.plan, key)
+        context, plan = self._staged(materials, plan), materials.on_copies(plan)
         text = dockerfile_body(stack, plan._replace(labels=(*plan.labels, *record.labels.items())))
         # A registry may hold an older image of that name than the one that was just judged.
         is_on_own = bool(previous or stack.parent)
@@ -84,7 +88,7 @@ class Build:
             command += cache_options(self.engine, order.cache, tag)
         options = order.options.without("--pull") if is_on_own else order.options
         parts = self._parts(previous)
-        command += [*options.words, self._staged(materials, plan)]
+        command += [*options.without("--ignorefile").words, context]
         self._build(command, parts.base, track_dockerfile(text, parts))
 
     def relabel(self, record: Record) -> None:
@@ -101,14 +105,15 @@ class Build:
         first, options = self._parts(previous).base, [*self.order.options.words]
         if previous:
             plan = self._on_top(previous)
-            text = render_on_top(stack, plan, previous.name, self._staged(materials, plan))
+            plan = materials.on_copies(plan, self._staged(materials, plan))
+            text = render_on_top(stack, plan, previous.name)
         elif stack.bootstrap != "base":
             text = render_deffile(stack, materials.plan)
             at = self.wanted.target.spec.document["bootstrap"].location
             first = Part(f"The image {stack.image}, which --format docker builds", at)
         else:
             plan = dropping_index_once(materials.plan)
-            text = render_deffile(stack, plan, self._staged(materials, plan))
+            text = render_deffile(stack, materials.on_copies(plan, self._staged(materials, plan)))
             if stack.contents.secrets:
                 options[:0] = ["--bind", f"{self._secrets}:{SECRETS_DIR}"]
         self._build_sif(text, new, first, options)
@@ -146,21 +151,20 @@ class Build:
         return name
 
     def _pull_command(self, name: str, file: Path | None) -> list[str]:
-        return [
-            self.engine,
-            "pull",
-            *([str(file)] if file else build_options(self.stack)[:-2]),
-            name,
-        ]
+        if file:
+            return [self.engine, "pull", str(file), name]
+        # A login among the options is for the registries that the build reads, and no other.
+        access = self.order.options.for_pulling if name != str(self.stack.image) else []
+        return [self.engine, "pull", *build_options(self.stack)[:-2], *access, name]
 
     def _image_command(self, dockerfile: str, *, is_on_own: bool) -> list[str]:
         path = self._write("Dockerfile", dockerfile)
         command = [self.engine, "build", *build_options(self.stack), "-f", path]
         if self.engine == "docker":
             return command
-        return [*command, "--format", "docker", "--layers", "--force-rm"] + (
-            ["--pull-never"] if is_on_own else []
-        )
+        command += ["--format", "docker", "--force-rm"]
+        command += [] if self.order.options.has("--squash", "--squash-all") else ["--layers"]
+        return command + ["--pull-never"] * is_on_own
 
     def _staged(self, materials: Materials, plan: Plan) -> str:
         """Return a new folder with the files that a plan takes, and no others."""
@@ -168,7 +172,8 @@ class Build:
         # BuildKit would take an unchanged size and time, under a name that it knows, for the file.
         folder = Path(tempfile.mkdtemp(prefix="context-", dir=self.scratch))
         try:
-            materials.context.copy_to(folder, sources_of(plan))
+            for source in sources_of(plan):
+                materials.context.copy(source, folder)
         except OSError as problem:
             message = f"{problem.filename} cannot be copied for the build: {problem.strerror}"
             fix = "see that $TMPDIR has room, and run it again"
@@ -207,7 +212,7 @@ class Build:
             new.unlink(missing_ok=True)
 
     def _write(self, name: str, text: str) -> str:
-        (self.scratch / name).write_text(text, encoding="utf-8")
+        (self.scratch / name).write_text(text, encoding="utf-8", errors="surrogateescape")
         return str(self.scratch / name)
 
     @property

@@ -1,8 +1,10 @@
 """The options after `--`, which go to the engine's build command."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -15,11 +17,15 @@ _NO_INPUT = re.compile(
     r"|creds|authfile|cert-dir|tls-verify|no-https|docker-login|docker-host|secret|ssh|retry.*"
     r"|network|add-host|dns.*|http-proxy|builder|isolation|runtime.*|fakeroot|userns|no-cleanup"
     r"|jobs|memory.*|cpu-.*|cpuset-.*|shm-size|ulimit|cgroup.*|quiet|progress|logfile|iidfile"
-    r"|metadata-file)"
+    r"|metadata-file|ignorefile)"
 )
-_VARIABLES = ("--build-arg", "--env", "--label", "--annotation")
+_VARIABLES = ("--build-arg", "--env")
+_LABELS = ("--label", "--annotation")
 _PROXY = re.compile(r"(https?|ftp|all|no)_proxy", re.IGNORECASE)
-_SECRET_NAME = re.compile(r"pass(word|wd|phrase)?\b|token|secret|credential|auth\b|key\b", re.I)
+_SECRET_NAME = re.compile(
+    r"token|secret|credential|passw|passphrase|(auth|key|pass)(?![a-z])|(?<![a-z])(pat|pwd?)(?![a-z])",
+    re.IGNORECASE,
+)
 _OFF = ("false", "never", "missing", "ifmissing")
 _SHORTEST_SECRET = 4  # Starring out a shorter text everywhere would only garble the log.
 
@@ -60,23 +66,47 @@ class EngineOptions:
         kept = (words for name, _, words in self._options if not name.startswith(prefix))
         return EngineOptions([word for words in kept for word in words])
 
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _, _ in self._options)
+
+    @property
+    def for_pulling(self) -> list[str]:
+        """The words that say how to reach the registries of the bases."""
+        names = ("--creds", "--authfile", "--cert-dir", "--tls-verify")
+        return [word for name, _, words in self._options if name in names for word in words]
+
+    def paths(self, *names: str) -> list[Path]:
+        return [Path(value) for name, value, _ in self._options if name in names and value]
+
     def inputs(self) -> Iterator[str]:
         """Yield those that can change what an image holds."""
         for name, value, _ in self._options:
             variable = value.partition("=")[0]
             is_access = _PROXY.fullmatch(variable) or _SECRET_NAME.search(variable)
-            if not _NO_INPUT.fullmatch(name) and not (name == "--build-arg" and is_access):
-                yield f"{name}={value}"
+            if _NO_INPUT.fullmatch(name) or (name == "--build-arg" and is_access):
+                continue
+            yield f"{name}={value}"
+            # A name alone, or one with a star, takes its value from the environment.
+            if name in _VARIABLES and "=" not in value:
+                names = sorted(each for each in os.environ if fnmatchcase(each, value))
+                yield from (f"{each}={os.environ[each]}" for each in names)
 
     def secret_files(self) -> Iterator[Path]:
+        yield from self.paths("--authfile", "--pem-path")
         for name, value, _ in self._options:
-            if name in ("--authfile", "--pem-path"):
-                yield Path(value)
+            if name == "--ssh":
+                yield from map(Path, filter(None, value.partition("=")[2].split(",")))
             elif name == "--secret":
                 yield from map(Path, re.findall(r"(?:^|,)(?:src|source)=([^,]+)", value))
 
     def hide(self, text: str) -> str:
-        """Star out the passwords and tokens that they give, and any in a URL."""
+        """Star out the passwords and tokens that they give, and any in a URL.
+
+        A variable of any name may hold one, so no value is shown beside its name.
+        """
+        for name, value, _ in self._options:
+            if name in _VARIABLES and value.partition("=")[2]:
+                text = text.replace(value, f"{value.partition('=')[0]}=***")
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return hide_credentials(text)
@@ -87,7 +117,7 @@ class EngineOptions:
         for name, value, _ in self._options:
             if name == "--creds":
                 found += [value, value.partition(":")[2]] if ":" in value else []
-            elif name in _VARIABLES and _SECRET_NAME.search(value.partition("=")[0]):
+            elif name in (*_VARIABLES, *_LABELS) and _SECRET_NAME.search(value.partition("=")[0]):
                 found += [value.partition("=")[2]]
             elif name.startswith("--cache-"):
                 pairs = (each.partition("=") for each in value.split(","))

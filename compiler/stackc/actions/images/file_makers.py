@@ -16,6 +16,7 @@ from stackc.actions.images.record import Built, Record
 from stackc.actions.images.wanted import Wanted
 from stackc.formats import Format
 from stackc.hashes import digest
+from stackc.model.image import ImageRef
 from stackc.system.net.http import NetError
 
 
@@ -34,25 +35,25 @@ class _FileMaker(Maker):
     def _read_registry(self, wanted: Wanted) -> Built | None:
         return published.sif(wanted.stack)
 
-    def _peek(self, wanted: Wanted, build: Build) -> Built | None:
+    def _name_in_registry(self, wanted: Wanted) -> ImageRef:
+        return published.sif_name(wanted.stack)
+
+    def _peek(self, wanted: Wanted, build: Build) -> tuple[bool, Built | None]:
         copy = build.scratch / "published.sif"
-        return records.in_file(copy) if build.try_pull(_oras(wanted), copy) else None
+        is_pulled = build.try_pull(f"oras://{self._name_in_registry(wanted)}", copy)
+        return is_pulled, records.in_file(copy) if is_pulled else None
 
     def _pull(self, wanted: Wanted, build: Build) -> None:
-        build.pull_sif(_oras(wanted))
+        build.pull_sif(f"oras://{self._name_in_registry(wanted)}")
 
-    def _push(self, wanted: Wanted, own: Built, build: Build) -> str:
-        return build.push(_oras(wanted), own.name)
+    def _push(self, own: Built, name: ImageRef, build: Build) -> str:
+        return build.push(f"oras://{name}", own.name)
 
-    def _written(self, wanted: Wanted, record: Record, layers: tuple[str, ...]) -> Built:
+    def _written(self, wanted: Wanted, new: Built) -> Built:
         path = self._path(wanted)
-        records.keep_with(path, record, layers)
+        records.keep_with(path, new.record or Record(), new.layers)
         self.say(f"Built {path}")
-        return records.in_file(path) or Built(str(path), record, layers)
-
-
-def _oras(wanted: Wanted) -> str:
-    return f"oras://{published.sif_name(wanted.stack)}"
+        return records.in_file(path) or replace(new, name=str(path))
 
 
 class SifMaker(_FileMaker, RecipeMaker):
@@ -64,20 +65,21 @@ class SifMaker(_FileMaker, RecipeMaker):
     def is_current(self, built: Built | None, wanted: Wanted) -> bool:
         if wanted.stack.bootstrap == "base":
             return super().is_current(built, wanted)
-        inputs = self._of_conversion(wanted)
-        is_same = built and built.record and built.record.inputs == inputs
-        return bool(inputs and is_same and not self.order.is_forced)
+        new = self._converted(wanted)
+        return bool(built and new and built.is_same_build(new) and not self.order.is_forced)
 
-    def _of_conversion(self, wanted: Wanted) -> str:
-        """Return a hash of the Docker image that the def file starts from, if it can be seen."""
+    def _converted(self, wanted: Wanted) -> Built | None:
+        """Return what the def file makes of the Docker image, if that can be seen."""
         stack, source = wanted.stack, None
         if stack.bootstrap == "daemon":
             source = records.in_engine("docker", str(stack.image))
         else:
             with suppress(NetError):
                 source = published.image(stack)
+        if not source or self._has_inputs(source, wanted):
+            return source
         own = self.batch.materials(wanted, follows_links=False).key
-        return digest([own, source.as_used.identity]) if source else ""
+        return replace(source, record=Record(digest([own, source.as_used.identity])))
 
     def _local(self, wanted: Wanted) -> Built | None:
         """A parent that has been built by hand lies beside its spec."""
@@ -91,16 +93,22 @@ class SifMaker(_FileMaker, RecipeMaker):
     def _renew(self, wanted: Wanted, found: Built | None) -> tuple[Status, Built]:
         if wanted.stack.bootstrap == "base":
             return super()._renew(wanted, found)
-        return "built", self._build(wanted, Record(self._of_conversion(wanted)), None, None)
+        new = self._converted(wanted) or Built("", Record())
+        return "built", self._write(wanted, new, None, None)
 
     def _build(
         self, wanted: Wanted, record: Record, parent: Built | None, previous: Built | None
     ) -> Built:
         layers = previous.layers if previous else (uuid.uuid4().hex,)
+        return self._write(wanted, Built("", record, layers), parent, previous)
+
+    def _write(
+        self, wanted: Wanted, new: Built, parent: Built | None, previous: Built | None
+    ) -> Built:
         with self._run(wanted) as build:
             build.announce()
-            build.sif(self.materials(wanted), Built("", record, layers), parent, previous)
-        return self._written(wanted, record, layers)
+            build.sif(self.materials(wanted), new, parent, previous)
+        return self._written(wanted, new)
 
 
 class Converter(_FileMaker):
@@ -109,6 +117,7 @@ class Converter(_FileMaker):
     def __init__(self, images: OciMaker, format: Format, engine: str, say: Say) -> None:
         super().__init__(images.batch, engine, say)
         self.images, self.format = images, format
+        images.converters.append(self)
 
     def push(self, wanted: Wanted) -> str | None:
         return self.images.push(wanted) if self.format == "enroot" else super().push(wanted)
@@ -118,9 +127,7 @@ class Converter(_FileMaker):
         return self.images.has_failed(wanted)
 
     def is_current(self, built: Built | None, wanted: Wanted) -> bool:
-        if not built or not built.record or not self.images.is_current(built, wanted):
-            return False
-        if built.record.refreshed < self.last_refresh(wanted):
+        if not built or not self.images.is_current(built, wanted):
             return False
         # A file follows an image that was pruned and built again, unless someone vouches for it.
         image = self.images.find(wanted)
@@ -129,10 +136,7 @@ class Converter(_FileMaker):
 
     def _renew(self, wanted: Wanted, found: Built | None) -> tuple[Status, Built]:
         status, image = self.images.ensure(wanted)
-        image = replace(image, record=(record := image.record or Record()))
         with self._run(wanted) as build:
             build.announce()
             build.convert(self.format, self.images.engine, image)
-        return "quick" if status == "quick" else "built", self._written(
-            wanted, record, image.layers
-        )
+        return "quick" if status == "quick" else "built", self._written(wanted, image)

@@ -8,13 +8,15 @@ from dataclasses import replace
 from itertools import chain
 from typing import Literal
 
+from stackc.actions.images import refreshes
 from stackc.actions.images.build import Build, building, check_sources
 from stackc.actions.images.order import check_secrets
-from stackc.actions.images.record import Built, Record
+from stackc.actions.images.record import APPTAINER, Built, Record
 from stackc.actions.images.wanted import Batch, Key, Wanted
 from stackc.diagnostics import StackcError
 from stackc.formats import Format
 from stackc.hashes import digest
+from stackc.model.image import ImageRef
 from stackc.pipeline.materials import Materials
 from stackc.pipeline.quick import can_upgrade, release_of
 from stackc.system.net.http import NetError
@@ -39,6 +41,8 @@ class Maker(ABC):
         self.batch, self.order, self.engine, self.say = batch, batch.order, engine, say
         self._done: dict[Key, tuple[Status, Built] | StackcError] = {}
         self._published: dict[Key, Built | None] = {}
+        self._unanswered: set[Key] = set()
+        self._refreshed_there: dict[Key, int] = {}
 
     @abstractmethod
     def is_current(self, built: Built | None, wanted: Wanted) -> bool: ...
@@ -52,14 +56,20 @@ class Maker(ABC):
         """Raises `NetError`."""
 
     @abstractmethod
-    def _peek(self, wanted: Wanted, build: Build) -> Built | None:
-        """Have the engine fetch the registry's image, and leave this machine's as it is."""
+    def _name_in_registry(self, wanted: Wanted) -> ImageRef: ...
+
+    @abstractmethod
+    def _peek(self, wanted: Wanted, build: Build) -> tuple[bool, Built | None]:
+        """Have the engine fetch the registry's image, and leave this machine's as it is.
+
+        Return whether it could, and what it got.
+        """
 
     @abstractmethod
     def _pull(self, wanted: Wanted, build: Build) -> None: ...
 
     @abstractmethod
-    def _push(self, wanted: Wanted, own: Built, build: Build) -> str:
+    def _push(self, own: Built, name: ImageRef, build: Build) -> str:
         """Return where it has gone."""
 
     @abstractmethod
@@ -73,18 +83,19 @@ class Maker(ABC):
         """Return where the image has gone, or None if the registry's stays."""
         if wanted.key not in self._done and self.is_current(self.published(wanted), wanted):
             return None
-        status, own = self.ensure(wanted)
-        if status != "up-to-date":  # Another machine may have pushed it in the meantime.
-            with suppress(NetError):
-                self._note_published(wanted, self._read_registry(wanted))
-        there = self.published(wanted)
+        own = self.ensure(wanted)[1]
+        there = self._published_now(wanted)
         if there and there.is_same_build(own):
             if own.signatures <= there.signatures:
                 return None
         elif self.is_current(there, wanted):
+            self.say(f"Not pushing {own.name}: the registry has a build of the same inputs")
             return None
+        time = own.record.refreshed if own.record else 0
         with self._run(wanted) as build:
-            name = self._push(wanted, own, build)
+            if time and time > self._refresh_in_registry(wanted):
+                self._push(own, refreshes.tag_for(wanted.stack, time), build)
+            name = self._push(own, self._name_in_registry(wanted), build)
         self._note_published(wanted, own)
         return name
 
@@ -105,7 +116,11 @@ class Maker(ABC):
     def find(self, wanted: Wanted) -> Built | None:
         """Return this machine's image or the registry's, whichever is of more use."""
         local = self._local(wanted)
-        if wanted.key in self._done or self.is_current(local, wanted):
+        if wanted.key in self._done:
+            return local
+        # What is pushed must stand on the published parent, and not on a twin from this machine.
+        is_kept = not self.order.push or (local and local.signatures)
+        if is_kept and self.is_current(local, wanted):
             return local
         remote = self.published(wanted)
         return remote if not local or self.is_current(remote, wanted) else local
@@ -116,10 +131,13 @@ class Maker(ABC):
             self._note_published(wanted, found)
         return self._published[wanted.key]
 
-    def last_refresh(self, wanted: Wanted) -> int:
-        """Return the time of the newest refresh that an image under the target's name has had."""
+    def records(self, wanted: Wanted) -> list[Record]:
+        """Return those under the target's name: this machine's and, to push, the registry's."""
         found = [self._local(wanted), self.published(wanted) if self.order.push else None]
-        return max((each.record.refreshed for each in found if each and each.record), default=0)
+        return [each.record for each in found if each and each.record]
+
+    def last_refresh(self, wanted: Wanted) -> int:
+        return max((record.refreshed for record in self.records(wanted)), default=0)
 
     def materials(self, wanted: Wanted) -> Materials:
         return self.batch.materials(wanted, follows_links=self.follows_links)
@@ -141,9 +159,27 @@ class Maker(ABC):
                 return None
             # To take the registry for empty would be to replace what it holds. The engine may
             # have a login or a certificate that stackc lacks.
-            self.say(f"Asking {self.engine} for {wanted.stack.image}: {problem}")
+            self.say(f"Asking {self.engine} for {self._name_in_registry(wanted)}: {problem}")
             with self._run(wanted) as build:
-                return self._peek(wanted, build)
+                is_known, found = self._peek(wanted, build)
+            self._unanswered |= set() if is_known else {wanted.key}
+            return found
+
+    def _published_now(self, wanted: Wanted) -> Built | None:
+        """Another machine may have pushed in the meantime, or the registry have come back."""
+        if wanted.key in self._unanswered:
+            self._note_published(wanted, self._ask_registry(wanted))
+        else:
+            with suppress(NetError):
+                self._note_published(wanted, self._read_registry(wanted))
+        return self.published(wanted)
+
+    def _refresh_in_registry(self, wanted: Wanted) -> int:
+        if wanted.key not in self._refreshed_there:
+            is_shared = wanted.stack.image.registry and (self.order.push or self.order.cache)
+            time = refreshes.in_registry(wanted.stack) if is_shared else 0
+            self._refreshed_there[wanted.key] = time
+        return self._refreshed_there[wanted.key]
 
     def _update(self, wanted: Wanted) -> tuple[Status, Built]:
         found = self.find(wanted)
@@ -185,14 +221,23 @@ class RecipeMaker(Maker):
         """Run the recipe, or only its late sections on top of `previous`."""
 
     def is_current(self, built: Built | None, wanted: Wanted) -> bool:
-        is_same = built and built.record and built.record.inputs == self.materials(wanted).key
-        return bool(built and is_same and self._is_alike(built, wanted))
+        return bool(built and self._has_inputs(built, wanted) and self._is_alike(built, wanted))
+
+    def _has_inputs(self, built: Built, wanted: Wanted) -> bool:
+        """A SIF is judged as it was made, whichever engines this machine has."""
+        materials = self.batch.materials(wanted, follows_links=built.is_apptainers_own)
+        return bool(built.record and built.record.inputs == materials.key)
+
+    def _is_own_kind(self, built: Built) -> bool:
+        return built.is_apptainers_own == self.follows_links
 
     def _record(self, wanted: Wanted) -> Record:
         materials, options = self.materials(wanted), digest(self.order.options.inputs())
         keys = materials.key, materials.compiled_key, materials.upgrade_key
         name, version = release_of(wanted.stack) or ("", "")
-        return Record(*keys, options, name, version)
+        return Record(
+            *keys, options, name, version, made_by=APPTAINER if self.follows_links else ""
+        )
 
     def _is_alike(self, built: Built, wanted: Wanted) -> bool:
         """Return whether an image has these options, the last refresh, and today's parent."""
@@ -200,21 +245,35 @@ class RecipeMaker(Maker):
         if not record or (self.order.is_forced and is_named):
             return False
         # Whoever asks only for a file, or for a child, does not repeat the image's options.
-        has_options = self.format in self.order.formats or self.order.options
+        is_own_kind = self.format in self.order.formats and self._is_own_kind(built)
+        has_options = is_own_kind or self.order.options
         if is_named and has_options and record.options != digest(self.order.options.inputs()):
             return False
-        if record.refreshed < self.last_refresh(wanted):
-            return False
-        under = self.find(wanted.parent) if wanted.parent else None
-        if not under or not under.layers or record.on in under.layers:
+        is_fresh = record.refreshed >= self.last_refresh(wanted)
+        return is_fresh and (not wanted.parent or self._is_on(wanted.parent, built, record))
+
+    def _is_on(self, parent: Wanted, built: Built, record: Record) -> bool:
+        under = self.find(parent)
+        if not under or not under.layers or under.starts_with(record.on):
             return True
-        # This machine's own, older build of the parent is no reason to replace a published child.
-        return built.is_published and not under.is_published and under.created < built.created
+        if under.record and under.record.refreshed > record.refreshed:
+            return False
+        # A parent of other inputs, or one that other engines made, is not the one to compare with.
+        is_comparable = under.is_apptainers_own == built.is_apptainers_own
+        if under.record and not (is_comparable and self._has_inputs(under, parent)):
+            return True
+        if not built.is_published or under.is_published:
+            return False
+        # This machine's own build of the parent is no reason to replace a published child.
+        there = self.published(parent)
+        is_on_published = there and there.starts_with(record.on) and self.is_current(there, parent)
+        return bool(is_on_published) or under.created < built.created
 
     def _known_refresh(self, wanted: Wanted) -> int:
         """Return the time before which no layer may have been made."""
         under = self._known_refresh(wanted.parent) if wanted.parent else 0
-        return max(under, self.last_refresh(wanted))
+        here, there = refreshes.on_this_machine(wanted.stack), self._refresh_in_registry(wanted)
+        return max(under, here, there, self.last_refresh(wanted))
 
     def _can_build_on(self, built: Built, wanted: Wanted) -> bool:
         held, new = built.record, self._record(wanted)
@@ -225,7 +284,9 @@ class RecipeMaker(Maker):
         else:
             fits = can_upgrade(held.release, wanted.stack)
         is_fresh = fits and held.refreshed >= self._known_refresh(wanted)
-        return is_fresh and self._is_alike(built, wanted)
+        is_usable = is_fresh and self._is_own_kind(built) and self._is_alike(built, wanted)
+        under = self.find(wanted.parent) if wanted.parent and is_usable else None
+        return is_usable and (not under or not under.layers or under.starts_with(held.on))
 
     def _renew(self, wanted: Wanted, found: Built | None) -> tuple[Status, Built]:
         record, order = self._record(wanted), self.order
@@ -248,7 +309,7 @@ class RecipeMaker(Maker):
         refreshed = self._known_refresh(wanted)
         if order.options.refreshes or (order.force and self._is_named(wanted)):
             refreshed = max(self._start, refreshed + 1)
-        top = parent.layers[-1] if parent and parent.layers else ""
-        return "built", self._build(
-            wanted, replace(record, on=top, refreshed=refreshed), parent, None
-        )
+        record = replace(record, on=parent.base_key if parent else "", refreshed=refreshed)
+        built = self._build(wanted, record, parent, None)
+        refreshes.remember(wanted.stack, refreshed)
+        return "built", built

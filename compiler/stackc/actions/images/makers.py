@@ -32,11 +32,11 @@ def makers_for(batch: Batch, say: Say) -> dict[Format, Maker]:
         is_converter = converter and asked in SIF_ENGINES and not order.cache
         engine = find_engine(OCI_BUILDERS, None if is_converter else asked, "build a Dockerfile")
     images = OciMaker(batch, engine, say)
-    return {
-        "docker": images,
-        "singularity": Converter(images, "singularity", converter, say),
-        "enroot": Converter(images, "enroot", "enroot", say),
+    engines: dict[Format, str] = {"singularity": converter, "enroot": "enroot"}
+    files = {
+        each: Converter(images, each, engines[each], say) for each in formats if each in engines
     }
+    return {"docker": images, **files}
 
 
 def _holder_of(batch: Batch) -> str | None:

@@ -1,17 +1,16 @@
 """The Docker image, through docker, podman or buildah."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
-from stackc.actions.images import published, refreshes
+from stackc.actions.images import published
 from stackc.actions.images import record as records
 from stackc.actions.images.build import Build
-from stackc.actions.images.maker import RecipeMaker, Say, Status
+from stackc.actions.images.maker import Maker, RecipeMaker, Say, Status
 from stackc.actions.images.record import Built, Record, Used
-from stackc.actions.images.wanted import Batch, Key, Wanted, name_of
-from stackc.diagnostics import RefusedError
+from stackc.actions.images.wanted import Batch, Wanted, name_of
 from stackc.hashes import short_hash
+from stackc.model.image import ImageRef
 from stackc.render.common import PLATFORMS
 from stackc.system import engines
 
@@ -22,19 +21,18 @@ class OciMaker(RecipeMaker):
     def __init__(self, batch: Batch, engine: str, say: Say) -> None:
         super().__init__(batch, engine, say)
         self._store: dict[str, Built | None] = {}
-        self._refreshed_there: dict[Key, int] = {}
-        self._pulled: set[str] = set()
+        self._pulled: dict[str, bool] = {}  # whether it succeeded
+        self.converters: list[Maker] = []  # those that make this call's files of the images
 
     def make(self, wanted: Wanted) -> Status:
         """What the registry has need not be pulled."""
         is_there = self.order.push and self.is_current(self.published(wanted), wanted)
         return "up-to-date" if is_there else super().make(wanted)
 
-    def find(self, wanted: Wanted) -> Built | None:
-        """What is pushed must stand on the published parent, not on a twin from this machine."""
-        remote = self.published(wanted) if self.order.push else None
-        is_taken = wanted.key not in self._done and self.is_current(remote, wanted)
-        return remote if is_taken else super().find(wanted)
+    def records(self, wanted: Wanted) -> list[Record]:
+        """A SIF may be all that is published, and so all that tells of a refresh or a base."""
+        files = (record for each in self.converters for record in each.records(wanted))
+        return [*super().records(wanted), *files]
 
     def _in_store(self, name: str) -> Built | None:
         if name not in self._store:
@@ -55,11 +53,15 @@ class OciMaker(RecipeMaker):
     def _read_registry(self, wanted: Wanted) -> Built | None:
         return published.image(wanted.stack)
 
-    def _peek(self, wanted: Wanted, build: Build) -> Built | None:
+    def _name_in_registry(self, wanted: Wanted) -> ImageRef:
+        return wanted.stack.image
+
+    def _peek(self, wanted: Wanted, build: Build) -> tuple[bool, Built | None]:
         name = str(wanted.stack.image)
         own = engines.id_of(self.engine, name)
         try:
-            return records.in_engine(self.engine, name) if build.try_pull(name) else None
+            is_pulled = build.try_pull(name)
+            return is_pulled, records.in_engine(self.engine, name) if is_pulled else None
         finally:
             self._store.clear()
             if own:
@@ -69,27 +71,14 @@ class OciMaker(RecipeMaker):
         build.pull(str(wanted.stack.image))
         self._store.clear()
 
-    def _push(self, wanted: Wanted, own: Built, build: Build) -> str:
-        stack, time = wanted.stack, own.record.refreshed if own.record else 0
-        if time and time > self._refresh_in_registry(wanted):
-            mark = str(refreshes.tag_for(stack, time))
-            engines.succeeds(self.engine, "tag", own.name, mark)
-            try:
-                build.push(mark)
-            finally:
-                engines.succeeds(self.engine, "rmi", mark)
-        return build.push(own.name)
-
-    def _refresh_in_registry(self, wanted: Wanted) -> int:
-        if wanted.key not in self._refreshed_there:
-            is_shared = wanted.stack.image.registry and (self.order.push or self.order.cache)
-            time = refreshes.in_registry(wanted.stack) if is_shared else 0
-            self._refreshed_there[wanted.key] = time
-        return self._refreshed_there[wanted.key]
-
-    def _known_refresh(self, wanted: Wanted) -> int:
-        here, there = refreshes.on_this_machine(wanted.stack), self._refresh_in_registry(wanted)
-        return max(here, there, super()._known_refresh(wanted))
+    def _push(self, own: Built, name: ImageRef, build: Build) -> str:
+        if str(name) == own.name:
+            return build.push(own.name)
+        engines.succeeds(self.engine, "tag", own.name, str(name))
+        try:
+            return build.push(str(name))
+        finally:
+            engines.succeeds(self.engine, "rmi", str(name))
 
     def _moving_images(self, wanted: Wanted) -> dict[str, str]:
         """Return the names of its images that no digest pins, by their keys in a record."""
@@ -107,33 +96,44 @@ class OciMaker(RecipeMaker):
         return None if is_other else found
 
     def _catch_up(self, wanted: Wanted) -> None:
-        """Pull each image of which the store has an older one than the published build had."""
-        there = self.published(wanted) if self.order.push else None
+        """Pull each image if asked to, or if a published build had a newer one than the store."""
+        makers = [self, *self.converters] if self.order.push else []
+        there = [built.record for each in makers if (built := each.published(wanted))]
         for key, name in self._moving_images(wanted).items():
-            used = there.record.images.get(key) if there and there.record else None
-            now = self._today(name, wanted) if name not in self.batch.suppliers(wanted) else None
-            if used and now and now.created < used.created and name not in self._pulled:
-                self.say(f"{wanted.stack.image} was published on a newer {name} than is here")
-                excused = (RefusedError,) if self.order.force else ()
-                with self._run(wanted) as build, suppress(*excused):
-                    build.pull(name)
-                self._pulled.add(name)
+            if name in self._pulled or name in self.batch.suppliers(wanted):
+                continue
+            now = self._today(name, wanted)
+            used = [record.images[key] for record in there if record and key in record.images]
+            is_old = now and any(now.created < each.created for each in used)
+            if is_old or self.order.options.pulls:
+                with self._run(wanted) as build:
+                    if is_old and not self.order.force:
+                        self.say(f"{wanted.stack.image} was published on a newer {name}")
+                        build.pull(name)
+                        self._pulled[name] = True
+                    else:
+                        self.say(f"Pulling {name}")
+                        self._pulled[name] = build.try_pull(name)
                 self._store.clear()
 
     def _is_alike(self, built: Built, wanted: Wanted) -> bool:
         """A base may have been pulled or built again, under its old name."""
         if not built.record or not super()._is_alike(built, wanted):
             return False
+        if built.is_apptainers_own:  # Its bases came from their registries, past this store.
+            return not self.order.options.pulls
         self._catch_up(wanted)
         lowest = name_of(wanted.stack.chain[0].last_image)
         for key, name in self._moving_images(wanted).items():
-            if not (now := self._today(name, wanted)):
-                continue
-            if used := built.record.images.get(key):
+            now = self._today(name, wanted)
+            # If `--pull` has not shown what the name stands for, only the engine can find out.
+            if self.order.options.pulls and not (now and self._pulled.get(name, True)):
+                return False
+            if now and (used := built.record.images.get(key)):
                 if used.identity != now.as_used.identity:
                     return False
             # BuildKit keeps what it pulls out of the store, so the build could not note it.
-            elif name != lowest or built.layers[: len(now.layers)] != now.layers:
+            elif now and (name != lowest or not built.starts_with(now.base_key)):
                 return False
         return True
 
@@ -157,7 +157,6 @@ class OciMaker(RecipeMaker):
             else:
                 record = self._run_recipe(wanted, record, parent, build)
         self._store.clear()
-        refreshes.remember(wanted.stack, record.refreshed)
         self.say(f"Built {name}")
         return self._local(wanted) or Built(name, record)
 
@@ -168,8 +167,7 @@ class OciMaker(RecipeMaker):
         materials, options = self.materials(wanted), self.order.options
         # A child's build must not pull its parent, and so can pull nothing.
         for name in map(name_of, wanted.stack.contents.images if parent else ()):
-            is_absent = self.engine != "docker" and not self._today(name, wanted)
-            if is_absent or (options.pulls and name not in self.batch.suppliers(wanted)):
+            if self.engine != "docker" and not self._today(name, wanted):
                 build.pull(name)
                 self._store.clear()
         for _ in range(2):
@@ -178,7 +176,7 @@ class OciMaker(RecipeMaker):
             self._store.clear()
             after = self._used(wanted, parent)
             # If a name has moved during the build, it is unknown which image was read.
-            if options.pulls or before.items() <= after.items():
+            if before.items() <= after.items():
                 break
             order = replace(self.order, options=options.without("--no-cache"))
             build = replace(build, order=order)

@@ -9,11 +9,12 @@ from typing import TextIO
 
 from stackc.actions.images.engine_options import EngineOptions
 from stackc.diagnostics import InputError, error
-from stackc.formats import MARK, Format
+from stackc.formats import Format
 from stackc.model.image import parse_image
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 from stackc.system.files import write_failed
+from stackc.system.images.built import LOG_HEADER
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Order:
     @property
     def is_forced(self) -> bool:
         """Whether an image is built even if it is up to date."""
-        return self.force or self.options.refreshes or self.options.pulls
+        return self.force or self.options.refreshes
 
 
 def check_order(order: Order) -> None:
@@ -42,9 +43,9 @@ def check_order(order: Order) -> None:
         raise InputError([error("usage", message, help=fix)])
     if order.log:
         with open_log(order, "") as log:
-            # With the mark, a log in a copied folder does not change `{content}`.
+            # By its header, a log in a copied folder is known to be no input.
             if order.log.is_file() and not log.tell():
-                print(f"# {MARK}: the output of the engines", file=log)
+                log.write(LOG_HEADER)
 
 
 def check_target(stack: Stack, spec: Spec, order: Order) -> None:
@@ -93,12 +94,12 @@ def open_log(order: Order, name: str) -> TextIO:
     try:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
-            return path.open("a", encoding="utf-8")
+            return path.open("a", encoding="utf-8", errors="surrogateescape")
         path = state_folder()
         path.mkdir(parents=True, exist_ok=True)
         descriptor, file = tempfile.mkstemp(".log", f"{name}-", path)
         os.close(descriptor)
-        return Path(file).open("a", encoding="utf-8")
+        return Path(file).open("a", encoding="utf-8", errors="surrogateescape")
     except OSError as problem:
         message = f"the log cannot be written to {path}: {problem.strerror}"
         raise InputError([error("write-failed", message, help="pass --log FILE")]) from None

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from stackc.system.images.sif import Sif, read_sif
 
 _LABEL, _COMPILED_LABEL = "stackc.build", "stackc.compiled"
 _IN_DEF_FILE = f"# {MARK} build, from "
+APPTAINER = "apptainer"
 _SETTINGS = ("Env", "Entrypoint", "Cmd", "User", "WorkingDir")
 
 
@@ -45,7 +46,8 @@ class Record:
     options: str = ""  # a hash of those options of the engine that count
     component: str = ""  # the one that a quick rebuild can replace
     version: str = ""
-    on: str = ""  # the top layer of the parent's image, when this one was compiled on it
+    on: str = ""  # the `Built.base_key` of the parent's image that this one was compiled on
+    made_by: str = ""  # `APPTAINER` if no OCI engine had a part in it
     refreshed: int = 0  # the time of the last refresh; no layer is older
     images: Mapping[str, Used] = field(default_factory=dict)  # by a hash of the name
 
@@ -92,6 +94,20 @@ class Built:
     def as_used(self) -> Used:
         """Unlike an ID, this is the same in every engine and in a registry."""
         return Used(digest([self.settings, *self.layers]), self.created)
+
+    @property
+    def base_key(self) -> str:
+        return f"{len(self.layers)}:{digest(self.layers)}" if self.layers else ""
+
+    def starts_with(self, base_key: str) -> bool:
+        """Return whether this is that image, or one that quick rebuilds have made of it."""
+        count = base_key.partition(":")[0]
+        lower = replace(self, layers=self.layers[: int(count)] if count.isdecimal() else ())
+        return bool(base_key) and lower.base_key == base_key
+
+    @property
+    def is_apptainers_own(self) -> bool:
+        return bool(self.record and self.record.made_by == APPTAINER)
 
     def is_same_build(self, other: "Built") -> bool:
         return (self.record, self.layers) == (other.record, other.layers)

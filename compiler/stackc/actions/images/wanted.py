@@ -1,7 +1,7 @@
 """The targets of one run, in the order of their builds, and what each is made from."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from stackc.load.targets import Target
 from stackc.model.image import ImageRef
 from stackc.model.stack import Stack
 from stackc.pipeline.materials import Materials, materials_of
+from stackc.system.context import Exclusions
 
 Key = tuple[str, str]
 
@@ -84,26 +85,28 @@ class Batch:
                 wanted.target,
                 wanted.stack,
                 self.materials(parent, follows_links=follows_links) if parent else None,
-                private={*map(_real, self._secrets(wanted.target.spec.path.parent))},
-                outputs={*map(_real, self._outputs())},
+                exclusions=self._exclusions(wanted.target.spec.path.parent),
                 follows_links=follows_links,
             )
         return self._materials[key]
 
-    def _stacks(self) -> Iterator[Stack]:
-        return (stack for each in self.named.values() for stack in each.stack.chain)
-
-    def _secrets(self, context: Path) -> Iterator[Path]:
-        yield from (context / file for file in self.order.options.secret_files())
-        if folder := self.order.secrets:
-            yield from (folder / name for s in self._stacks() for name in s.contents.secrets)
-            # Of a folder that holds the spec too, only the named files are secret.
-            if not _real(context).is_relative_to(_real(folder)):
-                yield folder
-
-    def _outputs(self) -> Iterator[Path]:
-        yield from (file_of(s, format) for s in self._stacks() for format in FORMATS[1:])
-        yield from filter(None, [self.order.log])
+    def _exclusions(self, context: Path) -> Exclusions:
+        """The engine runs in `context`, so the paths in its options start from there."""
+        order, options = self.order, self.order.options
+        stacks = [stack for each in self.named.values() for stack in each.stack.chain]
+        secrets = [context / file for file in options.secret_files()]
+        closed: list[Path] = []
+        if folder := order.secrets:
+            secrets += [folder / name for stack in stacks for name in stack.contents.secrets]
+            # A folder that holds the spec too cannot be left out, and may hold others' secrets.
+            (closed if _real(context).is_relative_to(_real(folder)) else secrets).append(folder)
+        outputs = [file_of(stack, format) for stack in stacks for format in FORMATS[1:]]
+        outputs += [order.log] if order.log else []
+        outputs += [context / p for p in options.paths("--iidfile", "--logfile", "--metadata-file")]
+        ignore_files = [context / path for path in options.paths("--ignorefile")]
+        return Exclusions(
+            *({*map(_real, each)} for each in (secrets, closed, outputs, ignore_files))
+        )
 
 
 def _real(path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Knowing the image files that stackc has built, and what it puts beside them."""
+"""Knowing the files that `stackc build` has written: images, their records, and logs."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,7 @@ from stackc.system.files import SCRATCH
 from stackc.system.images.sif import START_BYTES, read_sif
 
 NOTE_SUFFIX = ".stackc"
+LOG_HEADER = f"# {MARK}: the output of the engines\n"
 
 
 def note_of(path: Path) -> Path:
@@ -15,13 +16,19 @@ def note_of(path: Path) -> Path:
     return path.with_name(f".{path.name}{NOTE_SUFFIX}")
 
 
-def start_of(path: Path) -> bytes:
+def start_of(path: Path, size: int = START_BYTES) -> bytes:
     with path.open("rb") as file:
-        return file.read(START_BYTES)
+        return file.read(size)
 
 
 def is_built_file(path: Path) -> bool:
-    """Return whether a file is such an image, its record, or one that is still being written."""
+    """An image that is still being written counts too."""
+    if (
+        path.suffix in (".log", ".txt", ".out")
+        and os.path.isfile(path)
+        and os.access(path, os.R_OK)
+    ):
+        return start_of(path, len(LOG_HEADER)) == LOG_HEADER.encode()
     if path.name.startswith(".") and path.suffix in (NOTE_SUFFIX, f".{SCRATCH}"):
         return True
     if path.suffix not in (".sif", ".sqsh") or not os.path.isfile(path):
