@@ -63,8 +63,12 @@ def label_instruction(labels: Iterable[tuple[str, str]]) -> str:
 
 
 def _stage(stage: Stage, name: str) -> list[str]:
-    key = f"\nARG STACKC_CACHE_KEY={stage.cache_key}" if stage.cache_key else ""
-    return [f"FROM {stage.image}{name}{key}\nUSER root", *map(_section, stage.sections)]
+    start = ["USER root"]
+    if key := stage.cache_key:
+        # buildah puts `--env` into the very first layer, and BuildKit's keys pass over a label.
+        # An ARG would serve both, but buildah 1.28 finds no layer after one in a registry.
+        start = [f"LABEL stackc.cache={key}", *start, f"RUN : {key}"]
+    return ["\n".join([f"FROM {stage.image}{name}", *start]), *map(_section, stage.sections)]
 
 
 def _section(section: Section) -> str:
