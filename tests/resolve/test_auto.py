@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.gitops import save_site
 from tests.support.verdicts import cuda, verdict
 
 P4 = "instance_type: p4d.24xlarge, driver: 580.95.05"
@@ -40,6 +41,12 @@ def test_a_waived_rule_does_not_move_auto(tmp_path):
     spec = "base: 'ubuntu:22.04', components: {openmpi: 4.1.5, pmix: auto}"
     found = verdict(tmp_path, None, spec + ", waive: {mpi-pmix: patched}")
     assert found.accepted().components["pmix"].version == "5.0.10"
+
+
+def test_auto_steps_past_a_release_that_is_to_be_avoided(tmp_path):
+    save_site(catalog={"pmix": [{"version": "4.2.2", "avoid": "it crashed here"}]})
+    spec = "base: 'ubuntu:22.04', components: {openmpi: 4.1.5, pmix: auto}"
+    assert verdict(tmp_path, "site: site.yaml", spec).stack.components["pmix"].version != "4.2.2"
 
 
 def chain(found):

@@ -81,3 +81,11 @@ def test_auto_leaves_the_bases_release_where_it_is_known_to_be_bad(tmp_path):
     assert on_h100.accepted().components["nccl"].route == "base"
     assert "known-issue" in on_5090.accepted().components["nccl"].reason
     assert "known-issue" not in [each.code for each in on_5090.diagnostics]
+
+
+@pytest.mark.parametrize(("own", "wheel"), [("2.16.5", "2.21.5"), ("2.21.5", "2.16.5")])
+def test_a_limit_is_judged_on_the_oldest_copy_in_use(tmp_path, own, wheel):
+    """Python programs load the wheel's NCCL, and others the stack's. The plugin needs 2.17.1."""
+    spec = f"components: {{efa: 1.30.0, aws_ofi_nccl: 1.10.0, nccl: {own}}}"
+    spec += f", pip: [nvidia-nccl-cu11=={wheel}]"
+    assert "error:plugin-nccl" in problems(tmp_path, None, f"{cuda('11.8.0')}, {spec}")

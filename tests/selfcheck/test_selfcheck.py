@@ -89,6 +89,13 @@ def test_drift_that_the_spec_allows_is_no_error(container, leave, found):
     assert container.found("ofed") == {"ofed": found}
 
 
+@pytest.mark.parametrize("release", ["5.8-3.0.7.0", "23.10-0.5.5.0", "24.10-1.1.4.0"])
+def test_an_ofed_4_node_stops_every_later_user_space(container, release):
+    container.made_from(host=IB_HOST | {"ofed": release}, lockstep="compatible")
+    container.on_node(IB_NODE | {OFED: "4.9-7.1.0"})
+    assert container.found("ofed") == {"ofed": "error verbs-mismatch"}
+
+
 def test_a_patch_release_of_the_driver_does_not_change_the_image(container):
     container.made_from()
     before = container.facts
