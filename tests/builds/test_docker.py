@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.builders import FETCH
 from tests.support.engines import CACHE, TOOLCHAIN, run
 from tests.support.gitops import save_spec
 from tests.support.sources import debian_binaries
@@ -74,3 +75,27 @@ def test_docker_builds_and_verifies_an_image(docker, engines, stackc, write):
         True,
         [],
     )
+
+
+def test_buildkit_follows_files_and_refreshes(docker, engines, stackc, write, monkeypatch):
+    plugins, buildx = docker
+    plugins.mkdir()
+    (plugins / buildx.name).symlink_to(buildx)
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("state").absolute()))
+    run("podman", "save", "-q", "-o", "base.tar", engines.base())
+    run("docker", "load", "-i", "base.tar")
+
+    def build(text, *words):
+        os.utime(write("p/src/a", text), (0, 0))  # The size and the time stay as they were.
+        copy = {"copy": {"from": "src", "to": "/opt"}}
+        save_spec("p/app.yaml", base=engines.base(), steps=[FETCH, copy])
+        done = stackc("build", "p/app.yaml", "--json", *words, "--", "--network=host")
+        assert done.status == 0, done.out + done.err
+        look = ["docker", "run", "--rm", "--network=none", "app", "cat", "/opt/fetched", "/opt/a"]
+        return json.loads(done.out)["images"][0]["status"], *run(*look).stdout.split()
+
+    _, old, _ = build("one")
+    assert [build("one"), build("two")] == [("up-to-date", old, "one"), ("built", old, "two")]
+    _, new, _ = build("two", "--force")
+    assert new != old
+    assert [build("two"), build("one")] == [("up-to-date", new, "two"), ("built", new, "one")]

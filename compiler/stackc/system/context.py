@@ -93,7 +93,8 @@ def read_context(folder: Path, selection: Selection) -> Context:
         if cause := reader.read():
             absent[source] = cause
         else:
-            items[source] = {source: reader.items[source], **dict(sorted(reader.items.items()))}
+            names = [source, *sorted(reader.items, key=os.fsencode)]
+            items[source] = {name: reader.items[name] for name in names}
     return Context(folder, items, absent)
 
 

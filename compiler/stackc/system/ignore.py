@@ -3,6 +3,8 @@
 Source: https://github.com/moby/patternmatcher/blob/1d6a3f429b/patternmatcher.go
 """
 
+import codecs
+import os
 import posixpath
 import re
 from dataclasses import dataclass
@@ -44,7 +46,8 @@ class IgnoreFile:
 def read_ignore_file(path: Path) -> IgnoreFile:
     """Raises `OSError` and `InputError`."""
     rules = []
-    lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
+    # As the names that it is to match, so that the locale makes no difference.
+    lines = os.fsdecode(path.read_bytes().removeprefix(codecs.BOM_UTF8)).split("\n")
     for number, line in enumerate(lines, 1):
         if line.startswith("#") or not line.strip():
             continue

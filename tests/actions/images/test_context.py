@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from stackc import compile_spec
 from stackc.actions.images.engine_options import EngineOptions
 from stackc.system.context import Selection, place_of, read_context
+from tests.support.engines import run
 from tests.support.gitops import save_spec
 
 ALL = {"copy": {"from": ".", "to": "/app"}}
@@ -238,3 +240,13 @@ def test_a_folder_whose_name_is_not_utf_8(build, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(folder))
     Path("bin/podman").write_text("#!/bin/sh\n")
     assert build("specs/other.yaml") == {"other": "built"}
+
+
+def test_the_name_is_the_same_in_every_locale(write):
+    for name in ("é", "東", "\U0001f600", "z"):
+        write(f"p/{name}", "")
+    write("p/.dockerignore", "é")
+    save_spec("p/app.yaml", base="debian:12", image="app:{content}", steps=[ALL])
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    recipe = run(sys.executable, "-m", "stackc", "compile", "p/app.yaml", env=os.environ | plain)
+    assert recipe.stdout == compile_spec("p/app.yaml").text
