@@ -135,6 +135,16 @@ def test_an_upgrade_removes_no_package_of_the_users(site, web, vendor):
     assert "| tied-tool\n" in failed.stderr and "would remove these packages" in failed.stderr
 
 
+def test_an_upgrade_undoes_no_edit_of_a_packages_file(site):
+    link = f"/{verbs.LIBRARIES}/libibverbs.so"
+    site.spec("base", steps=[])
+    site.spec("app", "base", steps=[{"run": f"rm {link}"}])
+    site.build(".")
+    site.upgrade()
+    failed = site.stackc("build", ".", check=False)
+    assert f"| {link}\n" in failed.stderr and "would undo what a step did" in failed.stderr
+
+
 def test_a_fleet_through_a_registry(engines, site):
     site.spec("base")
     site.spec("one", "base", user="worker", entrypoint=["env"], labels={"a": "b"})
