@@ -105,11 +105,11 @@ def test_the_published_image_equals_a_build_from_nothing(engines, seed):
     builders = [project.here, project.there]
     project.here.build(".", "--push", "--", *world.mount)
     # Each kind comes up once, and some again, which undoes them.
-    todo = chance.sample(kinds, len(kinds)) + chance.sample(kinds, 5)
-    while todo:
+    pending = chance.sample(kinds, len(kinds)) + chance.sample(kinds, 5)
+    while pending:
         chance.shuffle(builders)
-        now = [todo.pop() for _ in range(min(len(todo), chance.randint(1, 4)))]
-        asked = [world.step(kind, builders[0], f"{len(todo)}{kind}") for kind in now]
+        now = [pending.pop() for _ in range(min(len(pending), chance.randint(1, 4)))]
+        asked = [world.step(kind, builders[0], f"{len(pending)}{kind}") for kind in now]
         builders[0].build(".", "--push", *max(asked, key=len), *world.mount)
         assert project.published() == world.from_nothing(), now
         assert builders[1].build(".", "--push", "--", *world.mount) == ["up-to-date"] * 2, now

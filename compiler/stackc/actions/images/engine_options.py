@@ -22,7 +22,8 @@ _NO_INPUT = re.compile(
 _VARIABLES = ("--build-arg", "--env")
 _LABELS = ("--label", "--annotation")
 _PROXY = re.compile(r"(https?|ftp|all|no)_proxy", re.IGNORECASE)
-_SECRET_NAME = re.compile(
+# Wider than the rule that refuses a URL, since a false match here only stars out a value.
+_MAY_NAME_A_SECRET = re.compile(
     r"token|secret|credential|passw|passphrase|(auth|key|pass)(?![a-z])|(?<![a-z])(pat|pwd?)(?![a-z])",
     re.IGNORECASE,
 )
@@ -82,7 +83,7 @@ class EngineOptions:
         """Yield those that can change what an image holds."""
         for name, value, _ in self._options:
             variable = value.partition("=")[0]
-            is_access = _PROXY.fullmatch(variable) or _SECRET_NAME.search(variable)
+            is_access = _PROXY.fullmatch(variable) or _MAY_NAME_A_SECRET.search(variable)
             if _NO_INPUT.fullmatch(name) or (name == "--build-arg" and is_access):
                 continue
             yield f"{name}={value}"
@@ -117,11 +118,13 @@ class EngineOptions:
         for name, value, _ in self._options:
             if name == "--creds":
                 found += [value, value.partition(":")[2]] if ":" in value else []
-            elif name in (*_VARIABLES, *_LABELS) and _SECRET_NAME.search(value.partition("=")[0]):
+            elif name in (*_VARIABLES, *_LABELS) and _MAY_NAME_A_SECRET.search(
+                value.partition("=")[0]
+            ):
                 found += [value.partition("=")[2]]
             elif name.startswith("--cache-"):
                 pairs = (each.partition("=") for each in value.split(","))
-                found += [given for key, _, given in pairs if _SECRET_NAME.search(key)]
-            elif _SECRET_NAME.search(name) and name != "--secret":
+                found += [given for key, _, given in pairs if _MAY_NAME_A_SECRET.search(key)]
+            elif _MAY_NAME_A_SECRET.search(name) and name != "--secret":
                 found.append(value)
         return sorted({s for s in found if len(s) >= _SHORTEST_SECRET}, key=len, reverse=True)

@@ -166,7 +166,7 @@ class Maker(ABC):
             return found
 
     def _published_now(self, wanted: Wanted) -> Built | None:
-        """Another machine may have pushed in the meantime, or the registry have come back."""
+        """Ask the registry again: another machine may have pushed, or an outage have ended."""
         if wanted.key in self._unanswered:
             self._note_published(wanted, self._ask_registry(wanted))
         else:
@@ -224,11 +224,12 @@ class RecipeMaker(Maker):
         return bool(built and self._has_inputs(built, wanted) and self._is_alike(built, wanted))
 
     def _has_inputs(self, built: Built, wanted: Wanted) -> bool:
-        """A SIF is judged as it was made, whichever engines this machine has."""
+        """Return whether an image has today's recipe and files, as its own engine takes them."""
         materials = self.batch.materials(wanted, follows_links=built.is_apptainers_own)
         return bool(built.record and built.record.inputs == materials.key)
 
-    def _is_own_kind(self, built: Built) -> bool:
+    def _is_made_this_way(self, built: Built) -> bool:
+        """Return whether an image came from this kind of engine: Apptainer alone, or an OCI one."""
         return built.is_apptainers_own == self.follows_links
 
     def _record(self, wanted: Wanted) -> Record:
@@ -245,14 +246,15 @@ class RecipeMaker(Maker):
         if not record or (self.order.is_forced and is_named):
             return False
         # Whoever asks only for a file, or for a child, does not repeat the image's options.
-        is_own_kind = self.format in self.order.formats and self._is_own_kind(built)
-        has_options = is_own_kind or self.order.options
+        is_asked_for = self.format in self.order.formats and self._is_made_this_way(built)
+        has_options = is_asked_for or self.order.options
         if is_named and has_options and record.options != digest(self.order.options.inputs()):
             return False
         is_fresh = record.refreshed >= self.last_refresh(wanted)
         return is_fresh and (not wanted.parent or self._is_on(wanted.parent, built, record))
 
     def _is_on(self, parent: Wanted, built: Built, record: Record) -> bool:
+        """Return whether a child stands on the build of its parent that counts now."""
         under = self.find(parent)
         if not under or not under.layers or under.starts_with(record.on):
             return True
@@ -284,7 +286,7 @@ class RecipeMaker(Maker):
         else:
             fits = can_upgrade(held.release, wanted.stack)
         is_fresh = fits and held.refreshed >= self._known_refresh(wanted)
-        is_usable = is_fresh and self._is_own_kind(built) and self._is_alike(built, wanted)
+        is_usable = is_fresh and self._is_made_this_way(built) and self._is_alike(built, wanted)
         under = self.find(wanted.parent) if wanted.parent and is_usable else None
         return is_usable and (not under or not under.layers or under.starts_with(held.on))
 

@@ -7,6 +7,8 @@ component's `files` and each product's files.py. `judge` and `report` are the us
 import os
 import re
 
+from stackc.system.images.sif import is_sif
+
 _SCHEMES = ("dir:", "podman://", "docker-daemon:", "docker://", "docker-archive:", "oci-archive:")
 _FILE = re.compile(r".*\.(sif|simg|sqsh|sqfs|squashfs|tgz|tar(\.(gz|xz|zst))?)", re.I | re.S)
 
@@ -31,4 +33,4 @@ def is_image(name: str) -> bool:
             start = file.read(262)
     except OSError:
         return False
-    return start[:4] == b"hsqs" or start[32:41] == b"SIF_MAGIC" or start[257:] == b"ustar"
+    return start[:4] == b"hsqs" or is_sif(start) or start[257:] == b"ustar"
