@@ -4,6 +4,8 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from email import message_from_bytes, message_from_string
+from email.message import Message
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,11 @@ from stackc.actions.lock.wheels import Reader, best_wheel
 from stackc.model.site import Site
 from stackc.sdk.wheel_rows import ARCHS, PYTHON, FromWheels, IndexedWheel
 from stackc.system import uv
-from stackc.system.net.download import Progress
-from stackc.system.net.http import NetError
+from stackc.system.net.download import Progress, first_bytes
+from stackc.system.net.http import Client, NetError, StatusError
 
 _GLIBC = "2.40"  # as new as uv knows, so that no wheel is passed over
+_METADATA, _MAX_METADATA = r"[^/]+\.dist-info/METADATA", 2**20
 
 
 def _problem(site: Site, *requirements: str) -> uv.Problem:
@@ -57,6 +60,9 @@ class _Release:
     site: Site
     reader: Reader
 
+    def other(self, version: str) -> "_Release":
+        return replace(self, version=version)
+
     def wheel(self, project: str, arch: str, python: str = PYTHON) -> IndexedWheel | None:
         problem = replace(_problem(self.site), arch=arch, python=python)
         try:
@@ -67,6 +73,14 @@ class _Release:
             return None
         platform = file.name.removesuffix(".whl").rpartition("-")[2].rpartition(".")[2]
         return IndexedWheel(project, file.url, platform, self.reader.checksum(file))
+
+    def metadata(self, wheel: IndexedWheel) -> Message:
+        """Most indexes serve it beside the wheel (PEP 658), which saves the download."""
+        try:
+            text = first_bytes(f"{wheel.url}.metadata", Client(self.site), _MAX_METADATA)
+        except StatusError:
+            return message_from_string(self.search(wheel, _METADATA, r"(?s)\A(.+?\n)(?:\n|\Z)")[0])
+        return message_from_bytes(text)
 
     def search(self, wheel: IndexedWheel, names: str, pattern: str) -> list[str]:
         if not (found := self.reader.search(uv.File(wheel.url, wheel.sha256), names, pattern)):

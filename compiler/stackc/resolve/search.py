@@ -152,9 +152,13 @@ def _resolve_components(context: Context, preferences: Preferences) -> dict[str,
         for part in parts:
             if parts[part].optional and bundled_part(part, context):
                 context.imply(part, "bundled", requests[name].location)
+    leaders = [name for name in requests if catalog.package(name).chooses_others]
+    for name in leaders:
+        if add(name) and name in outcomes:
+            catalog.package(name).settle(resolved[name], context)
     order = catalog.build_order(requests)
     for name in order:
-        if name not in bundlers:
+        if name not in (*bundlers, *leaders):
             add(name)
     if has_error(context.diagnostics):
         raise RefusedError(context.diagnostics)

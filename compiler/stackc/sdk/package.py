@@ -42,6 +42,7 @@ class Package(Product, interface=True):
     order = 94  # its place in the build, where the dependencies leave a choice
     joins_base = False  # whether it has `amend_base`, and so knows best what the base has
     bundles: Mapping[str, facts.Part] = {}
+    chooses_others = False  # whether it has `settle`, and so is resolved ahead of the others
     platform = ""  # the GPU platform that it is for
     toolkits: Sequence[str] = ()  # those that it can be built with, if not all
     counterparts: Mapping[str, str | None] = {}  # what `auto` means on another platform
@@ -158,6 +159,9 @@ class Package(Product, interface=True):
     def resolve(self, request: Request, context: Context) -> Component:
         """Choose its version and its source. Raises `RefusedError`."""
         raise NotImplementedError(f"{self.name} extends no build system, and has no `resolve`")
+
+    def settle(self, own: Component, context: Context) -> None:
+        """Narrow the requests of others to what its release was built for."""
 
     def bundled_part(self, name: str, own: Component, context: Context) -> facts.Part | None:
         """Return one of `bundles` as this release has it, if it does."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from email.message import Message
 from typing import Any, Protocol
 
 ARCHS = ("x86_64", "aarch64")
@@ -22,8 +23,14 @@ class Published(Protocol):
     @property
     def version(self) -> str: ...
 
+    def other(self, version: str) -> "Published":
+        """Return another release, such as that of a dependency."""
+
     def wheel(self, project: str, arch: str, python: str = PYTHON) -> IndexedWheel | None:
         """Return the one that pip would take."""
+
+    def metadata(self, wheel: IndexedWheel) -> Message:
+        """Return its METADATA."""
 
     def search(self, wheel: IndexedWheel, names: str, pattern: str) -> list[str]:
         """Return what the pattern's group matches in the files whose paths end in `names`."""

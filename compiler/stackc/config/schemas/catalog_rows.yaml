@@ -126,6 +126,8 @@ row:
     cudnn: {use: catalog_rows/by_name}
     vision: {use: catalog_rows/version}
     audio: {use: catalog_rows/version}
+    # vllm and sglang
+    flashinfer: {use: catalog_rows/version}
     # cmake, conda, hpcx, intel_gpu and nvhpc
     installer_sha256: {use: catalog_rows/by_arch}
     sha256_by_build: {type: object, additionalProperties: {use: common/sha256}}

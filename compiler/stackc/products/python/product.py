@@ -6,7 +6,7 @@ from dataclasses import replace
 from stackc import versions
 from stackc.diagnostics import Diagnostic, RefusedError, error, note
 from stackc.markers import admits_python
-from stackc.model.component import Component
+from stackc.model.component import Component, with_role
 from stackc.model.distro import system_name
 from stackc.model.python import EnvironmentRequest
 from stackc.model.spec import Request
@@ -18,6 +18,7 @@ from stackc.products.conda.product import (
     pinned_packages,
 )
 from stackc.products.python.job import Ray
+from stackc.products.torch.builds import python_span
 from stackc.products.torch.under_pip import under_pip
 from stackc.products.torch.wheels import choose_wheel
 from stackc.resolve.pip_requirements import locked_steps
@@ -187,8 +188,12 @@ def _best(packaged: Sequence[str] | None, context: Context) -> str | None:
 
 
 def _admitted(pythons: Sequence[str], context: Context) -> list[str]:
-    limits = _limits(context)
-    return [each for each in pythons if all(_admits(limit, each) for limit in limits)]
+    limits, catalog = _limits(context), context.catalog
+    # Only a package that chooses others is resolved ahead of Python.
+    packages = with_role(context.resolved, ["python-package"], catalog)
+    spans = [python_span(catalog.release(each.name, each.version or "") or {}) for each in packages]
+    locked = (each for each in pythons if all(_admits(limit, each) for limit in limits))
+    return [each for each in locked if all(versions.within(each, span) for span in spans)]
 
 
 def _limits(context: Context) -> list[Requirement]:

@@ -10,7 +10,7 @@ from stackc.model.spec import Request
 from stackc.products.gpus.cuda.models import gpus_of
 from stackc.products.gpus.cuda.toolkits import cuda_of_driver, cuda_of_variant, driver_runs
 from stackc.products.gpus.rocm.models import host_runs, rocm_of_variant
-from stackc.products.torch.builds import python_span, rocm_builds, wheel_runs_on
+from stackc.products.torch.builds import python_span, rocm_builds, series_row, wheel_runs_on
 from stackc.sdk.context import Context, refuse
 
 _XPU_FROM = "2.5"
@@ -91,7 +91,7 @@ def _releases(request: Request, context: Context) -> list[Row]:
 def _variants(row: Row, request: Request, context: Context) -> list[str]:
     asked, builds = request.options["variant"].text, list(row.get("variants", ()))
     if _takes_default(request):
-        default = row.get("default", asked)
+        default = series_row(row["version"], context.catalog).get("default", asked)
         return [default] if default and asked in ("", default) else []
     kind = asked or accelerator(context)
     if kind == "cuda":
@@ -141,7 +141,7 @@ def _merit(wheel: Wheel, context: Context, pythons: Sequence[str]) -> tuple[obje
     within = not limit or built_for <= limit
     return (
         installs,
-        _host_runs(wheel.version, wheel.cuda, context),
+        host_runs_wheel(wheel.version, wheel.cuda, context),
         not toolkit or built_for[0] == toolkit[0],
         has_python,
         built_for == toolkit,
@@ -163,7 +163,7 @@ def _serves_deepspeed(wheel: Wheel, context: Context) -> bool:
     return is_open or not against_torch(request.version, wheel.version, context)
 
 
-def _host_runs(version: str, built_for: str, context: Context) -> bool:
+def host_runs_wheel(version: str, built_for: str, context: Context) -> bool:
     driver = context.host_version("driver")
     if driver and not driver_runs(built_for, driver, context.catalog):
         return False

@@ -1,0 +1,3 @@
+- {version: "0.5.23", torch: "2.14.1", cuda: "13.0", python: ["3.11", "3.13"], glibc: "2.34", flashinfer: "0.7.2"}
+- {version: "0.5.12", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.11.post1"}
+- {version: "0.5.9", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.14"], flashinfer: "0.6.3"}

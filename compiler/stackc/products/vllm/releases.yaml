@@ -1,0 +1,5 @@
+- {version: "0.36.0", torch: "2.14.0", cuda: "13.0", python: ["3.11", "3.14"], glibc: "2.28", flashinfer: "0.7.6.post1"}
+- {version: "0.30.0", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.18.post1"}
+- {version: "0.21.0", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.24", flashinfer: "0.6.8.post1"}
+- {version: "0.19.1", torch: "2.10.0", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.6.6"}
+- {version: "0.8.5", torch: "2.6.0", cuda: "12.4", python: ["3.9", "3.12"], arch: "x86_64"}
