@@ -103,10 +103,12 @@ version_of_pmix() { grep -h ^Version "$prefix"/lib*/pkgconfig/pmix.pc; }
 version_of_pnetcdf() { pnetcdf-config --version; }
 version_of_python() { python3 -V; }
 version_of_rdma_core() { echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p"; }
+version_of_sglang() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" sglang; }
 version_of_torch() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch; }
 version_of_transformer_engine() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" transformer_engine; }
 version_of_ucc() { PATH="$PATH:$prefix/bin" ucc_info -v; }
 version_of_ucx() { ucx_info -v | grep -i "^#.* version"; }
+version_of_vllm() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" vllm; }
 
 # The limits for an image that stackc did not make, by the major release of its toolkit.
 defaults="

@@ -74,10 +74,9 @@ class Server(Package, interface=True):
         self.from_wheels = FromWheels(self.name, [self.name], lambda each: _row(self.name, each))
 
     def resolve(self, request: Request, context: Context) -> Component:
-        base = context.base
-        if self.name in base.provides and request.is_plain:
-            if request.version in ("auto", base.provides[self.name]):
-                return sources.from_base(request, context, "the base's, built for its torch")
+        held = context.base.provides
+        if self.name in held and request.is_plain and request.version in ("auto", held[self.name]):
+            return sources.from_base(request, context, "the base's, built for its torch")
         if (kind := accelerator(context)) not in ("cuda", "cpu"):
             message = f"the wheels of {self.title} are for CUDA, and this stack is for {kind}"
             fix = f"start from its makers' image for these GPUs, and write `{self.name}: base`"
