@@ -191,8 +191,7 @@ def _check_options(request: Request) -> Iterator[Diagnostic]:
     if not any(options[key] for key in _SOURCES):
         message, fix = f"`{name}` has nothing to build", "add `url`, `file`, or `git` and `ref`"
         yield error("missing-key", message, options.key_location, help=fix)
-    used = {_FLAGS_OF_BUILD.get(build), "programs" if build == "make" else None}
-    idle = [key for key in (*_FLAGS_OF_BUILD.values(), "programs") if key not in used]
+    idle = [key for system, key in _FLAGS_OF_BUILD.items() if system != build]
     idle += ["prefix"] if build == "pip" else ["config_settings", "imports", "pip"]
     for key in filter(options.__getitem__, idle):
         message = f"`{name}.{key}` has no effect, because `build` is {build}"

@@ -18,6 +18,7 @@ def context_files(spec: Spec) -> list[tuple[str, Location]]:
     copied = [(s.action.source, s.location) for s in steps if isinstance(s.action, Copy)]
     pips = ((s.action, s.location) for s in steps if isinstance(s.action, Pip))
     copied += ((project_folder(pip), at) for pip, at in pips if pip.lock and pip.lock.project)
+    copied += ((each.file, step.location) for each, step in spec.contents.files if each.file)
     files = (file for request in spec.components.values() for file in files_of(request.options))
     return copied + [(file.text, file.location) for file in files]
 

@@ -77,6 +77,7 @@ def _target(node: Node, problems: values.Problems) -> TargetLock:
         built_against={name: _pin(pin) for name, pin in node["built_against"].entries.items()},
         git=tuple(GitPin(**item.as_text()) for item in node["git"].items),
         images=tuple(_base(item, problems) for item in node["images"].items),
+        downloads=tuple(Download(**item.as_text()) for item in node["downloads"].items),
         needs={text: need.text for text, need in node["needs"].entries.items()},
         environment=_environment(node["environment"]) if node["environment"] else None,
         python=_python(node["python"], problems) if node["python"] else None,

@@ -5,6 +5,8 @@ import re
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote
 
 from stackc.config import values
 from stackc.config.requirements import RequirementFiles
@@ -16,7 +18,11 @@ from stackc.model.spec import Contents
 from stackc.model.steps import Action, Copy, ImageCopy, Pip, Requirement, Script, Step
 from stackc.model.value import Setting, parse_value
 
-_KINDS = ("run", "copy", "git", "pip", "repository")
+_KINDS = ("run", "copy", "download", "git", "patch", "pip", "repository")
+_ARCHIVES: dict[Literal["tar", "zip"], str] = {
+    "tar": r"\.(tar(\.(gz|bz2|xz|zst))?|t[bgx]z2?|tzst)$",
+    "zip": r"\.(zip|whl|jar)$",
+}
 _NOT_WITH_LOCK = ("packages", "requirements", "index", "extra_index", "find_links", "no_deps")
 _ONLY_WITH_LOCK = ("extras", "groups", "without", "workspace", "project")
 
@@ -99,21 +105,24 @@ class StepReader:
         kinds = [kind for kind in _KINDS if node[kind]]
         if len(kinds) != 1:
             found = " and ".join(f"`{kind}`" for kind in kinds) or "none"
-            listed = "`run`, `copy`, `git`, `pip` and `repository`"
+            listed = ", ".join(f"`{kind}`" for kind in _KINDS[:-1]) + f" and `{_KINDS[-1]}`"
             message = f"a step has one of {listed}; this one has {found}"
             values.invalid(node, message, "start each step with a `- ` of its own", self.problems)
             return None
         body = node[kinds[0]]
         readers = {
             "copy": self._copy,
+            "download": self._download,
             "git": self._git,
+            "patch": self._patch,
             "pip": self._pip,
             "repository": self._repository,
         }
         action = readers[kinds[0]](body) if kinds[0] in readers else Script(body.text)
-        if node["secrets"] and isinstance(action, Copy | ImageCopy):
-            fix = "read the secret in a `run` step"
-            values.invalid(node["secrets"], "a `copy` cannot use secrets", fix, self.problems)
+        if node["secrets"] and kinds[0] in ("copy", "download", "patch"):
+            message, fix = f"a `{kinds[0]}` cannot use secrets", "read the secret in a `run` step"
+            fix += ", or get the file with `stackc fetch`" * bool(body["url"])
+            values.invalid(node["secrets"], message, fix, self.problems)
         if node["keep"] and node["stage"].text == "runtime":
             message = "`keep` takes paths from the build stage, but this step is not in it"
             values.invalid(node["keep"], message, "remove `stage: runtime`", self.problems)
@@ -137,11 +146,14 @@ class StepReader:
         is_folder = posixpath.basename(node.text) in ("", ".", "..")
         return path.rstrip("/") + "/" if is_folder else path
 
-    def _copy(self, node: Node) -> Action:
+    def _mode(self, node: Node) -> str | None:
         mode = node["mode"].text.removeprefix("0o")
         if node["mode"] and not re.fullmatch(r"0?[0-7]{3,4}", mode):
             message = f"`{node['mode'].text}` is not an octal mode"
             values.invalid(node["mode"], message, "write it like 644 or 0755", self.problems)
+        return mode[-4:].zfill(4) if mode else None
+
+    def _copy(self, node: Node) -> Action:
         owner = node["owner"].text
         image, source = values.read_image(node["image"], self.problems), node["from"]
         path = posixpath.normpath(source.text)
@@ -154,13 +166,70 @@ class StepReader:
             destination=self._absolute(node["to"]),
             # Builders disagree on the group of a bare number.
             owner=f"{owner}:{owner}" if owner.isdigit() else owner or None,
-            mode=mode[-4:].zfill(4) if mode else None,
+            mode=self._mode(node),
         )
         return ImageCopy(image, copy) if image else copy
 
+    def _checksum(self, node: Node) -> str | None:
+        digits = node.text.lower().removeprefix("sha256:")
+        if node and len(digits) != 64:  # The schema's pattern does not apply to a number.
+            fix = "write the 64 hexadecimal digits that `sha256sum` prints"
+            values.invalid(node, "this is not a SHA-256 checksum", fix, self.problems)
+        return digits or None
+
+    def _download(self, node: Node) -> Action:
+        url, to = node["url"].text, self._absolute(node["to"])
+        path = re.split("[?#]", url)[0].split("/", 3)[3:]
+        name = posixpath.basename(unquote("".join(path)))
+        unpack = self._archive_kind(node["unpack"], name)
+        if node["strip"] and not unpack and not node["unpack"].flag:
+            message, at = "`strip` has no effect without `unpack`", node["strip"].key_location
+            self.problems.append(error("unused-option", message, at, help="add `unpack: true`"))
+        if to.endswith("/") and not unpack:
+            if name in ("", ".", "..") or not name.isprintable():
+                message, fix = (
+                    "the URL does not tell the file's name",
+                    "write it at the end of `to`",
+                )
+                values.invalid(node["to"], message, fix, self.problems)
+            to += name
+        return steps.AddFile(
+            Download(url, sha256=self._checksum(node["sha256"])),
+            to.rstrip("/") or "/",
+            unpack,
+            is_zstd=name.endswith("zst"),
+            strip=int(node["strip"].text or 0),
+            mode=self._mode(node),
+        )
+
+    def _archive_kind(self, unpack: Node, name: str) -> Literal["", "tar", "zip"]:
+        for kind, pattern in _ARCHIVES.items():
+            if unpack.text == kind or (unpack.flag and re.search(pattern, name.lower())):
+                return kind
+        if unpack.flag:
+            message = "the URL does not tell what kind of archive this is"
+            values.invalid(unpack, message, "write `unpack: tar` or `unpack: zip`", self.problems)
+        return ""
+
+    def _patch(self, node: Node) -> Action:
+        for one, other in (("file", "url"), ("to", "module")):
+            if bool(node[one]) == bool(node[other]):
+                message = f"a `patch` has either `{one}` or `{other}`"
+                fix = "keep one of them" if node[one] else "add one of them"
+                values.invalid(node[other] or node, message, fix, self.problems)
+        file = values.read_context_path(node["file"], self.problems) if node["file"] else None
+        if file and ("," in file or file == "."):
+            message = f"a Dockerfile cannot mount `{file}` as a patch"
+            values.invalid(node["file"], message, "name a file, without a comma", self.problems)
+        return steps.Patch(
+            Download(node["url"].text or None, file, self._checksum(node["sha256"])),
+            folder=self._absolute(node["to"]) if node["to"] else "",
+            module=node["module"].text,
+            strip=int(node["strip"].text or 1),
+        )
+
     def _repository(self, node: Node) -> Action:
-        digits = node["key_sha256"].text.lower().removeprefix("sha256:")
-        key = Download(node["key"].text, sha256=digits or None)
+        key = Download(node["key"].text, sha256=self._checksum(node["key_sha256"]))
         url, suite = node["url"].text.rstrip("/"), node["suite"].text
         return steps.AddRepository(url, suite, key, node["packages"].texts)
 

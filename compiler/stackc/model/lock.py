@@ -136,6 +136,7 @@ class TargetLock:
     built_against: Mapping[str, Pin] = field(default_factory=dict)
     git: tuple[GitPin, ...] = ()
     images: tuple[BasePin, ...] = ()  # those that steps copy from
+    downloads: tuple[Download, ...] = ()  # the steps'
     # By requirement, the torch that it needs. Stored locks have it, until they get `python`.
     needs: Mapping[str, str] = field(default_factory=dict)
     environment: EnvironmentLock | None = None

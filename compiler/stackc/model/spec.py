@@ -6,10 +6,11 @@ from pathlib import Path
 
 from stackc.diagnostics import Location
 from stackc.model.base import AUTO_IMAGE, BaseRequest
+from stackc.model.component import Download
 from stackc.model.cpu import CpuTarget
 from stackc.model.image import ImageRef
 from stackc.model.node import Node
-from stackc.model.steps import ImageCopy, Requirement, Step
+from stackc.model.steps import AddFile, ImageCopy, Patch, Requirement, Step
 from stackc.model.value import Setting
 
 
@@ -61,6 +62,12 @@ class Contents:
             for step in self.all_steps
             if isinstance(step.action, ImageCopy)
         }
+
+    @property
+    def files(self) -> list[tuple[Download, Step]]:
+        """What the `download` and `patch` steps take, from a URL or from the spec's folder."""
+        steps = self.all_steps
+        return [(s.action.source, s) for s in steps if isinstance(s.action, AddFile | Patch)]
 
     @property
     def secrets(self) -> list[str]:

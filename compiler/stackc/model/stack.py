@@ -85,6 +85,7 @@ class Stack:
             runtime_base=under.runtime_base,
             components={**under.components, **own.components},
             git=tuple(dict.fromkeys(under.git + own.git)),
+            downloads=tuple(dict.fromkeys(under.downloads + own.downloads)),
         )
 
     @property
@@ -133,6 +134,7 @@ class Stack:
         downloads = [each for component in built for each in component.all_downloads.values()]
         actions = (step.action for step in self.contents.all_steps)
         downloads += (action.key for action in actions if isinstance(action, AddRepository))
+        downloads += (download for download, _ in self.contents.files)
         found = {each.file for each in downloads if each.file and each.sha256}
         if folder := self.site.fetched:
             pins = (pair for call in self.pinned.values() for pair in call.pins.items())

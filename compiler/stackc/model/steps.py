@@ -68,6 +68,28 @@ class AddRepository:
 
 
 @dataclass(frozen=True)
+class AddFile:
+    """A `download` step."""
+
+    source: Download
+    destination: str  # absolute: the file, or the folder that an archive is unpacked into
+    unpack: Literal["", "tar", "zip"] = ""
+    is_zstd: bool = False
+    strip: int = 0  # how many of the archive's top folders are left out
+    mode: str | None = None
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A patch to files that the image already has."""
+
+    source: Download
+    folder: str = ""  # where its paths start
+    module: str = ""  # or else in the folder that Python imports this from
+    strip: int = 1
+
+
+@dataclass(frozen=True)
 class Git:
     url: str
     ref: str | None
@@ -137,7 +159,7 @@ class Script:
     text: str
 
 
-Action = AddRepository | Copy | ImageCopy | Git | Pip | Script
+Action = AddFile | AddRepository | Copy | ImageCopy | Git | Patch | Pip | Script
 
 
 @dataclass(frozen=True)

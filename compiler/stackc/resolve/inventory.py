@@ -10,7 +10,7 @@ from stackc.model.component import Component
 from stackc.model.cpu import CpuTarget
 from stackc.model.inventory import Checkout, Fetch, Installed, Inventory
 from stackc.model.spec import Contents, Spec
-from stackc.model.steps import AddRepository, Git, Pip, Requirement
+from stackc.model.steps import AddFile, AddRepository, Git, Pip, Requirement
 from stackc.resolve.cpu import native_flags_in
 from stackc.resolve.lock.packages import LockedPackages
 
@@ -36,6 +36,10 @@ def _fetches(components: Iterable[Component], contents: Contents) -> Iterator[Fe
     for step in contents.all_steps:
         if isinstance(step.action, AddRepository):
             yield Fetch("repository", step.action.key, step.location, "key_sha256")
+    for download, step in contents.files:
+        yield Fetch(
+            "download" if isinstance(step.action, AddFile) else "patch", download, step.location
+        )
 
 
 def checkouts_of(components: Iterable[Component], contents: Contents) -> Iterator[Checkout]:

@@ -11,7 +11,7 @@ from stackc.model.image import ImageRef, in_full
 from stackc.model.lock import BasePin, TargetLock
 from stackc.model.site import Site
 from stackc.model.spec import Contents
-from stackc.model.steps import Action, AddRepository, Git, ImageCopy, Pip, Step
+from stackc.model.steps import Action, AddFile, AddRepository, Git, ImageCopy, Patch, Pip, Step
 
 
 def mirrored_url(url: str, site: Site) -> str:
@@ -62,6 +62,11 @@ def contents_to_fetch(contents: Contents, pins: TargetLock, site: Site) -> Conte
         if isinstance(action, AddRepository):
             key = replace(action.key, url=_option(action.key.url, site))
             return replace(action, url=mirrored_url(action.url, site), key=key)
+        if isinstance(action, AddFile | Patch):
+            own = action.source
+            locked = (pin.sha256 for pin in pins.downloads if pin.url == own.url)
+            checked = replace(own, sha256=own.sha256 or next(locked, None))
+            return replace(action, source=download_to_fetch(checked, site) or checked)
         if isinstance(action, ImageCopy):
             pin = next((pin for pin in pins.images if pin.image == str(action.image)), None)
             return replace(action, image=image_to_pull(action.image, pin, site))
@@ -81,16 +86,18 @@ def component_to_fetch(component: Component, pins: TargetLock, site: Site) -> Co
         options["ref"] = commit
     return replace(
         component,
-        archive=_download(component.archive, site),
-        key=_download(component.key, site),
-        new_key=_download(component.new_key, site),
-        downloads={name: _download(d, site) or d for name, d in component.downloads.items()},
+        archive=download_to_fetch(component.archive, site),
+        key=download_to_fetch(component.key, site),
+        new_key=download_to_fetch(component.new_key, site),
+        downloads={
+            name: download_to_fetch(d, site) or d for name, d in component.downloads.items()
+        },
         repository=_option(component.repository, site),
         options={key: _option(value, site) for key, value in options.items()},
     )
 
 
-def _download(download: Download | None, site: Site) -> Download | None:
+def download_to_fetch(download: Download | None, site: Site) -> Download | None:
     if not download or not download.url:
         return download
     if site.fetched:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stackc.credentials import KEY_FILE
-from stackc.diagnostics import Diagnostic, error, warning
+from stackc.diagnostics import Diagnostic, Location, error, warning
 from stackc.model.component import Component
 from stackc.model.spec import Spec
 from stackc.model.steps import AddRepository, Copy
@@ -28,6 +28,7 @@ def check_prerequisites(context: Context) -> Iterator[Diagnostic]:
     yield from check_pip(context)
     yield from _suites(context)
     yield from _private_keys(context.spec)
+    yield from _two_checksums(context.spec)
     for name, component in context.resolved.items():
         yield from context.catalog.package(name).check(component, context)
 
@@ -93,6 +94,16 @@ def _placeholders(context: Context) -> Iterator[Diagnostic]:
                 message = f"`{{{word}}}` cannot be filled in: {causes[word]}"
                 fix = "add that, write the value itself, or set this flag under `per_host`"
                 yield error("invalid-value", message, node.location, help=fix)
+
+
+def _two_checksums(spec: Spec) -> Iterator[Diagnostic]:
+    seen: dict[str, tuple[str, Location]] = {}
+    for each, step in spec.contents.files:
+        if each.url and each.sha256:
+            sha256, at = seen.setdefault(each.url, (each.sha256, step.location))
+            if sha256 != each.sha256:
+                message, fix = f"{each.url} is given two checksums", "keep the right one"
+                yield error("contradiction", message, step.location, at, help=fix)
 
 
 def _private_keys(spec: Spec) -> Iterator[Diagnostic]:

@@ -16,6 +16,7 @@ from stackc.sdk.choice import choose
 from stackc.sdk.context import Context
 from stackc.sdk.facts import Option, switch
 from stackc.sdk.package import OptionGroup, Package
+from stackc.sdk.programs import into_prefix
 from stackc_recipes._from_source import CMAKE, CXX_LIBRARY, NOTHING, OPENMP
 from stackc_recipes._parts import WORK_DIR, Block, Packages
 
@@ -100,7 +101,10 @@ class Autotools(BuildSystem, interface=True):
         flags = [f"--libdir={build.prefix}/lib", *self.configure_args(build)]
         return generic_autotools(
             configure_opts=_one_to_a_line([*flags, *build.options.get("configure", ())]),
-            preconfigure=exports(build, mpi=True),
+            preconfigure=[*exports(build, mpi=True), *_make_prefix(build)],
+            **_with_programs(
+                build, "", "if make -n install >/dev/null 2>&1; then make install; fi"
+            ),
             **_where(build),
         )
 
@@ -129,7 +133,8 @@ class CMake(BuildSystem, interface=True):
             build_directory=_BUILD_FOLDER,
             cmake_opts=_one_to_a_line(flags),
             # CMake finds an MPI by itself, and wants the plain compilers.
-            preconfigure=exports(build, mpi=False),
+            preconfigure=[*exports(build, mpi=False), *_make_prefix(build)],
+            **_with_programs(build, _BUILD_FOLDER, "cmake -P cmake_install.cmake"),
             **_where(build),
         )
 
@@ -144,7 +149,7 @@ class Meson(BuildSystem, interface=True):
         setup = shell.join(["meson", "setup", _BUILD_FOLDER, *flags])
         return generic_build(
             build=[*exports(build, mpi=False), setup, f"ninja -C {_BUILD_FOLDER}"],
-            install=[f"ninja -C {_BUILD_FOLDER} install"],
+            install=[f"ninja -C {_BUILD_FOLDER} install", *_programs(build, _BUILD_FOLDER)],
             **_where(build),
         )
 
@@ -175,6 +180,25 @@ def exports(build: Build, *, mpi: bool) -> list[str]:
 
 def project_folder(build: Build) -> str:
     return f"{build.folder}/{build.options.get('directory', '')}".rstrip("/")
+
+
+def _programs(build: Build, built_in: str) -> list[str]:
+    top = project_folder(build)
+    folder = f"{top}/{built_in}".rstrip("/")
+    return into_prefix(build.options.get("programs", ()), top, folder, build.prefix)
+
+
+def _make_prefix(build: Build) -> list[str]:
+    """hpccm goes there before `postinstall`."""
+    return [f"mkdir -p {build.prefix}"] * bool(build.options.get("programs"))
+
+
+def _with_programs(build: Build, built_in: str, install: str) -> dict[str, Any]:
+    """Return hpccm's keywords. `install` also serves a project that has no such target."""
+    if not (copying := _programs(build, built_in)):
+        return {}
+    enter, *rest = copying
+    return {"install": False, "postinstall": [enter, install, *rest]}
 
 
 def _where(build: Build) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from stackc.sdk.build_systems import exports, project_folder
 from stackc.sdk.package import Package
 from stackc.sdk.pinned import pinned_install
 from stackc.sdk.pip import config_flags, has_own_python, pip_command
+from stackc.sdk.programs import beside_python
 from stackc_recipes import _pip as pip
 from stackc_recipes._download import CLEAN_UP
 from stackc_recipes._from_source import TOOLCHAIN
@@ -94,6 +95,8 @@ def block_of(build: Build) -> Block:
             shell.join([*words, *["--no-build-isolation"] * bool(under), *arguments]),
         ]
         commands += [*(pip.check_imports(modules, None) if modules else []), CLEAN_UP]
+    # The last command removes the sources.
+    commands[-1:-1] = beside_python(build.options.get("programs", ()), project_folder(build))
     packages = Packages.named(*build.options.get("packages", ()))
     parts: list[Part] = [TOOLCHAIN + source.tools + packages, *(pinned.before if pinned else ())]
     parts.append(Run(commands, source.files))

@@ -10,6 +10,7 @@ from stackc.detect.image.judge import as_inspected
 from stackc.detect.image.scan import scan_image
 from stackc.diagnostics import Diagnostic, InputError, RefusedError, error
 from stackc.model.base import Inspected
+from stackc.model.component import Download
 from stackc.model.image import ImageRef, parse_image
 from stackc.model.lock import BasePin, GitPin, Pin, TargetLock
 from stackc.model.site import Site
@@ -62,6 +63,7 @@ class LookUps:
             components={name: self._pin(pin, site) for name, pin in pins.components.items()},
             images=tuple(self._base(pin, site, "base" in again) for pin in pins.images),
             git=tuple(self._git(pin, site, "git" in again) for pin in pins.git),
+            downloads=tuple(self._download(each, site) for each in pins.downloads),
         )
 
     def _base(self, pin: BasePin, site: Site, again: bool) -> BasePin:
@@ -128,11 +130,11 @@ class LookUps:
             sha256=pin.sha256 or self._checksum(pin.url, site),
             key_sha256=pin.key_sha256 or self._checksum(pin.key, site),
             new_key_sha256=pin.new_key_sha256 or self._checksum(pin.new_key, site),
-            downloads={
-                name: replace(each, sha256=each.sha256 or self._checksum(each.url, site))
-                for name, each in pin.downloads.items()
-            },
+            downloads={name: self._download(each, site) for name, each in pin.downloads.items()},
         )
+
+    def _download(self, download: Download, site: Site) -> Download:
+        return replace(download, sha256=download.sha256 or self._checksum(download.url, site))
 
     def _checksum(self, upstream: str | None, site: Site) -> str | None:
         if upstream is None:

@@ -12,7 +12,7 @@ from stackc.diagnostics import Diagnostic, Location, error, note
 from stackc.formats import MARK
 from stackc.model.site import Site
 from stackc.model.stack import Stack
-from stackc.resolve.mirrors import fetched_path, mirrored_url
+from stackc.resolve.mirrors import download_to_fetch, fetched_path, mirrored_url
 from stackc.resolve.pip_requirements import locked_steps
 from stackc.resolve.python import python_request
 from stackc.system import files
@@ -50,6 +50,12 @@ def files_needed_by(stack: Stack) -> Iterator[NeededFile]:
         for url, sha256 in ((pin.url, pin.sha256), *keys, *more):
             if url:
                 yield NeededFile(url, sha256, stack.site, component.location)
+    # The steps themselves name the mirror or the fetched folder by now.
+    places = {each.file or each.url: step.location for each, step in stack.contents.files}
+    for each in stack.pins.downloads:
+        source = download_to_fetch(each, stack.site)
+        assert each.url and source
+        yield NeededFile(each.url, each.sha256, stack.site, places[source.file or source.url])
 
 
 def not_fetched(stack: Stack) -> Iterator[Diagnostic]:

@@ -17,13 +17,13 @@ from stackc.actions.output.holdings import Held, held_by_image
 from stackc.catalog import Catalog
 from stackc.detect.image.scan import scan_image
 from stackc.hashes import short_hash
-from stackc.model.component import Component
+from stackc.model.component import Component, Download
 from stackc.model.image import in_full, parse_image
 from stackc.model.lock import BasePin, GitPin, Pin
 from stackc.model.site import Site
 from stackc.model.spec import Contents
 from stackc.model.stack import Stack
-from stackc.model.steps import Pip
+from stackc.model.steps import Patch, Pip
 from stackc.sdk.hardware import all_platforms
 from stackc.sdk.scan import Scan
 from stackc.system.net.download import Progress
@@ -172,6 +172,7 @@ def _parts(stack: Stack) -> Iterator[Json]:
             part = _library(_purl("conda", each.name, each.version), each.name, each.version)
             yield part | {"hashes": _sha256(each.sha256)}
     yield from map(_checkout, pins.git)
+    yield from map(_file, pins.downloads)
 
 
 def _of_component(component: Component, pin: Pin, stack: Stack) -> Iterator[Json]:
@@ -200,6 +201,12 @@ def _of_contents(contents: Contents, locked: Mapping[str, str], stack: Stack) ->
         kind, distro = "deb" if os.uses_apt else "rpm", f"{os.name}-{os.version}"
         purl = exact and _purl(kind, name, exact, os.name, distro=distro)
         yield _declared("package", package, name, exact) | {"purl": purl}
+    for patch in (step.action for step in contents.all_steps if isinstance(step.action, Patch)):
+        # A fetched one is among the lock's downloads.
+        file = patch.source.file or ""
+        if file and not file.startswith(f"{stack.site.fetched}/"):
+            part = _file(patch.source)
+            yield part | {"properties": _properties({"patches": patch.module or patch.folder})}
     steps = [step.action for step in contents.all_steps if isinstance(step.action, Pip)]
     for wanted in (*contents.pip, *(r for pip in steps for r in (*pip.packages, *pip.listed))):
         yield from [] if wanted.project in locked else [_python(wanted.text)]
@@ -259,6 +266,17 @@ def _python(text: str) -> Json:
     name, version = canonicalize_name(wanted.name), min(exact, default=None)
     purl = _purl("pypi", name, version)
     return _declared("pip", text, name, version) | {"purl": None if wanted.url else purl}
+
+
+def _file(download: Download) -> Json:
+    place = download.url or download.file or ""
+    return {
+        "type": "file",
+        "bom-ref": f"file:{place}",
+        "name": place.partition("?")[0].rpartition("/")[2] or place,
+        "hashes": _sha256(download.sha256),
+        "externalReferences": _reference("distribution", download.url),
+    }
 
 
 def _checkout(git: GitPin) -> Json:

@@ -44,6 +44,7 @@ def _dependencies(pins: TargetLock) -> Iterator[dict[str, Any]]:
         yield _resource(title, pin.url or pin.repository, "sha256", pin.sha256)
         for part, download in pin.downloads.items():
             yield _resource(f"{title} {part}", download.url, "sha256", download.sha256)
+    yield from (_resource("download", pin.url, "sha256", pin.sha256) for pin in pins.downloads)
     for checkout in pins.git:
         yield _resource(checkout.ref or "HEAD", checkout.url, "gitCommit", checkout.commit)
 

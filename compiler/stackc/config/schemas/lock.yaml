@@ -135,6 +135,12 @@ target:
       maxProperties: 1
       additionalProperties: {use: lock/pin}
     images: {type: array, items: {use: lock/image}, description: The images that steps copy from.}
+    downloads:
+      description: The files that steps download.
+      type: array
+      items:
+        required: [url]
+        keys: {url: {use: common/url}, sha256: {use: lock/sha256}}
     needs: {type: object, additionalProperties: {use: steps/requirement}, description: 'By requirement, the torch that its wheel asks for.'}
     environment: {use: lock/environment}
     python: {use: lock/python}

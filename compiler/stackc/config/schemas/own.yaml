@@ -39,7 +39,7 @@ options:
   meson: {use: own/flags, description: Flags for `meson setup`.}
   make: {use: own/flags, description: 'Variables and targets for `make`, under `build: make`.'}
   programs:
-    description: 'Under `build: make`, files to copy into its `bin` in place of `make install`.'
+    description: 'Files of its build or its sources to put on `PATH` too. Under `build: make`, they take the place of `make install`.'
     type: array
     items: {use: own/inside}
   config_settings: {use: steps/config_settings, description: 'Under `build: pip`, settings for the build backend.'}

@@ -16,7 +16,7 @@ names:
   type: array
   items: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9._-]*$', errorHelp: write one name an item}
 step:
-  errorHelp: 'write a step as `- run: COMMAND`, or with `copy`, `git`, `pip` or `repository`'
+  errorHelp: 'write a step as `- run: COMMAND`, or with `copy`, `download`, `git`, `patch`, `pip` or `repository`'
   keys:
     run:
       use: common/text
@@ -33,6 +33,22 @@ step:
         mode:
           description: Octal permissions, such as 755, for all that is copied.
           type: [string, integer]
+    download:
+      description: Download a file, and check it.
+      required: [url, to]
+      keys:
+        url: {use: common/url, description: Its URL.}
+        sha256: {use: common/sha256, description: Its checksum. By default the one that `lock --online` has recorded.}
+        to: {use: common/image_path, description: 'The path in the image; relative to `workdir`. A folder if it ends in `/`, or with `unpack`.'}
+        unpack:
+          description: '`true` adds what the archive holds to that folder. Write `tar` or `zip` if the URL does not tell.'
+          type: [boolean, string]
+          pattern: '^(tar|zip)$'
+          errorHelp: write `true`, `tar` or `zip`
+        strip: {type: integer, minimum: 0, maximum: 9, description: How many of the archive's top folders to leave out. By default none.}
+        mode:
+          description: Octal permissions, such as 755. By default 644, or the archive's own.
+          type: [string, integer]
     git:
       description: Check out a git repository.
       required: [url, to]
@@ -47,6 +63,19 @@ step:
           pattern: '^[^\s-][^\s]*$'
         to: {use: common/image_path, description: The folder in the image; relative to `workdir`.}
         submodules: {type: boolean, description: Check out the submodules too.}
+    patch:
+      description: Patch files that the image already has.
+      keys:
+        file: {use: common/context_path, description: A patch in the spec's folder.}
+        url: {use: common/url, description: 'In place of that, its URL.'}
+        sha256: {use: common/sha256, description: Its checksum.}
+        to: {use: common/image_path, description: The folder that its paths start from; relative to `workdir`.}
+        module:
+          description: In place of that, a top-level Python module, such as `vllm`. The paths start with its name.
+          type: string
+          pattern: '^[A-Za-z_][A-Za-z0-9_]*$'
+          errorHelp: write the name that Python imports, without dots, such as `flash_attn`
+        strip: {type: integer, minimum: 0, maximum: 20, description: 'How many folders to drop from its paths, as `patch -p` does. By default 1, for git''s `a/` and `b/`.'}
     pip:
       description: Install Python packages.
       type: [object, array]

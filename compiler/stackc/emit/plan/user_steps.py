@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stackc import shell
+from stackc.emit.plan.file_steps import add_file, apply_patch
 from stackc.emit.plan.tuning import tuned, tuning
 from stackc.hashes import short_hash
 from stackc.model.component import with_role
@@ -13,10 +14,12 @@ from stackc.model.plan import Instruction, Shell
 from stackc.model.stack import Stack
 from stackc.model.steps import (
     Action,
+    AddFile,
     AddRepository,
     Copy,
     Git,
     ImageCopy,
+    Patch,
     Pip,
     PipLock,
     Requirement,
@@ -74,6 +77,9 @@ def action_instructions(
             *before, last = reader.read(from_repository(name, source, source_of(action.key)))
             assert isinstance(last, Shell)
             run = last
+        case AddFile() | Patch():
+            tools, run = add_file(action) if isinstance(action, AddFile) else apply_patch(action)
+            before = list(reader.read([tools]))
         case Script():
             run = Shell(script_commands(action.text, stack))
         case Git():

@@ -9,7 +9,7 @@ from stackc.emit.render.common import chain
 from stackc.formats import Format
 from stackc.model.node import Node
 from stackc.model.stack import Stack
-from stackc.model.steps import Copy, Pip, Script
+from stackc.model.steps import AddFile, Copy, Pip, Script
 from stackc.model.value import export
 
 # Apptainer sets these while it builds, and Docker does not.
@@ -54,7 +54,7 @@ def _without_docker(stack: Stack, spec: Node, runtime: str) -> Iterator[Diagnost
         message = f"{runtime} runs a container as whoever starts it, so `user` has no effect there"
         yield _limit(message, spec["user"], "make what the program needs readable by everyone")
     for step in stack.contents.all_steps:
-        path = step.action.destination if isinstance(step.action, Copy) else ""
+        path = step.action.destination if isinstance(step.action, AddFile | Copy) else ""
         is_hidden = re.match(r"(/var)?/tmp(/|$)", path) and runtime == "Apptainer"
         if is_hidden and stack.bootstrap == "base":
             message = f"in Apptainer, {path} is in the build machine's folder, not in the image"

@@ -9,12 +9,12 @@ from stackc.config.components import catalog_for
 from stackc.config.targets import Target
 from stackc.diagnostics import RefusedError, error
 from stackc.model.base import Base, Inspected
-from stackc.model.component import Component
+from stackc.model.component import Component, Download
 from stackc.model.cpu import CpuTarget
 from stackc.model.image import parse_image
 from stackc.model.lock import NO_HOST, BasePin, GitPin, ParentPin, Pin, TargetLock
 from stackc.model.node import as_node
-from stackc.model.spec import Request
+from stackc.model.spec import Contents, Request
 from stackc.resolve.inventory import checkouts_of
 from stackc.resolve.lock.facts import fact_text, facts_behind
 from stackc.resolve.lock.pins import exact_version
@@ -111,6 +111,7 @@ def carry_over(old: TargetLock, new: TargetLock, *, keep_archs: bool) -> TargetL
     images = filter(None, (*old.images, old.runtime_base, old.base))
     digests = {pin.image: pin.digest for pin in images if pin.digest}
     commits = {(pin.url, pin.ref): pin.commit for pin in old.git}
+    sums = {pin.url: pin.sha256 for pin in old.downloads}
     runtime = new.runtime_base
     is_same = old.gpus == new.gpus or old.gpu_archs == new.gpu_archs
     if keep_archs and old.gpus and new.gpus and is_same:
@@ -122,10 +123,18 @@ def carry_over(old: TargetLock, new: TargetLock, *, keep_archs: bool) -> TargetL
         updated=old.updated,
         runtime_base=runtime and replace(runtime, digest=digests.get(runtime.image)),
         images=tuple(replace(pin, digest=digests.get(pin.image)) for pin in new.images),
+        downloads=tuple(replace(p, sha256=p.sha256 or sums.get(p.url)) for p in new.downloads),
         environment=old.environment,
         python=old.python,
         git=tuple(replace(p, commit=p.commit or commits.get((p.url, p.ref))) for p in new.git),
     )
+
+
+def _downloads(contents: Contents) -> tuple[Download, ...]:
+    """Return one for each URL, with the checksum that any step gives it."""
+    files = [each for each, _ in contents.files if each.url]
+    sums = {each.url: each.sha256 for each in files if each.sha256}
+    return tuple(dict.fromkeys(replace(each, sha256=sums.get(each.url)) for each in files))
 
 
 def pins_of(
@@ -155,6 +164,7 @@ def pins_of(
         cpu_targets=(target.cpu_target.name,) if target.cpu_target else (),
         components={name: pin(each) for name, each in components.items() if not each.is_inherited},
         images=tuple(BasePin(str(image)) for image in spec.contents.images),
+        downloads=_downloads(spec.contents),
         needs={wanted.text: need.text for wanted, need in spec.contents.needs},
         git=tuple(
             GitPin(url, ref, ref if _COMMIT.fullmatch(ref or "") else None)

@@ -87,6 +87,19 @@ def other_changes(target: Target, old: TargetLock, new: TargetLock) -> Iterator[
         yield f"the checkout of {url} at {ref or 'HEAD'} {state}", document["steps"].location
     for image in sorted({pin.image for pin in old.images} ^ {pin.image for pin in new.images}):
         yield f"the copy from {image} has been added or removed", document["steps"].location
+    yield from _download_changes(target, old, new)
+
+
+def _download_changes(target: Target, old: TargetLock, new: TargetLock) -> Iterator[Cause]:
+    before, after = ({pin.url: pin.sha256 for pin in pins.downloads} for pins in (old, new))
+    places = {each.url: step.location for each, step in target.spec.contents.files}
+    for url in before | after:
+        at = places.get(url, target.spec.document["steps"].location)
+        if url not in before or url not in after:
+            state = "is not in it" if url in after else "is no longer in the spec"
+            yield f"the download of {url} {state}", at
+        elif after[url] not in (None, before[url]):
+            yield f"the checksum of {url} has changed", at
 
 
 @dataclass(frozen=True)
@@ -143,6 +156,7 @@ def _flat(pins: TargetLock, in_detail: set[str]) -> dict[str, str | None]:
     for name, pin in pins.built_against.items():
         found["built against"] = f"{name} {pin.version}"
     found |= {pin.image: pin.digest or "(no digest)" for pin in pins.images}
+    found |= {str(pin.url): pin.sha256 or "(no checksum)" for pin in pins.downloads}
     for git in pins.git:
         found[f"{git.url} at {git.ref or 'HEAD'}"] = git.commit or "(no commit)"
     return found

@@ -14,7 +14,7 @@ from stackc.detect.recipe.draft.scripts import script_lines
 from stackc.detect.recipe.draft.settings import SETTINGS
 from stackc.detect.recipe.image import Hazard, RecipeSoftware
 from stackc.detect.recipe.recipe import Entry, RecipeStage
-from stackc.detect.recipe.recognise.downloads import URL, file_name
+from stackc.detect.recipe.recognise.downloads import URL
 from stackc.detect.recipe.recognise.files import files_in_context
 from stackc.detect.recipe.recognise.names import ARCHIVE
 from stackc.detect.recipe.text import Text
@@ -169,11 +169,10 @@ def _copy_steps(source: Text, destination: str, entry: Entry, draft: Draft) -> l
         ref = {"ref": str(clone.ref)} if clone.ref else {}
         return [{"git": {"url": str(clone.url), **ref, "to": destination}}]
     if instruction.keyword == "ADD" and URL.match(source.value):
-        path = shell.quote(destination + file_name(source) * destination.endswith("/"))
-        commands = [f"curl -fsSL --create-dirs -o {path} {shell.quote(source.value)}"]
-        if checksum := (instruction.flag("checksum") or Text()).find(r"sha256:(\w+)"):
-            commands.append(f"echo {checksum} {path} | sha256sum -c -")
-        return [{"run": " && ".join(commands)}]
+        checksum = (instruction.flag("checksum") or Text()).find(r"sha256:(\w+)")
+        keys = {"url": source.value, "sha256": str(checksum or ""), "to": destination}
+        keys |= {"mode": entry.flag("chmod")}
+        return [{"download": {key: value for key, value in keys.items() if value}}]
     steps: list[StepKeys] = []
     for file in _in_context(source.value, entry, draft):
         if instruction.keyword == "ADD" and re.search(ARCHIVE, file) and file[-4:] != ".zip":

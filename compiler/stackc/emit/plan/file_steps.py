@@ -1,0 +1,78 @@
+"""The instructions of the steps that download a file or apply a patch."""
+
+import posixpath
+
+from stackc import shell
+from stackc.model.component import Download
+from stackc.model.plan import Shell
+from stackc.model.steps import AddFile, Patch
+from stackc.sdk.build import source_of
+from stackc_recipes._download import ARCHIVE_TOOLS, CLEAN_UP, DOWNLOAD_TOOLS
+from stackc_recipes._parts import WORK_DIR, Packages, input_path
+
+_UNPACKED = f"{WORK_DIR}/unpacked"
+_BEFORE_PATCH = f"{WORK_DIR}/before/"
+# It does not import the module, which may need a GPU.
+_FIND_MODULE = (
+    "import importlib.util, os, sys; spec = importlib.util.find_spec(sys.argv[1]); "
+    'spec or sys.exit("Python has no module " + sys.argv[1]); '
+    "print(os.path.dirname([*(spec.submodule_search_locations or [spec.origin])][0]))"
+)
+
+
+def add_file(step: AddFile) -> tuple[Packages, Shell]:
+    """Return the tools that it takes, and the commands."""
+    tools, commands, path = _fetch(step.source)
+    to = shell.quote(step.destination)
+    if not step.unpack:
+        commands.append(f"mkdir -p {shell.quote(posixpath.dirname(step.destination))}")
+        commands.append(f"install -T -m {step.mode or '0644'} {path} {to}")
+        return tools, _shell(commands, step.source)
+    tools += ARCHIVE_TOOLS
+    commands.append(f"mkdir -p {_UNPACKED} {to} && cd {_UNPACKED}")
+    if step.unpack == "zip":
+        tools += Packages.named("unzip")
+        commands.append(f"unzip -q {path}")
+    else:
+        tools += Packages.named(*["zstd"] * step.is_zstd)
+        commands.append(f"tar -xf {path} --no-same-owner --no-same-permissions")
+    complaint = "echo 'strip needs a single folder here, but the archive has:' * >&2"
+    descend = f'{{ set -- * && [ $# = 1 ] && cd "./$1" || {{ {complaint}; exit 1; }}; }}'
+    commands += [descend] * step.strip
+    commands += [f"chmod -R {step.mode} . && chmod -R a+X ."] * bool(step.mode)
+    # The folders that are there keep their modes, and a link to a folder, such as /lib, stays one.
+    merge = f"tar -xf - -C {to} --no-overwrite-dir --keep-directory-symlink"
+    commands.append(f"tar -cf - . | \\\n    {merge}")
+    return tools, _shell(commands, step.source)
+
+
+def apply_patch(step: Patch) -> tuple[Packages, Shell]:
+    """Return the tools that it takes, and the commands."""
+    tools, commands, path = _fetch(step.source)
+    if step.module:
+        find = f"python3 -c {shell.quote(_FIND_MODULE)} \\\n    {step.module}"
+        commands += ["cd /", f"folder=$({find})", 'cd "$folder"']
+    else:
+        commands.append(f"cd {shell.quote(step.folder)}")
+    # Without fuzz, a patch for another release fails, where it might land in the wrong place.
+    flags = f"-p{step.strip} --batch --forward --fuzz=0 --backup --prefix={_BEFORE_PATCH}"
+    # Python would keep its compiled copy of a file that has the same size and second as before.
+    stale = 'rm -f "${file%/*}/__pycache__/$(basename "$file" .py)".*.pyc'
+    commands += [
+        f"mkdir -p {_BEFORE_PATCH}",
+        f"patch {flags} -i {path}",
+        f"find {_BEFORE_PATCH} -name '*.py' -printf './%P\\n' | \\\n"
+        f"    while read -r file; do {stale}; done",
+    ]
+    return tools + Packages(["patch"], ["findutils", "patch"]), _shell(commands, step.source)
+
+
+def _fetch(download: Download) -> tuple[Packages, list[str], str]:
+    """Return the tools and the commands that get and check a file, and its quoted path."""
+    commands, path = source_of(download).fetch("", "download")
+    return DOWNLOAD_TOOLS if download.url else Packages(), ["umask 022", *commands], path
+
+
+def _shell(commands: list[str], download: Download) -> Shell:
+    inputs = ((download.file, input_path(download.file)),) if download.file else ()
+    return Shell((*commands, CLEAN_UP), inputs=inputs)

@@ -1,0 +1,131 @@
+"""`download` and `patch` steps, and `programs`, built for real."""
+
+import zipfile
+
+import pytest
+
+from tests.support.gitops import save_site, save_spec, sha256
+from tests.support.python_stacks import PYTHON_PACKAGES
+from tests.support.specs import recipe
+from tests.support.stand_ins import tarball
+
+pytestmark = pytest.mark.engine
+
+FORMATS = ["docker", pytest.param("singularity", marks=pytest.mark.slow)]
+TOOLS = (*PYTHON_PACKAGES, "patch", "unzip")
+SITE = "/usr/local/lib/python3.11/dist-packages"
+HELLO = "#!/bin/sh\necho hello\n"
+
+
+def diff(path, old, new):
+    return f"--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-{old}\n+{new}\n"
+
+
+def said_by(engines, text, format, context, script):
+    if format == "docker":
+        return engines.docker_run(engines.docker(text, context).image, "sh", "-ec", script).stdout
+    return engines.apptainer_run(engines.apptainer(text, context).image, "sh", "-ec", script).stdout
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_files_are_placed_unpacked_and_patched(engines, stackc, web, write, tmp_path, format):
+    tarball(web.root / "tool.tar.gz", "tool-1", {"sbin/from-tar": HELLO})
+    with zipfile.ZipFile(web.root / "data", "w") as archive:
+        archive.writestr("docs/a.txt", "zipped\n")
+    (web.root / "single").write_text(HELLO)
+    (web.root / "issue.diff").write_text(diff("docs/a.txt", "zipped", "patched"))
+    write("fix.patch", diff("python/server/limits.py", "SIZE = 1", "SIZE = 2"))
+    write("server/__init__.py", "import os\nassert 'HAS_GPU' in os.environ\n")
+    write("server/limits.py", "SIZE = 1\n")
+    # Python never compares this kind with its source.
+    compiling = f"python3 -m compileall -q --invalidation-mode unchecked-hash {SITE}/server"
+    url = "https://vendor.example"
+    steps = [
+        {"download": {"url": f"{url}/tool.tar.gz", "to": "/", "unpack": True, "strip": 1}},
+        {"download": {"url": f"{url}/data", "to": "/opt/my data", "unpack": "zip"}},
+        {"download": {"url": f"{url}/single", "to": "/usr/local/bin/", "mode": 755}},
+        {"copy": {"from": "server", "to": f"{SITE}/server"}},
+        {"run": compiling},
+        {"patch": {"file": "fix.patch", "module": "server", "strip": 2}},
+        {"patch": {"url": f"{url}/issue.diff", "to": "/opt/my data"}},
+    ]
+    save_spec(base=engines.base(*TOOLS), steps=steps, selfcheck=False)
+    save_site(mirrors={"urls": {url: web.url}, "fetched": "dl"})
+    for command in (("lock", "--online"), ("fetch", "--locked")):
+        assert stackc(*command, "app.yaml", "--site", "site.yaml").status == 0
+    web.requests.clear()
+
+    text = stackc("compile", "app.yaml", "--site", "site.yaml", "--locked", "-f", format).out
+    script = (
+        "from-tar; single; test -L /sbin; cd '/opt/my data'; cat docs/*; "
+        "HAS_GPU=1 python3 -c 'import server.limits as it; print(it.SIZE)'"
+    )
+    said = said_by(engines, text, format, tmp_path, script)
+    assert said.split() == ["hello", "hello", "patched", "2"]
+    assert not web.requests
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("step", "complaint"),
+    [
+        ({"download": {"url": "{url}/a.tgz", "to": "/a", "sha256": "a" * 64}}, "did NOT match"),
+        ({"download": {"url": "{url}/a.tgz", "to": "/a", "unpack": True, "strip": 2}}, "has: x y"),
+        ({"patch": {"file": "fix.patch", "to": "/etc"}}, "FAILED"),
+        ({"patch": {"file": "fix.patch", "module": "absent"}}, "Python has no module absent"),
+    ],
+)
+def test_the_build_fails(engines, web, write, tmp_path, step, complaint):
+    tarball(web.root / "a.tgz", "a", {"x/file": "", "y/file": ""})
+    write("fix.patch", diff("debian_version", "another release", "patched"))
+    for keys in (each for each in step.values() if "url" in each):
+        keys["url"] = keys["url"].format(url=web.url)
+    save_spec(base=engines.base(*TOOLS), steps=[step], selfcheck=False)
+    built = engines.docker(recipe("app.yaml"), tmp_path, check=False)
+    output = [line for line in built.stdout.splitlines() if "&&" not in line]
+    assert built.returncode and any(complaint in line for line in output)
+
+
+PROJECTS = {
+    "cmake": {
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.13)\nproject(a C)\n"
+        "add_library(cmake SHARED word.c)\nadd_executable(by-cmake main.c)\n"
+        "target_link_libraries(by-cmake cmake)\n"
+    },
+    "meson": {
+        "meson.build": "project('a', 'c')\n"
+        "executable('by-meson', 'main.c', link_with: shared_library('meson', 'word.c'))\n"
+    },
+    "autotools": {
+        "configure.ac": "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT\n"
+        "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        "Makefile.am": "lib_LTLIBRARIES = libword.la\nlibword_la_SOURCES = word.c\n"
+        "noinst_PROGRAMS = by-autotools\nby_autotools_SOURCES = main.c\n"
+        "by_autotools_LDADD = libword.la\n",
+    },
+    "pip": {"pyproject.toml": '[project]\nname = "a"\nversion = "1"\n', "a.py": "WORD = 'pip'\n"},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("format", ["docker", "singularity"])
+def test_programs_that_a_project_does_not_install(engines, web, write, tmp_path, format):
+    components = {}
+    for build, files in PROJECTS.items():
+        sources = {
+            "word.c": f'const char *word(void) {{ return "{build}"; }}\n',
+            "main.c": "#include <stdio.h>\nconst char *word(void);\nint main() { puts(word()); }\n",
+        }
+        for name, text in (sources | files).items():
+            write(f"{build}/{name}", text)
+        components[f"by_{build}"] = {"file": build, "build": build, "programs": [f"by-{build}"]}
+    write("pip/by-pip", "#!/usr/bin/env python3\nimport a\nprint(a.WORD)\n")
+    write("cmake/tools/script", HELLO)
+    components["by_cmake"]["programs"].append("tools/script")
+    (web.root / "single").write_text(HELLO)
+    single = {"url": f"{web.url}/single", "sha256": sha256(HELLO.encode()), "mode": 755}
+    steps = [{"download": single | {"to": "/opt/single"}, "keep": "/opt/single"}]
+    save_spec(base=engines.base(*TOOLS), stages=2, components=components, steps=steps)
+    script = "; ".join([*(f"by-{build}" for build in PROJECTS), "script", "/opt/single"])
+    said = said_by(engines, recipe("app.yaml", format), format, tmp_path, script)
+    assert said.split() == [*PROJECTS, "hello", "hello"]
