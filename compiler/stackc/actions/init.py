@@ -9,8 +9,11 @@ from pathlib import Path
 
 from stackc import pipeline, yaml_text
 from stackc.actions.images.inspect import scan_for_host
-from stackc.config.targets import Inputs, load_target
-from stackc.detect.image.judge import judge_image
+from stackc.actions.lock.online import LookUps
+from stackc.actions.lock.update import update_locks, write_locks
+from stackc.config.targets import Inputs, load_target, load_targets
+from stackc.detect.image import split_scheme
+from stackc.detect.image.judge import as_inspected, judge_image
 from stackc.detect.image.report import long_form
 from stackc.detect.policy import Policy
 from stackc.detect.recipe.draft import draft_spec
@@ -18,17 +21,21 @@ from stackc.detect.recipe.draft.plan import comment, review
 from stackc.detect.recipe.recipe import BuildOptions
 from stackc.diagnostics import Diagnostic, InputError, RefusedError, error, warning
 from stackc.model.host import ABSENT, INBOX
+from stackc.model.image import ImageRef, parse_image
+from stackc.model.lock import BasePin
 from stackc.model.machine import Machine
 from stackc.products.gpus.cuda.models import geforce_of, lacks_nvidia
+from stackc.resolve.lock.preferences import Relock
 from stackc.sdk.hardware import all_platforms
 from stackc.sdk.rule import Case
 from stackc.system.net.download import Progress
 
+_SILENT = Progress(lambda _: None, lambda *_: None)
 _PLACEHOLDER = "registry.example/base:1"
 # What the host's own fabric software cures.
 _OF_THE_FABRIC = (
     "verbs-missing", "verbs-mismatch", "verbs-provider", "ofed-lockstep", "efa-missing",
-    "efa-plugin-missing", "efa-lockstep",
+    "efa-plugin-missing", "efa-lockstep", "slingshot-missing",
 )  # fmt: skip
 
 
@@ -116,34 +123,92 @@ def from_recipe(
 
 
 def from_image(
-    image: str, inputs: Inputs, name: str, folder: Path, progress: Progress
-) -> tuple[str, list[Diagnostic]]:
-    """Return the spec that adds what the host needs, and what it cannot mend."""
-    scan, host = scan_for_host(image, inputs, progress), inputs.machine().host
-    verdict = judge_image(scan, host, Policy(()))
+    image: str, inputs: Inputs, name: str, output: Path | None, progress: Progress
+) -> tuple[str, list[Diagnostic], BasePin | None]:
+    """Return the spec that adds what the host needs, and what it cannot mend.
+
+    What a registry's image holds goes into a lock, if the spec is to be a file. So the spec stays
+    true when its tag is changed. The last value is then for `lock_draft`.
+    """
+    pinned = _at_its_digest(image, inputs, progress) if output else None
+    scan = scan_for_host(f"docker://{pinned}" if pinned else image, inputs, progress)
+    verdict = judge_image(replace(scan, name=image), inputs.machine().host, Policy(()))
     problems = [found for found in verdict.diagnostics if found.severity != "note"]
     mended = [found for found in problems if found.code in _OF_THE_FABRIC]
     base = {key: value for key, value in long_form(scan).items() if value not in (None, "", {})}
-    keys = {"stackc": 1, "name": name or "stack"}
-    keys |= {"host": os.path.relpath(inputs.host, folder)} if inputs.host else {}
-    keys |= {"base": {"image": _PLACEHOLDER} | base}
-    keys |= _additions(verdict.case) if mended and verdict.case else {}
+    keys: dict[str, object] = {"stackc": 1, "name": name or "stack"}
+    if inputs.host:
+        keys["host"] = os.path.relpath(inputs.host, output.parent if output else Path())
+    keys["base"], pin = {"image": _PLACEHOLDER} | base, None
+    if pinned:
+        keys["base"] = named = str(_registry_image(image))
+        pin = replace(BasePin.of(named, as_inspected(scan)), digest=pinned.digest)
+        inputs = _knowing(inputs, pin)
     keys |= {"user": scan.tree.user} if scan.tree.user not in ("", "root", "0") else {}
-    text, left = yaml_text.dump(keys), [found for found in problems if found not in mended]
-    left += (found for found in _trial(text, inputs) if found.code not in {d.code for d in left})
+    choices = _additions(verdict.case) if mended and verdict.case else [{}]
+    texts = [yaml_text.dump(keys | each) for each in choices]
+    text, said = min(((each, _trial(each, inputs)) for each in texts), key=lambda t: _cost(t[1]))
+    left = [found for found in problems if found not in mended]
+    known = {"checksum-missing", *(each.code for each in left)}  # `lock --online` mends that.
+    left += (found for found in said if found.code not in known)
     if "image" not in base:
         message = f"{image} does not tell a name that a build could start from"
         fix = "push it to a registry, and write that name as `base.image`"
         left.append(warning("draft-review", message, help=fix))
     marked = (review(f"{d.message}; {d.help}") for d in left if d.severity != "note")
-    return "\n".join([comment(f"Drafted from {image}."), *marked, text]), left
+    return "\n".join([comment(f"Drafted from {image}."), *marked, text]), left, pin
 
 
-def _additions(case: Case) -> dict[str, object]:
-    facts = [case.stated(fabric.host_fact or "") for fabric in case.fabrics]
-    if any(fact not in (None, ABSENT) for fact in facts):
-        return {"fabric": "host"}
-    return {"components": {"efa" if case.has_fabric("efa") else "rdma_core": "auto"}}
+def lock_draft(path: Path, pin: BasePin, inputs: Inputs) -> None:
+    """Write a first lock, with what was read of the base. A spec that is refused gets none."""
+    try:
+        targets = load_targets(path, _knowing(Inputs(site=inputs.site), pin))
+    except InputError:  # `from_image` has reported it.
+        return
+    changes = update_locks(targets, Relock(), LookUps(_SILENT), all_hosts=True).changes
+    for file, change in changes.items():
+        hosts = change.new.items()
+        new = {host: replace(e, base=replace(e.base, digest=pin.digest)) for host, e in hosts}
+        write_locks({file: replace(change, new=new)})
+
+
+def _registry_image(image: str) -> ImageRef | None:
+    scheme, rest = split_scheme(image)
+    return parse_image(rest.replace("#", "/", 1)) if scheme == "docker" else None
+
+
+def _at_its_digest(image: str, inputs: Inputs, progress: Progress) -> ImageRef | None:
+    """Return None for one that is in no registry. If the look-up fails, reading it says why."""
+    if not (named := _registry_image(image)):
+        return None
+    site = inputs.site_of(inputs.machine().host)[0]
+    digest = named.digest or LookUps(progress).digest_of(named, site)
+    return replace(named, digest=digest) if digest else None
+
+
+def _knowing(inputs: Inputs, pin: BasePin) -> Inputs:
+    contents = pin.contents
+    return replace(inputs, inspect_base=lambda *_: contents) if contents else inputs
+
+
+def _additions(case: Case) -> list[dict[str, object]]:
+    """Return the ways to give an image the host's fabric, the plainest first."""
+    keys: dict[str, object] = {"fabric": "host"}
+    components: dict[str, str] = {}
+    is_stated = (
+        fabric.needs_no_version(case) or case.stated(fabric.host_fact or "") not in (None, ABSENT)
+        for fabric in case.fabrics
+    )
+    if not any(is_stated):
+        components = {"efa" if case.has_fabric("efa") else "rdma_core": "auto"}
+        keys = {"components": components}
+    # A plugin that has to be compiled takes a toolkit, which a base of wheels lacks.
+    return [keys, keys | {"stages": 2, "components": components | {"cuda_toolkit": "auto"}}]
+
+
+def _cost(found: list[Diagnostic]) -> tuple[int, int]:
+    unmended = (each.code in (*_OF_THE_FABRIC, "cuda-toolkit-missing") for each in found)
+    return sum(each.severity == "error" for each in found), sum(unmended)
 
 
 def _trial(text: str, inputs: Inputs) -> list[Diagnostic]:

@@ -75,6 +75,7 @@ def describe_base(request: BaseRequest, catalog: Catalog, arch: str | None = Non
         os, cuda = request.os or found.os, request.cuda or found.cuda
         base = replace(base, os=os, cuda=cuda, nvcc=has_compiler, inspected=found)
         base = replace(base, provides=found.provides, prefixes=found.prefixes)
+        base = replace(base, kind=found.kind or base.kind)
         base = base if request.toolkits else replace(base, other_toolkit=found.other_toolkit)
     stated = {name: None if v == "unknown" else v for name, v in request.provides.items()}
     provides = {name: v for name, v in {**base.provides, **stated}.items() if v != "none"}

@@ -35,6 +35,7 @@ class Inspected:
     prefixes: Mapping[str, str] = field(default_factory=dict)
     other_toolkit: Toolkit | None = None
     cpu_targets: tuple[str, ...] = ()  # if stackc has built it
+    kind: str = ""  # the family of images that its files show
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Base:
     runtime: "Base | None" = None  # what is known of `runtime_image`, if that is another image
     inspected: Inspected | None = None
     added_toolkit: bool = False  # whether a component installs what `cuda` and `nvcc` describe
+    has_toolkits_runtime: bool = False  # whether it had that toolkit's libraries before
     other_toolkit: Toolkit | None = None  # one that `cuda` and `nvcc` do not describe
 
     @property

@@ -62,6 +62,7 @@ class BasePin:
     provides: Mapping[str, str] = field(default_factory=dict)
     prefixes: Mapping[str, str] = field(default_factory=dict)
     cpu_targets: tuple[str, ...] = ()
+    kind: str = ""
 
     @classmethod
     def of(cls, image: str, found: Inspected) -> "BasePin":
@@ -70,7 +71,7 @@ class BasePin:
         prefixes |= {other.platform: other.prefix} if other and other.prefix else {}
         os, toolkits = str(found.os), versions_of(other)
         pin = cls(image, None, os, found.cuda, toolkits, True, found.nvcc, provides, prefixes)
-        return replace(pin, cpu_targets=found.cpu_targets)
+        return replace(pin, cpu_targets=found.cpu_targets, kind=found.kind)
 
     @property
     def versions(self) -> dict[str, str | None]:
@@ -96,7 +97,7 @@ class BasePin:
         provides = {name: None if v == "unknown" else v for name, v in self.provides.items()}
         others = (Toolkit(name, v, self.prefixes.get(name)) for name, v in self.toolkits.items())
         found = Inspected(os, self.cuda, self.nvcc, provides, self.prefixes, next(others, None))
-        return replace(found, cpu_targets=self.cpu_targets)
+        return replace(found, cpu_targets=self.cpu_targets, kind=self.kind)
 
 
 def versions_of(toolkit: Toolkit | None) -> dict[str, str]:

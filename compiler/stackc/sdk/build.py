@@ -169,11 +169,16 @@ def block_of(component: Component, stack: Stack) -> Block:
         # Blocks choose their flags by version, and a branch is most like the newest release.
         rows = stack.catalog.releases(component.name)
         component = replace(component, version=rows[0]["version"] if rows else None)
-    block = stack.catalog.package(component.name).block(Build(component, stack))
-    if not (names := component.options.get("build_packages")):
+    build, platform = Build(component, stack), stack.platform
+    block = build.package.block(build)
+    first = [*platform.before_compiling(build)] if platform and GPU_TOOLKIT in build.wiring else []
+    if names := component.options.get("build_packages"):
+        first.append(Packages.named(*names))
+    if not first:
         return block
-    parts = (Packages.named(*names), *block.build_parts)
-    return Block(parts, block.runtime_parts, block.handover_parts)
+    # A Python package may be compiled again in the second stage.
+    parts, is_again = (*first, *block.build_parts), block.runtime_parts == block.build_parts
+    return Block(parts, parts if is_again else block.runtime_parts, block.handover_parts)
 
 
 def source_of(download: Download | None) -> Source:

@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from stackc.model.inventory import Inventory
     from stackc.model.machine import Machine
     from stackc.model.stack import Stack
+    from stackc.sdk.build import Build
     from stackc.sdk.context import Context
     from stackc.sdk.job import FabricGuard, Job, Needs
     from stackc.sdk.rule import Case
+    from stackc_recipes._parts import Part
 
 _ETHERNET = re.compile(r"ethernet|gbe\b|\bena\b|virtio", re.IGNORECASE)
 # The GPU runs a unit's code, or has the driver compile it, or would if that were newer. `near` is
@@ -147,6 +149,10 @@ class GpuPlatform(Hardware, interface=True):
 
     def default_limits(self, catalog: Catalog) -> Iterable[tuple[str, Base]]:
         """Return bases that stand for images without limits of their own, by a key for each."""
+        return ()
+
+    def before_compiling(self, build: Build) -> Iterable[Part]:
+        """Return what a build against the base's toolkit must add to that first."""
         return ()
 
     def has_runtime(self, stack: Stack) -> bool:

@@ -24,7 +24,8 @@ ROLES = {
         "a CUDA toolkit",
         "cuda-toolkit-missing",
         "use a base with nvcc, such as a `-devel-` image of nvidia/cuda, with `stages: 2` to keep "
-        "the result small, or state this base's: `base: {image: ..., cuda: X.Y}`",
+        "the result small, or add `cuda_toolkit`; or state this base's: "
+        "`base: {image: ..., cuda: X.Y}`",
     ),
     "gpu-user": Role("a library that uses the GPUs"),
     "mpi": Role("an MPI", on_path=True),

@@ -77,6 +77,9 @@ class LookUps:
 
         return replace(pin, digest=self._ask(f"the digest of {image}", look_up))
 
+    def digest_of(self, image: ImageRef, site: Site) -> str | None:
+        return self._base(BasePin(str(image)), site, again=True).digest
+
     def inspect_base(
         self,
         image: ImageRef,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from stackc.actions.init import first_spec, from_image, from_recipe
+from stackc.actions.init import first_spec, from_image, from_recipe, lock_draft
 from stackc.cli.options import (
     PATH,
     build_options,
@@ -57,17 +57,20 @@ def command(site: Path | None, name: str | None, output: Path | None, source: st
     folder = output.parent if output else Path()
     if not source or is_image(source):
         refuse_build_options("--from, with a Dockerfile or a def file")
-    if not source:
-        text, diagnostics = first_spec(name or "stack", inputs, as_written)
-    elif is_image(source):
-        text, diagnostics = from_image(source, inputs, name, folder, terminal_progress())
-    else:
-        text, diagnostics = from_recipe(Path(source), inputs, recipe_options(), name, folder)
     if output and os.path.lexists(output):
         fix = "name a file that does not exist yet"
         raise InputError([error("write-failed", f"{output} exists already", help=fix)])
+    pin = None
+    if not source:
+        text, diagnostics = first_spec(name or "stack", inputs, as_written)
+    elif is_image(source):
+        text, diagnostics, pin = from_image(source, inputs, name, output, terminal_progress())
+    else:
+        text, diagnostics = from_recipe(Path(source), inputs, recipe_options(), name, folder)
     if output:
         write_atomically(output, text)
+        if pin:
+            lock_draft(output, pin, inputs)
     else:
         print_result(text)
     report(diagnostics)

@@ -13,6 +13,7 @@ image:
     toolkits: {type: object, maxProperties: 1, propertyNames: {use: lock/word}, additionalProperties: {use: lock/word}, description: 'Another GPU platform''s toolkit, with its version.'}
     inspected: {type: boolean, description: 'Whether its files have been read, which have shown the keys below.'}
     nvcc: {type: boolean}
+    kind: {use: lock/word, description: The family of images that it descends from.}
     provides: {type: object, propertyNames: {pattern: '^[a-z][a-z0-9_]*$'}, additionalProperties: {use: lock/word}}
     cpu_targets: {type: array, items: {use: lock/word}}
     prefixes: {type: object, additionalProperties: {type: string, pattern: '^/[A-Za-z0-9_./+-]*$'}}

@@ -19,7 +19,7 @@ from stackc.model.machine import Machine
 from stackc.model.steps import Requirement
 from stackc.model.value import Setting
 from stackc.sdk.rule import Case
-from stackc.sdk.scan import Scan, installed_packages
+from stackc.sdk.scan import Environment, Scan, installed_packages
 
 # The rules about an image's name have nothing to say, once its files are known.
 _NO_NAME = ImageRef(None, "")
@@ -41,7 +41,7 @@ def _with_build(software: Installed) -> str | None:
 def as_inspected(scan: Scan) -> Inspected:
     """Return what a spec that stands on the image needs to know of it."""
     known = {n: each for n, each in scan.software.items() if n in scan.catalog.component_names}
-    if not any("pip" in each.packages for each in scan.environments[:1]):
+    if not any(_is_for_users(each, scan) for each in scan.environments[:1]):
         known.pop("python", None)
     provides = {name: _with_build(each) for name, each in known.items()}
     # The compilers find the distribution's by themselves.
@@ -54,7 +54,16 @@ def as_inspected(scan: Scan) -> Inspected:
     cuda = toolkits.pop("cuda", None) or Toolkit("cuda", None, None)
     other = next(iter(toolkits.values()), None)
     cpus = scan.lock.cpu_targets if scan.lock else ()
-    return Inspected(scan.os, cuda.version, bool(cuda.prefix), provides, prefixes, other, cpus)
+    kinds = (each.base_kind for each in scan.toolkits.values() if each.base_kind != "other")
+    found = Inspected(scan.os, cuda.version, bool(cuda.prefix), provides, prefixes, other, cpus)
+    return replace(found, kind=next(kinds, ""))
+
+
+def _is_for_users(python: Environment, scan: Scan) -> bool:
+    """Return whether it is more than the distribution's own. uv installs without pip."""
+    is_first = scan.tree.resolve(f"{python.prefix}/bin") in scan.folders_in("PATH")
+    is_filled = any(not each.startswith("/usr/lib") for each in python.folders.values())
+    return "pip" in python.packages or (is_first and is_filled)
 
 
 def case_of(
@@ -79,7 +88,7 @@ def judge_image(scan: Scan, host: Host | None, policy: Policy) -> ImageVerdict:
 
 def _inventory(scan: Scan) -> Inventory:
     at, inspected = scan.location, replace(as_inspected(scan), provides={})
-    kind = next((each.base_kind for each in scan.toolkits.values()), "other")
+    kind = inspected.kind or "other"
     base = Base(_NO_NAME, _NO_NAME, at, scan.os, kind, inspected.cuda, inspected.nvcc)
     base = replace(base, inspected=inspected, other_toolkit=inspected.other_toolkit)
     # What the files show of these is among the items, and a package may have lost its files.

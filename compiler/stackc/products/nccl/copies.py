@@ -64,7 +64,7 @@ def cuda_torch(case: Case) -> Installed | None:
     """Return torch, if it is a wheel for CUDA."""
     item = case.image.find("torch")
     # The reader of Dockerfiles gives what pip installs the route `repository`.
-    is_wheel = item and item.route in ("system", "repository")
+    is_wheel = item and item.route in ("system", "repository", "base")
     return item if item and is_wheel and cuda_of_variant(item.details.get("variant")) else None
 
 
@@ -125,6 +125,8 @@ def second_nccl(case: Case) -> Iterator[Diagnostic]:
     whose = f"the image's {wanted}" if wanted != stated else f"the {wanted} of {case.the_host}"
     at = wheel.location, own.location if own and is_own else case.at("nccl")
     fix = case.fix("write `torch: {nccl: stack}`, or the same version", "install the same version")
+    if torch and torch.route == "base":
+        fix = f"add `nvidia-nccl-{torch.details['variant'][:4]}=={wanted}` under `pip`"
     if is_named or not torch:
         message = f"Python programs load {case.described(wheel)}, not {whose}"
         yield warning("torch-nccl", message, *at, help="pin the wheel to that version")

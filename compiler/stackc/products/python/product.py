@@ -8,8 +8,10 @@ from stackc.diagnostics import Diagnostic, RefusedError, error, note
 from stackc.markers import admits_python
 from stackc.model.component import Component, with_role
 from stackc.model.distro import system_name
+from stackc.model.plan import Section, Shell
 from stackc.model.python import EnvironmentRequest
 from stackc.model.spec import Request
+from stackc.model.stack import Stack
 from stackc.model.steps import Requirement
 from stackc.products.conda.product import (
     CHANNEL,
@@ -29,7 +31,7 @@ from stackc.sdk.facts import Recognise
 from stackc.sdk.package import Package
 from stackc.sdk.product import SelfCheck
 from stackc.sdk.signature import end
-from stackc_recipes.python import python, python_standalone
+from stackc_recipes.python import python, python_standalone, usable_pip
 
 # The interpreters that a distribution packages, in the order in which `auto` tries them.
 # An empty list: only Pythons that today's pip and wheels have left behind.
@@ -139,6 +141,15 @@ class Python(Package):
                 fix = "write `python: auto`, or lock again"
                 yield error("python-version", message, limit.location, own.location, help=fix)
         yield from under_pip(context)
+
+    def opening(self, stack: Stack) -> Iterator[Section]:
+        base, own = stack.base, stack.own_components
+        is_kept = "python" in own and own["python"].route == "base"
+        needs_pip = is_kept or any(each.route == "wheel" for each in own.values())
+        if needs_pip and "python" in base.provides and not base.versions_are_rough:
+            version = base.provides["python"]
+            commands = usable_pip(version and versions.series(version))
+            yield Section("Let pip install into the base's Python.", (Shell(tuple(commands)),))
 
     def environment(self, build: Build) -> EnvironmentRequest | None:
         if not build.component.archive:

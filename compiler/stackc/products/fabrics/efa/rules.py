@@ -25,6 +25,7 @@ def missing(case: Case) -> Iterator[Outcome]:
     user = image.find("nccl") or (torch if uses_cuda else None)
     # NGC's images are said to hold EFA's libraries from 24.12 on; the catalog knows it of few.
     is_recent_ngc = base.kind == "ngc" and versions.at_least(base.image.tag or "", "24.12")
+    is_recent_ngc = is_recent_ngc and not base.inspected
     own = efa if efa and efa.route != "base" else None
     is_sure = (own and not image.has_unread_parts) or (case.base_is_known and not is_recent_ngc)
     verb = "has no" if is_sure else "is not known to have"

@@ -27,7 +27,12 @@ def _lacking(case: Case, code: str, what: str, user: Installed | None, fix: str)
 @rule("slingshot", any_version=True)
 def provider(case: Case) -> Iterator[Outcome]:
     image, user = case.image, case.image.find("fabric-user")
-    may_use_it = user or image.base.toolkit_version or not case.base_is_known
+    may_use_it = (
+        user
+        or (image.platforms and image.find("torch"))
+        or image.base.toolkit_version
+        or not case.base_is_known
+    )
     if not case.has_fabric("slingshot") or binds(case) or not may_use_it:
         return
     libfabric = image.find("libfabric")
@@ -51,7 +56,9 @@ def users(case: Case) -> Iterator[Outcome]:
     user = image.find("nccl", "rccl") or (torch if is_for_gpus else None)
     if user and not image.find("aws_ofi_nccl"):
         what = f"aws-ofi-nccl, without which {case.named(user)} uses TCP in place of Slingshot"
-        fix = case.fix("add `aws_ofi_nccl: auto`, on a base with a toolkit", "build the plugin")
+        add = "add `aws_ofi_nccl: auto`"
+        add += "" if image.base.toolkit else " and a toolkit, such as `cuda_toolkit: auto`"
+        fix = case.fix(add, "build the plugin")
         yield about("aws_ofi_nccl", _lacking(case, "slingshot-missing", what, user, fix))
     mpi = image.find("mpi")
     if not mpi or binds(case, "mpich") or (mpi.wiring is None and mpi.route != "system"):

@@ -39,12 +39,15 @@ from stackc.products.gpus.cuda.compat import compat_of
 from stackc.products.gpus.cuda.models import archs_for, first_model, gpus_of, identify_gpu
 from stackc.products.gpus.cuda.signatures import SIGNATURES
 from stackc.resolve.contradictions import contradiction, no_effect, switch_of
+from stackc.sdk.build import Build
 from stackc.sdk.facts import Issue
 from stackc.sdk.hardware import GpuPlatform, KernelJudge, NodeTerms
 from stackc.sdk.job import Job, Needs
 from stackc.sdk.product import Measure, SelfCheck
 from stackc.sdk.rule import Case, about
 from stackc_recipes._cuda import gencode_flags, link_unversioned
+from stackc_recipes._parts import Part
+from stackc_recipes.cuda_toolkit import missing_headers
 
 _ANY_IMAGE = ImageRef(None, "")
 # The first NCCL that reads NCCL_NET, and the first torch that comes with it.
@@ -209,7 +212,15 @@ class Cuda(GpuPlatform):
     def has_runtime(self, stack: Stack) -> bool:
         torch = stack.components.get("torch")
         in_wheel = torch and torch.installs and torch.options["variant"].startswith("cu")
-        return bool(stack.final_base.cuda or in_wheel)
+        in_base = toolkits.cuda_of_variant(stack.final_base.builds.get("torch"))
+        return bool(stack.final_base.cuda or in_wheel or in_base)
+
+    def before_compiling(self, build: Build) -> Iterator[Part]:
+        base, package = build.stack.base, build.package
+        is_whole = base.is_catalogued or base.added_toolkit
+        if base.nvcc and base.cuda and base.os.uses_apt and not is_whole:
+            is_open = "python-package" in package.roles or "build" in build.options
+            yield missing_headers(versions.series(base.cuda), of_libraries=is_open)
 
     def closing(self, stack: Stack) -> list[Section]:
         """Only a toolkit has the names without a version: runtime images and wheels do not."""
@@ -329,7 +340,8 @@ def _option_against_base(component: Component, options: Node, stack: Stack) -> I
         yield no_effect(f"{component.name}.cuda", "the base has no CUDA toolkit", *at)
     if base.cuda and component.route == "source" and package.wants_toolkit("cuda", component):
         message = f"{component.title} is built without CUDA, since the base has no toolkit"
-        fix = "use the `-devel-` image with `stages: 2`, or write `cuda: false`"
+        fix = "use the `-devel-` image or add `cuda_toolkit: auto`, with `stages: 2`"
+        fix += "; or write `cuda: false`"
         yield warning("cuda-toolkit-missing", message, component.location, base.location, help=fix)
 
 
