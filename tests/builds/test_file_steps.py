@@ -9,9 +9,9 @@ from tests.support.python_stacks import PYTHON_PACKAGES
 from tests.support.specs import recipe
 from tests.support.stand_ins import tarball
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
-FORMATS = ["docker", pytest.param("singularity", marks=pytest.mark.slow)]
+FORMATS = ["docker", "singularity"]
 TOOLS = (*PYTHON_PACKAGES, "patch", "unzip")
 SITE = "/usr/local/lib/python3.11/dist-packages"
 HELLO = "#!/bin/sh\necho hello\n"
@@ -65,7 +65,6 @@ def test_files_are_placed_unpacked_and_patched(engines, stackc, web, write, tmp_
     assert not web.requests
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "complaint"),
     [
@@ -107,8 +106,7 @@ PROJECTS = {
 }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("format", ["docker", "singularity"])
+@pytest.mark.parametrize("format", FORMATS)
 def test_programs_that_a_project_does_not_install(engines, web, write, tmp_path, format):
     components = {}
     for build, files in PROJECTS.items():
