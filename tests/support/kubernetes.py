@@ -14,6 +14,7 @@ CRDS = sorted(ROOT.parent.glob("shared/cases/*-crd.yaml"))
 SERVED = (
     "kubeflow.org/v2beta1/mpijobs", "kubeflow.org/v1/pytorchjobs",
     "trainer.kubeflow.org/v1alpha1/trainjobs", "jobset.x-k8s.io/v1alpha2/jobsets",
+    "leaderworkerset.x-k8s.io/v1/leaderworkersets",
 )  # fmt: skip
 
 

@@ -10,13 +10,13 @@ from stackc.config.targets import Target
 from stackc.diagnostics import Diagnostic, InputError, error, has_error, note, unique
 from stackc.emit.job.fit import check_fit
 from stackc.emit.job.ignored import check_ignored
-from stackc.emit.job.make import make_job, with_needs
+from stackc.emit.job.make import kind_of, make_job, with_needs
 from stackc.emit.job.schedulers import SCHEDULERS
 from stackc.emit.job.smoke import as_smoke_test
 from stackc.formats import format_run_by
 from stackc.model.image import parse_image
 from stackc.model.stack import Stack
-from stackc.sdk.job import Job
+from stackc.sdk.job import SERVER_KIND, Job
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,10 @@ def prepare_job(
     if verdict.stack is None:
         return None, verdict.diagnostics
     settings = read_job_settings(target.spec, target.host)
-    kind = (kind or settings.kubernetes.kind) if scheduler == "kubernetes" else ""
+    kind = (kind or kind_of(verdict.stack, settings)) if scheduler == "kubernetes" else ""
+    if as_test and kind == SERVER_KIND:
+        message = "a test must end, and a LeaderWorkerSet would start it again and again"
+        raise InputError([error("usage", message, help="give `--kind jobset`, or another kind")])
     if channel:
         from stackc.actions.publish.live import live_image
 

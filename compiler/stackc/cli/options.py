@@ -66,8 +66,11 @@ scheduler_options = _together(
     runtime_option("What runs the image under Slurm. By default the host's."),
     click.option(
         "--kind",
-        type=click.Choice(["mpijob", "trainjob", "pytorchjob", "jobset"], case_sensitive=False),
-        help="The object for Kubernetes. By default the host's, or mpijob.",
+        type=click.Choice(
+            ["mpijob", "trainjob", "pytorchjob", "jobset", "leaderworkerset"], case_sensitive=False
+        ),
+        help="The object for Kubernetes. By default the host's, or mpijob, or for a server "
+        "leaderworkerset.",
     ),
     click.option(
         "--image", metavar="NAME|FILE", help="Start this one, such as NAME@sha256:DIGEST."

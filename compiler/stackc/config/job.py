@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from stackc.config.launchers import find_launcher
+from stackc.config.launchers import find_launcher, launcher_named, simple_commands
 from stackc.config.schema import document_schema
 from stackc.config.steps import read_command, read_settings
 from stackc.config.targets import Target
@@ -23,9 +23,10 @@ from stackc.model.job import (
 )
 from stackc.model.node import Node
 from stackc.model.spec import Spec
+from stackc.sdk.job import Launcher
 
 # The keys that have no place in a test of the image.
-OF_THE_WORK = ("command", "launcher", "deepspeed_config", "allow_tcp", "workdir")
+OF_THE_WORK = ("command", "launcher", "deepspeed_config", "allow_tcp", "workdir", "port")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -67,12 +68,7 @@ def read_job_settings(spec: Spec, host: Host | None) -> JobSettings:
     command = read_command(job["command"], problems) or ()
     if command and not command[0]:
         invalid(job["command"], "the command's first word is empty", "name a program", problems)
-    stated = job["launcher"]
-    launcher, invocation = find_launcher(command) or (stated.text or "mpi", ())
-    if stated.text not in ("", launcher):
-        words = " ".join(invocation)
-        message = f"the launcher is `{stated.text}`, but the command starts with `{words}`"
-        invalid(stated, message, f"take `{words}` out of the command", problems)
+    launcher, invocation = _launcher(command, job["launcher"], problems)
     mounts = (parse_mount(item.text, item.location) for item in job["mounts"].items)
     settings = JobSettings(
         command=command,
@@ -88,6 +84,8 @@ def read_job_settings(spec: Spec, host: Host | None) -> JobSettings:
         account=job["account"].text,
         queue=job["queue"].text,
         workdir=job["workdir"].text,
+        port=job["port"].count,
+        cache=job["cache"].text.rstrip("/"),
         address_suffix=job["address_suffix"].text,
         proxy=job["proxy"].text,
         no_proxy=job["no_proxy"].text,
@@ -111,6 +109,28 @@ def read_job_settings(spec: Spec, host: Host | None) -> JobSettings:
     if problems:
         raise InputError(problems)
     return settings
+
+
+def _launcher(
+    command: tuple[str, ...], stated: Node, problems: Problems
+) -> tuple[str, tuple[str, ...]]:
+    """Return its name, and the command's first words if they start it."""
+    if not (found := find_launcher(command)):
+        in_script = filter(None, map(find_launcher, reversed(simple_commands(command))))
+        for each in (launcher_named(name) for name, _ in in_script):
+            if each.has_own_workers and stated.text in ("", *each.runs_on):
+                return each.name, ()
+        return stated.text or Launcher.name, ()
+    launcher, words = launcher_named(found[0]), " ".join(found[1])
+    if launcher.has_own_workers and stated.text == Launcher.name:
+        return stated.text, ()  # The user wants a copy for each rank.
+    if stated.text not in ("", launcher.name, *launcher.runs_on):
+        message = f"the launcher is `{stated.text}`, but the command starts with `{words}`"
+        fix = f"take `{words}` out of the command"
+        if launcher.has_own_workers:
+            fix = f"remove the launcher, since `{words}` starts its own workers"
+        invalid(stated, message, fix, problems)
+    return found
 
 
 def _kubernetes(node: Node, problems: Problems) -> KubernetesSettings:
@@ -139,7 +159,7 @@ def _kubernetes(node: Node, problems: Problems) -> KubernetesSettings:
             InitContainer(item["image"].text, read_command(item["command"], problems) or ())
             for item in node["init_containers"].items
         ),
-        kind=node["kind"].text or "mpijob",
+        kind=node["kind"].text,
         training_runtime=node["training_runtime"].text,
         host_network=node["host_network"].flag,
         affinity=node["affinity"].plain(_as_kubectl_reads) or {},

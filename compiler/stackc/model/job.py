@@ -86,6 +86,8 @@ class JobSettings:
     account: str
     queue: str
     workdir: str
+    port: int | None
+    cache: str  # It may refer to the container's variables.
     verify: str
     allow_tcp: bool
     modules: tuple[str, ...]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from stackc.model.stack import Stack
     from stackc.sdk.build import Build
     from stackc.sdk.context import Context
-    from stackc.sdk.job import FabricGuard, Job, Needs
+    from stackc.sdk.job import FabricGuard, Job
     from stackc.sdk.rule import Case
     from stackc_recipes._parts import Part
 
@@ -78,10 +78,6 @@ class Hardware(Product, interface=True):
 
     def host_libraries(self, machine: Machine) -> Iterable[HostLibrary]:
         """Return those that a container gets on this host, or may get if that is not known."""
-        return ()
-
-    def job_needs(self, job: Job, scheduler: str, runtime: str) -> Iterable[Needs | Diagnostic]:
-        """Return the mounts, variables and flags that a job on it needs."""
         return ()
 
 

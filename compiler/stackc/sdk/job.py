@@ -17,6 +17,7 @@ from stackc.sdk.hardware import GpuPlatform
 from stackc.sdk.product import Interface
 
 Variables = dict[str, str]
+SERVER_KIND = "leaderworkerset"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,28 @@ class Needs:
     manifests: Sequence[Mapping[str, Any]] = ()  # what Kubernetes must create beside the job
     profiles: Sequence[str] = ()  # bash scripts in the container, which set NCCL_ variables
     annotations: Mapping[str, str] = field(default_factory=dict)  # of an EDF, or of the pods
+    pod_env: Mapping[str, str] = field(default_factory=dict)  # what the container runtime must see
+    scratch: Sequence[str] = ()  # folders that each pod gets empty, and can write
+
+
+@dataclass(frozen=True)
+class Cache:
+    """A variable that names where a library keeps what it compiles when it runs."""
+
+    variable: str
+    unless: Sequence[str] = ()  # other variables by which a user can choose that place
+    is_per_job: bool = False  # whether a job that is killed can spoil it for the next
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where a server takes requests."""
+
+    port: int | None  # None where only the running job knows it
+    health: str = ""  # the path that answers once it is ready, if it has one
+    scheme: str = "http"
+    on_every_node: bool = False  # Otherwise only the first takes them.
+    is_local: bool = False  # whether the user has it listen on loopback
 
 
 @dataclass(frozen=True)
@@ -112,6 +135,17 @@ class Job:
         return self.kind in ("", "mpijob")
 
     @property
+    def keeps_running(self) -> bool:
+        """Whether its kind starts it again whenever it ends."""
+        return self.kind == SERVER_KIND
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        """Where it takes requests, if it is a server."""
+        port = self.settings.port
+        return self.launcher.endpoint(self) or (Endpoint(port) if port else None)
+
+    @property
     def starts_own_mpi(self) -> bool:
         """An MPI from `packages` comes after the components, and may lack its compiler."""
         mpi = self.image.find("mpi")
@@ -174,6 +208,14 @@ class Job:
         item = self.image.find(name)
         return item.version if item else None
 
+    def python_version(self, project: str) -> str | None:
+        """Return what a lock or a requirement pins, or else that of a component or the base."""
+        locked = (stack.python_versions.get(project) for stack in reversed(self.stack.chain))
+        wanted = (each.parsed for each in reversed(self.image.pip) if each.project == project)
+        limits = (limit for each in wanted if each for limit in each.specifier)
+        pinned = (limit.version.removesuffix(".*") for limit in limits if limit.operator == "==")
+        return next(filter(None, [*locked, *pinned, self.version(project)]), None)
+
     def is_older(self, name: str, floor: str) -> bool:
         """Return False where the version is not known."""
         version = self.version(name)
@@ -192,10 +234,24 @@ class Launcher(Interface, interface=True):
 
     name = "mpi"
     program = ""
-    spellings: Sequence[str] = ()  # how a command calls it. That of a module starts with `-m`.
+    # How a command calls it, as patterns. That of a module starts with `-m`.
+    spellings: Sequence[str] = ()
     starts_ranks = False
+    has_own_workers = False  # whether it is the program itself, and so is also found in a script
+    runs_on: Sequence[str] = ()  # the other launchers that a spec may name beside it
     uses_mpirun = True  # in an MPIJob
-    exported: tuple[str, ...] = ()  # what `rendezvous_lines` sets
+
+    def exported(self, job: Job) -> tuple[str, ...]:
+        """Return the variables that `rendezvous_lines` sets."""
+        return ()
+
+    def flags_of(self, job: Job) -> tuple[str, ...]:
+        """Return the keys of `job.flags` that it reads."""
+        return (self.name,)
+
+    def endpoint(self, job: Job) -> Endpoint | None:
+        """Return where it takes requests, if it is a server."""
+        return None
 
     def arguments(self, job: Job) -> tuple[str, ...]:
         """Return what `task_lines` runs as "$@"."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from stackc.model.spec import Request
     from stackc.sdk.build import Build
     from stackc.sdk.context import Context
-    from stackc.sdk.job import Collective, Job, Launcher, Mpi
+    from stackc.sdk.job import Cache, Collective, Job, Launcher, Mpi
     from stackc_recipes._parts import Block
 
 OptionGroup = Literal["archive", "args", "configure", "downloads", "eula", "repository", "source"]
@@ -104,6 +104,7 @@ class Package(Product, interface=True):
     # How it is run.
     mpi: Mpi | None = None
     launchers: Sequence[Launcher] = ()
+    caches: Sequence[Cache] = ()  # of what it, or a library on top of it, compiles when it runs
     wrappers: Sequence[str] = ()  # commands that run the one after them, as `uv run` does
     smoke_rank = 0  # With one, it has `collectives`. The lowest runs first.
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from stackc.model.stack import Stack
     from stackc.model.steps import Pip
     from stackc.sdk.facts import Plugin
-    from stackc.sdk.job import Job
+    from stackc.sdk.job import Job, Needs
     from stackc.sdk.rule import Case, Rule
     from stackc.sdk.scan import Found, Scan
     from stackc.sdk.signature import Signature
@@ -144,6 +144,10 @@ class Product(Interface, interface=True):
         Its exit status is 77 if the image lacks what that takes.
         """
         return None
+
+    def job_needs(self, job: Job, scheduler: str, runtime: str) -> Iterable[Needs | Diagnostic]:
+        """Return the mounts, variables and flags that a job with it needs."""
+        return ()
 
     def installed_folders(self, job: Job) -> Iterable[tuple[str, str]]:
         """Return the titles and folders that a mount must not hide, beside components' prefixes."""

@@ -56,6 +56,36 @@ def test_it_accepts_the_jobs_and_their_pods(kubectl, manifests, manifest):
     for text in (texts[0], *texts[-15::5]):
         misspelt = text.replace("\nspec:\n", "\nspec:\n  slots: 1\n")
         assert "unknown field" in kubectl(*CREATE, text=misspelt, check=False).stdout
+    assert_takes_servers(kubectl, manifest)
+
+
+def assert_takes_servers(kubectl, manifest):
+    jobs = [{"kubernetes": o, "queue": "q", "nodes": 2} for o in (EVERY_OPTION, BEYOND_A_PATCH)]
+    variants = [*({"job": job} for job in jobs), VARIANTS["efa"], VARIANTS["long-name"]]
+    command = "vllm", "serve", "--config", "a.yaml", *AWKWARD
+    flags = ["--kind=leaderworkerset", "--set=components.gdrcopy=auto"]
+    texts = [manifest(*command, flags=flags, **keys) for keys in variants]
+    created = kubectl(*CREATE, text="---\n".join(texts)).stdout.splitlines()
+    kinds = [line.partition("/")[0].partition(".")[0] for line in created]
+    assert kinds == ["leaderworkerset", "service"] * len(texts)
+    # The controller makes a StatefulSet of each template, which asks more than a Pod does.
+    labels = {"a": "b"}
+    sets = (
+        {
+            "apiVersion": "apps/v1",
+            "kind": "StatefulSet",
+            "metadata": {"name": "a"},
+            "spec": {
+                "selector": {"matchLabels": labels},
+                "template": template | {"metadata": {"labels": labels}},
+            },
+        }
+        for text in texts
+        for template in templates([*yaml.safe_load_all(text)])
+    )
+    kubectl(*CREATE, text="\n".join(map(json.dumps, sets)))
+    misspelt = texts[0].replace("startupPolicy: LeaderCreated", "startupPolicy: LeaderMade")
+    assert "Unsupported value" in kubectl(*CREATE, text=misspelt, check=False).stdout
 
 
 def commands(job):

@@ -61,6 +61,7 @@ def command(
     Examples:
       stackc job spec.yaml --scheduler slurm --nodes 4 -- python train.py > job.sh
       stackc job spec.yaml --kind trainjob --smoke | kubectl create -f -
+      stackc job spec.yaml --kind leaderworkerset --nodes 2 -- vllm serve MODEL -tp 16
     """
     if smoke and (words or flags["launcher"]):
         raise click.UsageError("--smoke brings its own command and launcher")

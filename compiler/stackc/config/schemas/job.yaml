@@ -44,6 +44,11 @@ shared:
       type: string
       pattern: '^[/$][^\x00-\x1f\x7f:,"\\]*(:[/$][^\x00-\x1f\x7f:,"\\]*(:r[ow])?)?$'
       errorHelp: 'write SOURCE, SOURCE:TARGET or SOURCE:TARGET:ro, with absolute paths that hold no `,`, `:`, `"` or `\`'
+  cache:
+    description: 'A folder in the container for the code that is compiled when the job runs. `$NAME` is the container''s variable. By default the node''s temporary folder, or an emptyDir.'
+    type: string
+    pattern: '^(/+[^/\x00-\x1f\x7f:]|\$)[^\x00-\x1f\x7f:]*$'
+    errorHelp: write an absolute path without `:`, such as /scratch/$USER/cache
   verify:
     description: 'What stops the job in the image''s self-check: known `breakage` (the default), any warning (`strict`) or nothing (`warn`). `skip` does not run it.'
     enum: [breakage, strict, warn, skip]
@@ -63,7 +68,7 @@ shared:
   kubernetes:
     description: What only a job on Kubernetes needs.
     keys:
-      kind: {enum: [mpijob, trainjob, pytorchjob, jobset], description: The default of `stackc job --kind`.}
+      kind: {enum: [mpijob, trainjob, pytorchjob, jobset, leaderworkerset], description: The default of `stackc job --kind`.}
       training_runtime: {use: job/word, description: A ClusterTrainingRuntime for a TrainJob to patch. By default the job brings its own runtime.}
       namespace: {use: job/label, description: By default that of kubectl's context.}
       service_account: {use: job/word, description: The pods' service account.}
@@ -153,6 +158,7 @@ work:
       description: What starts the ranks. By default the one that the command starts, or else `mpi`.
       enum: [mpi, torchrun, deepspeed, accelerate, ray]
     workdir: {use: common/image_path, pattern: '^/[^\x00-\x1f\x7f]*$', errorHelp: write an absolute path, description: Where the program starts. By default the image's `workdir` or the submit folder.}
+    port: {use: job/count, maximum: 65535, description: 'The port on which a server listens. By default the one in the command, or the server''s own.'}
     allow_tcp: {type: boolean, description: '`true` lets a job go on over TCP although the host has a fabric.'}
     deepspeed_config:
       description: A path to DeepSpeed's JSON file, or its batch sizes, to be checked against the ranks.

@@ -18,12 +18,20 @@ def opening(job: Job, submit: str, directives: Iterable[str]) -> list[str]:
     return [
         # Only a login shell is sure to have `module`.
         "#!/bin/bash -l" if modules else "#!/bin/bash",
-        *header(job.stack, [f"Submit it with {submit}."]),
+        *header(job.stack, [f"Submit it with {submit}.", *_where_it_listens(job)]),
         *directives,
         "",
         *(f"module load {quoting.quote(module)} || exit 1" for module in modules),
         "set -euo pipefail",
     ]
+
+
+def _where_it_listens(job: Job) -> list[str]:
+    if not (endpoint := job.endpoint):
+        return []
+    port = f"port {endpoint.port}" if endpoint.port else "a port"
+    node = "each node" if endpoint.on_every_node else "the job's first node"
+    return [f"The server listens on {port} of {node}. The job's output gives the address."]
 
 
 def rendezvous(job: Job, list_nodes: str, job_number: str) -> list[str]:
@@ -112,6 +120,8 @@ def steps(
         lines += script("check", title, check)
     lines += script("start", "Inside the container: each task.", start)
     lines += [*traffic.in_batch_script(job, id_variable, at_exit), ""]
+    if job.settings.port and not job.launcher.endpoint(job):
+        lines.append(f'echo "stackc: the server will listen at $(uname -n):{job.settings.port}"')
     if check:
         lines.append(f'{once_per_node} /bin/sh -c "{prefix}$check"')
     lines += [f'{every_task} /bin/sh -c "{prefix}$start" sh \\', f"    {quoting.join(arguments)}"]

@@ -106,4 +106,4 @@ def task(job: Job, rank_variables: tuple[str, str]) -> tuple[list[str], tuple[st
 def rendezvous_names(job: Job) -> list[str]:
     """Return what is worked out before the tasks start, and handed to them."""
     names = ["NNODES", "MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE"] if job.needs_rendezvous else []
-    return [*names, *job.launcher.exported]
+    return [*names, *job.launcher.exported(job)]

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from stackc.config.launchers import find_launcher
+from stackc.config.launchers import find_launcher, launcher_named, simple_commands
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.emit.job.checks import check_fabric_support
 from stackc.emit.job.slurm import has_own_plugin_flag
@@ -24,7 +24,7 @@ def check_fit(job: Job, scheduler: str, starter: str) -> Iterator[Diagnostic]:
     yield from _check_cores(job, scheduler)
     if scheduler == "slurm":
         yield from _check_ranks_meet(job)
-    if job.settings.invocation and not job.arguments:
+    if job.settings.invocation and not job.arguments and not job.launcher.has_own_workers:
         message = f"`{job.launcher.name}` has nothing to run"
         yield error(_CODE, message, job.settings.at("command"), help="name the script")
     yield from job.launcher.check(job, scheduler)
@@ -86,12 +86,11 @@ def _check_second_launcher(job: Job, starter: str) -> Iterator[Diagnostic]:
     """Report a launcher that the job starts once for each rank."""
     if job.ranks == 1 or job.settings.invocation:
         return
-    lines = [job.command]
-    if posixpath.basename(job.command[0]) in ("sh", "bash") and job.command[2:]:
-        lines = [tuple(line.split()) for line in re.split(r"[;&|\n]|\bexec ", job.command[2])]
-    for words in filter(None, lines):
+    for words in simple_commands(job.command):
         if found := find_launcher(words):
             program, fix = found[0], f"start the command with `{' '.join(found[1])}`"
+            if launcher_named(program).has_own_workers:
+                fix = "remove the launcher, or give `--ranks-per-node 1`"
             if job.tasks_per_node == 1:
                 continue  # Once on each node is right, and the script may tell it the rest.
         elif (program := posixpath.basename(words[0])) in _MPI_LAUNCHERS:

@@ -24,13 +24,16 @@ _READ_BY = {
 # These look as if they held everywhere.
 _LOST_ON = {
     "account": ("kubernetes",),
-    "kubernetes.clean_pod_policy": ("trainjob", "jobset"),
-    "kubernetes.training_runtime": ("mpijob", "pytorchjob", "jobset"),
+    "time": ("leaderworkerset",),
+    "kubernetes.retries": ("leaderworkerset",),
+    "kubernetes.clean_pod_policy": ("trainjob", "jobset", "leaderworkerset"),
+    "kubernetes.training_runtime": ("mpijob", "pytorchjob", "jobset", "leaderworkerset"),
 }
 
 
 def check_ignored(job: Job, scheduler: str, runtime: str) -> Iterator[Diagnostic]:
-    uses, document = {scheduler, runtime, job.kind, job.launcher.name}, job.settings.document
+    uses = {scheduler, runtime, job.kind, *job.launcher.flags_of(job)}
+    document = job.settings.document
     read_by = {f"flags.{name}": (name,) for name in document["flags"].entries} | _READ_BY
     what = f"a {job.kind}" if job.kind else f"this {scheduler} job"
     for key, readers in read_by.items():

@@ -7,15 +7,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from stackc.config.launchers import launcher_named
 from stackc.diagnostics import Diagnostic, Location, warning
+from stackc.emit.job.caches import cache_needs
 from stackc.model.job import JobSettings, Word, parse_mount
 from stackc.model.stack import Stack
 from stackc.model.value import Setting, parse_value
 from stackc.sdk.hardware import all_platforms
-from stackc.sdk.job import Job, Launcher, Needs
+from stackc.sdk.job import SERVER_KIND, Job, Needs
 from stackc.sdk.roles import POD_LAUNCHER
 
 _OWN_CPUS = re.compile(r"cpus|--exclusive|(?:^| )-c\b")
+
+
+def kind_of(stack: Stack, settings: JobSettings) -> str:
+    """Return the kind of a job on Kubernetes, where the command line names none."""
+    is_server = make_job(stack, settings).endpoint
+    return settings.kubernetes.kind or (SERVER_KIND if is_server else "mpijob")
 
 
 def make_job(stack: Stack, settings: JobSettings, kind: str = "") -> Job:
@@ -30,7 +38,7 @@ def make_job(stack: Stack, settings: JobSettings, kind: str = "") -> Job:
         settings=settings,
         command=settings.command,
         env=settings.env,
-        launcher=_launcher(settings.launcher, stack),
+        launcher=launcher_named(settings.launcher),
         nodes=settings.nodes or 1,
         ranks_per_node=settings.ranks_per_node or gpus or 1,
         gpus_per_node=gpus,
@@ -42,16 +50,12 @@ def make_job(stack: Stack, settings: JobSettings, kind: str = "") -> Job:
     runs_mpi = job.mpi and job.starts_mpi and not job.launcher.starts_ranks
     if cores and not gpus and not settings.ranks_per_node and runs_mpi:
         job = replace(job, ranks_per_node=max(1, cores // (settings.cpus_per_rank or 1)))
+    is_stated = settings.ranks_per_node or job.launcher.starts_ranks
+    if (settings.port or job.keeps_running) and not is_stated:
+        job = replace(job, ranks_per_node=1)  # Only one process on a node can have the port.
     if not job.starts_mpi and not job.launcher.starts_ranks and job.ranks_per_node > 1:
-        job = replace(job, launcher=_launcher(POD_LAUNCHER, stack))
+        job = replace(job, launcher=launcher_named(POD_LAUNCHER))
     return replace(job, cpus_per_rank=settings.cpus_per_rank or _share_of_cores(job, cores))
-
-
-def _launcher(name: str, stack: Stack) -> Launcher:
-    if name == Launcher.name:
-        return Launcher()
-    found = (each for package in stack.catalog.packages for each in package.known.launchers)
-    return next(launcher for launcher in found if launcher.name == name)
 
 
 def _share_of_cores(job: Job, cores: int | None) -> int | None:
@@ -71,9 +75,10 @@ def _share_of_cores(job: Job, cores: int | None) -> int | None:
 
 def with_needs(job: Job, scheduler: str, runtime: str) -> tuple[Job, list[Diagnostic]]:
     """Return the job, and what it is known to lack."""
-    hardware = filter(None, [job.platform, job.stack.fabric])
-    found = [needs for each in hardware for needs in each.job_needs(job, scheduler, runtime)]
-    found += _of_instance(job, scheduler)
+    packages = (job.stack.catalog.package(item.name).known for item in job.image.items)
+    products = filter(None, [job.platform, job.stack.fabric, *packages])
+    found = [needs for each in products for needs in each.job_needs(job, scheduler, runtime)]
+    found += [*_of_instance(job, scheduler), cache_needs(job)]
     at = job.machine.at("instance_type", "nics", "gpus") or job.stack.base.location
     for needs in (each for each in found if isinstance(each, Needs)):
         job = _add(job, needs, at)
@@ -118,5 +123,7 @@ def _add(job: Job, needs: Needs, at: Location) -> Job:
             manifests=(*held.manifests, *needs.manifests),
             profiles=(*held.profiles, *needs.profiles),
             annotations={**held.annotations, **needs.annotations},
+            pod_env={**held.pod_env, **needs.pod_env},
+            scratch=(*held.scratch, *needs.scratch),
         ),
     )

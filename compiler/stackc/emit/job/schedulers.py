@@ -7,17 +7,21 @@ from stackc import yaml_text
 from stackc.diagnostics import Diagnostic
 from stackc.emit.job.kubernetes.checks import check_pods
 from stackc.emit.job.kubernetes.indexed import jobset, pytorchjob, trainjob
+from stackc.emit.job.kubernetes.leaderworkerset import leaderworkerset, service_name
 from stackc.emit.job.kubernetes.mpijob import mpijob
 from stackc.emit.job.pbs import write_pbs
 from stackc.emit.job.slurm import write_slurm
 from stackc.emit.render.common import header
 from stackc.sdk.job import Job
 
-KINDS = {"mpijob": mpijob, "trainjob": trainjob, "pytorchjob": pytorchjob, "jobset": jobset}
+KINDS = {kind.__name__: kind for kind in (mpijob, trainjob, pytorchjob, jobset, leaderworkerset)}
 
 
 def write_manifests(job: Job, runtime: str) -> str:
-    comments = header(job.stack, ["Start it with kubectl create -f."])
+    usage = ["Start it with kubectl create -f."]
+    if job.keeps_running and (endpoint := job.endpoint):
+        usage.append(f"Inside the cluster, it listens at {service_name(job)}:{endpoint.port}.")
+    comments = header(job.stack, usage)
     documents = map(yaml_text.dump, [*job.needs.manifests, *KINDS[job.kind](job)])
     return "\n".join([*comments, "---\n".join(documents)])
 

@@ -15,6 +15,7 @@ from stackc.products.torch.extension import Extension
 from stackc.sdk import sources
 from stackc.sdk.context import Context, refuse
 from stackc.sdk.facts import Dep, Option, Recognise, limit
+from stackc.sdk.job import Cache
 from stackc.sdk.package import is_same_ref
 from stackc.sdk.roles import GPU_TOOLKIT
 from stackc.sdk.rule import Case, rule
@@ -96,6 +97,7 @@ class Deepep(Extension):
     }
     checkout_needs = ()
     imports = ("deep_ep",)
+    caches = (Cache("EP_JIT_CACHE_DIR"),)  # From 2.0 on, it compiles its kernels when it runs.
     env = {"NVSHMEM_DIR": "{nvshmem}"}
     otherwise = "may be built for one node only"
     headers = Packages(apt=["libibverbs-dev"], rpm=["rdma-core-devel"])

@@ -32,7 +32,9 @@ class DeepSpeedLauncher(Launcher):
     spellings = ("deepspeed", "-m deepspeed.launcher.runner")
     starts_ranks = True
     uses_mpirun = False
-    exported = ("STACKC_NODES",)
+
+    def exported(self, job: Job) -> tuple[str, ...]:
+        return ("STACKC_NODES",)
 
     def arguments(self, job: Job, *, through_pdsh: bool = False) -> tuple[str, ...]:
         if job.settings.invocation:

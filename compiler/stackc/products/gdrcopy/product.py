@@ -6,10 +6,12 @@ from pathlib import Path
 from stackc import versions
 from stackc.diagnostics import Diagnostic, error, warning
 from stackc.model.host import ABSENT
+from stackc.products.gdrcopy.job import pod_needs
 from stackc.products.gpus.cuda.models import geforce_of, gpus_of, the_gpu
 from stackc.sdk.build import Block, Build
 from stackc.sdk.build_systems import Archive
 from stackc.sdk.facts import Files, Recognise, Upstream
+from stackc.sdk.job import Job, Needs
 from stackc.sdk.product import Measure, SelfCheck
 from stackc.sdk.rule import Case, Checked, Outcome, rule
 from stackc_recipes.gdrcopy import gdrcopy
@@ -81,6 +83,9 @@ class Gdrcopy(Archive):
 
     def block(self, build: Build) -> Block:
         return gdrcopy(args=build.args(), **build.archive_arguments())
+
+    def job_needs(self, job: Job, scheduler: str, runtime: str) -> Iterator[Needs]:
+        return pod_needs(job)
 
     def measures(self, case: Case) -> Iterator[Measure]:
         if (own := case.image.find(self.name)) and own.version:

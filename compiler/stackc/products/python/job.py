@@ -63,12 +63,12 @@ def as_program(command: tuple[str, ...]) -> tuple[str, ...]:
     return ("python3", "-u", *command) if command[0].endswith(".py") else command
 
 
-def check_installed(job: Job, package: str, fix: str) -> Iterator[Diagnostic]:
+def check_installed(job: Job, package: str, fix: str, program: str = "") -> Iterator[Diagnostic]:
     """Report a launcher that nothing brings. A wrapper such as `uv run` has its own packages."""
-    first = posixpath.basename(job.command[0])
-    is_wrapped = job.settings.invocation and not first.startswith(("python", job.launcher.name))
+    first, own = posixpath.basename(job.command[0]), job.launcher.name.split()[0]
+    is_wrapped = job.settings.invocation and not first.startswith(("python", own))
     if lacks(job, package, package) and not job.holds("conda") and not is_wrapped:
-        yield missing_program(job, "the job runs", job.launcher.name, fix)
+        yield missing_program(job, "the job runs", program or own, fix)
 
 
 class Ray(Launcher):
@@ -76,7 +76,9 @@ class Ray(Launcher):
 
     name = program = "ray"
     starts_ranks = True
-    exported = ("RAY_AUTH_TOKEN",)
+
+    def exported(self, job: Job) -> tuple[str, ...]:
+        return ("RAY_AUTH_TOKEN",)
 
     def rendezvous_lines(self, job: Job) -> list[str]:
         return [] if _has_own_token(job) or _pods_start_apart(job) else list(_TOKEN)
@@ -92,13 +94,17 @@ class Ray(Launcher):
 
     def check(self, job: Job, scheduler: str) -> Iterator[Diagnostic]:
         yield from check_installed(job, self.name, "add `ray` to `pip`")
-        if _pods_start_apart(job) and not _has_own_token(job):
-            message = "Ray 2.61 starts only with a token, which the pods have no way to agree on"
-            fix = (
-                "mount a Secret in `job.kubernetes.volumes`, and name its file in the variable "
-                "RAY_AUTH_TOKEN_PATH"
-            )
-            yield warning("job-launcher", message, job.settings.at("launcher"), help=fix)
+        yield from check_token(job)
+
+
+def check_token(job: Job) -> Iterator[Diagnostic]:
+    if _pods_start_apart(job) and not _has_own_token(job):
+        message = "Ray 2.61 starts only with a token, which the pods have no way to agree on"
+        fix = (
+            "mount a Secret in `job.kubernetes.volumes`, and name its file in the variable "
+            "RAY_AUTH_TOKEN_PATH"
+        )
+        yield warning("job-launcher", message, job.settings.at("launcher"), help=fix)
 
 
 def _pods_start_apart(job: Job) -> bool:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from stackc.diagnostics import Diagnostic, error, warning
 from stackc.emit.job.collectives import read_report
 from stackc.products.python.job import as_program, check_installed
-from stackc.sdk.job import Collective, Job, Launcher
+from stackc.sdk.job import Cache, Collective, Job, Launcher
 
 _TORCH = """\
 import os, time, torch, torch.distributed as dist
@@ -47,6 +47,21 @@ _MODE = re.compile(r"--(config.file|cpu|multi.gpu|use.(deepspeed|fsdp|megatron.l
 # torch's names of the device and of the backend.
 _BACKENDS = {"cuda": ("cuda", "nccl"), "rocm": ("cuda", "nccl"), "xpu": ("xpu", "xccl")}
 USE_MPI = "write `launcher: mpi`, under which torch and DeepSpeed find their ranks too"
+
+# Its own, and those of the libraries of kernels that come with it or are built on it. The sources:
+# triton/knobs.py of Triton 3.9, torch's _inductor/runtime/cache_dir_utils.py and
+# utils/cpp_extension.py, flashinfer/jit/env.py of FlashInfer 0.7.8, and DeepGEMM's JIT compiler.
+# vLLM and SGLang put some under a folder of their own; SGLang's srt/environ.py names TileLang's.
+CACHES = (
+    # DeepSpeed keeps its tuning there too.
+    Cache("TRITON_CACHE_DIR", unless=("TRITON_HOME", "SGLANG_CACHE_DIR")),
+    Cache("TORCHINDUCTOR_CACHE_DIR", unless=("SGLANG_CACHE_DIR",)),
+    # DeepSpeed's ops. torch waits without end for a lock file that it finds there.
+    Cache("TORCH_EXTENSIONS_DIR", is_per_job=True),
+    Cache("FLASHINFER_WORKSPACE_BASE", unless=("SGLANG_CACHE_DIR",)),
+    Cache("TILELANG_CACHE_DIR", unless=("SGLANG_CACHE_DIR",)),
+    Cache("DG_JIT_CACHE_DIR", unless=("VLLM_CACHE_ROOT",)),
+)
 
 
 def _for_torchrun(command: tuple[str, ...]) -> tuple[str, ...]:

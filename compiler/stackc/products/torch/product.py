@@ -21,7 +21,7 @@ from stackc.products.nccl.copies import cuda_torch, nccls_in_use
 from stackc.products.torch import in_image, requirements
 from stackc.products.torch.builds import COMPANIONS, rocm_builds, series_row
 from stackc.products.torch.extension import pip_build, version_of_wheel
-from stackc.products.torch.job import Accelerate, Torchrun, collectives, kernel_command
+from stackc.products.torch.job import CACHES, Accelerate, Torchrun, collectives, kernel_command
 from stackc.products.torch.rows import ROWS
 from stackc.products.torch.rules import RULES
 from stackc.products.torch.signatures import SIGNATURES
@@ -115,6 +115,7 @@ class Torch(Package):
     )
     file_contents = in_image.CONTENTS
     launchers = (Torchrun(), Accelerate())
+    caches = CACHES
     signatures = (*_SIGNATURES, *SIGNATURES)
     rules = RULES
     from_wheels = ROWS

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.emit.job.fit import lacks, missing_program
 from stackc.emit.job.kubernetes.indexed import beyond_a_patch
+from stackc.emit.job.kubernetes.leaderworkerset import check_server
 from stackc.emit.job.kubernetes.mpijob import ssh_of
 from stackc.model.value import Reference, parse_value
 from stackc.sdk.job import Job
@@ -32,6 +33,7 @@ def check_pods(job: Job) -> Iterator[Diagnostic]:
         message = "a manifest cannot hold an argument that is not UTF-8"
         yield error("job-launcher", message, help="re-encode it")
     yield from _check_runtime(job) if job.kind == "trainjob" else ()
+    yield from check_server(job) if job.keeps_running else ()
     yield from _check_locked_memory(job)
     yield from job.fabric.check_pods(job) if job.fabric else ()
 

@@ -4,6 +4,7 @@ Sources: kubeflow/trainer v2.2.1 and v2.3.0 (pkg/runtime), its v1.9 for PyTorchJ
 (pkg/controller.v1), and kubernetes-sigs/jobset at 08dfbdfd.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from stackc.emit.job import container, traffic
@@ -20,9 +21,12 @@ _PATCHED = {
 }  # fmt: skip
 
 
-def _pod(job: Job, name: str, rank: str, address: str, port: str, **more: Any) -> Manifest:
+def numbered_pod(
+    job: Job, name: str, rank: str, address: str, port: str, first: Sequence[str] = (), **more: Any
+) -> Manifest:
     """`rank`, `address` and `port` are shell text for what the controller tells the pod."""
     lines = [
+        *first,
         f'export MASTER_ADDR="{address}" MASTER_PORT="{port}"',
         f"export NNODES={job.nodes} WORLD_SIZE={job.ranks}",
     ]
@@ -62,7 +66,7 @@ def _jobset_spec(job: Job, template: Manifest, more: Manifest, **labels: str) ->
 
 
 def _trainer_pod(job: Job) -> Manifest:
-    return _pod(job, _NODE, "$PET_NODE_RANK", "$PET_MASTER_ADDR", "$PET_MASTER_PORT")
+    return numbered_pod(job, _NODE, "$PET_NODE_RANK", "$PET_MASTER_ADDR", "$PET_MASTER_PORT")
 
 
 def beyond_a_patch(job: Job) -> list[str]:
@@ -83,7 +87,7 @@ def trainjob(job: Job) -> list[Manifest]:
     spec = stated(trainer=trainer, activeDeadlineSeconds=job.settings.seconds)
     if (name := job.settings.kubernetes.training_runtime) and not beyond_a_patch(job):
         del main["image"]
-        trainer |= stated(resourcesPerNode=main.pop("resources", None))
+        trainer |= stated(resourcesPerNode=main.pop("resources", None), env=main.pop("env", None))
         patch = {"template": {"spec": _replicated({"template": template})}}
         # Trainer wants a domain before the name. This one can be nobody's.
         spec["runtimePatches"] = [{"manager": "stackc.invalid/job", "trainingRuntimeSpec": patch}]
@@ -110,7 +114,8 @@ def _own_runtime(job: Job, template: Manifest) -> Manifest:
 
 def pytorchjob(job: Job) -> list[Manifest]:
     master, worker = (
-        _pod(job, "pytorch", "$PET_NODE_RANK", "$MASTER_ADDR", "$MASTER_PORT") for _ in range(2)
+        numbered_pod(job, "pytorch", "$PET_NODE_RANK", "$MASTER_ADDR", "$MASTER_PORT")
+        for _ in range(2)
     )
     worker["spec"].setdefault("initContainers", []).append(_wait_for_master(job))
     retries = job.settings.kubernetes.retries
@@ -131,23 +136,27 @@ def pytorchjob(job: Job) -> list[Manifest]:
     return [pod.manifest(job, "kubeflow.org/v1", "PyTorchJob", spec)]
 
 
-def _wait_for_master(job: Job) -> Manifest:
-    """Return an init container that ends once the master's name resolves, and so the master runs.
-
-    The operator adds one after it, which would fail the job after 200 seconds.
-    """
-    master = f"{pod.name_of(job)}-master-0"
-    lines = [
+def wait_for_name(name: str) -> list[str]:
+    """Return shell lines that end once another pod's name resolves."""
+    return [
         "waited=0",
-        f"until getent hosts {master}; do",
+        f'until getent hosts "{name}"; do',
         f'    if [ "$waited" -ge {pod.PEER_SECONDS} ]; then',
-        f'        echo "gave up on {master} after $waited s: its pod has not started" >&2',
+        f'        echo "gave up on {name} after $waited s: its pod has not started" >&2',
         "        exit 1",
         "    fi",
         "    sleep 2",
         "    waited=$((waited + 2))",
         "done",
     ]
+
+
+def _wait_for_master(job: Job) -> Manifest:
+    """Return an init container that ends once the master's name resolves, and so the master runs.
+
+    The operator adds one after it, which would fail the job after 200 seconds.
+    """
+    lines = wait_for_name(f"{pod.name_of(job)}-master-0")
     return {
         "name": "wait-for-master",
         "image": str(job.stack.image),
@@ -161,7 +170,9 @@ def jobset(job: Job) -> list[Manifest]:
     name = pod.name_of(job)
     # Kubernetes gives each pod of an indexed Job its JOB_COMPLETION_INDEX.
     first = [{"name": "MASTER_ADDR", "value": f"{name}-{_NODE}-0-0.{name}"}]
-    template = _pod(job, _NODE, "$JOB_COMPLETION_INDEX", "$MASTER_ADDR", str(PORT), env=first)
+    template = numbered_pod(
+        job, _NODE, "$JOB_COMPLETION_INDEX", "$MASTER_ADDR", str(PORT), env=first
+    )
     nodes = stated(
         completionMode="Indexed",
         completions=job.nodes,

@@ -10,6 +10,7 @@ from stackc.sdk.job import Job
 Manifest = dict[str, Any]
 PORT = 29500  # where the ranks meet, unless the controller says
 PEER_SECONDS = 1800  # for which a pod waits for another, whose node may have to boot and pull
+ADDRESS = "POD_IP"  # the variable of a server's pod that has its address
 _ARCH_LABELS = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -81,11 +82,16 @@ def worker(job: Job, name: str, uid: int | None = None, **container: Any) -> Man
         memory = stated(medium="Memory", sizeLimit=_quantity(options.shared_memory))
         volumes.append({"name": "shared-memory", "emptyDir": memory})
         mounts.append({"name": "shared-memory", "mountPath": "/dev/shm"})
+    env = [*container.pop("env", ())]
+    env += ({"name": key, "value": value} for key, value in job.needs.pod_env.items())
+    if options.host_network and (job.endpoint or job.launcher.has_own_workers):
+        env.append({"name": ADDRESS, "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}})
     claims = [*options.resource_claims, *job.needs.claims]
     main = stated(
         name=name,
         image=image,
         **container,
+        env=env,
         securityContext=stated(
             runAsUser=uid, capabilities={"add": ["IPC_LOCK"]} if job.fabric else None
         ),
@@ -134,6 +140,8 @@ def volumes_of(job: Job) -> tuple[list[Manifest], list[Manifest]]:
         sources[inside] = {"hostPath": {"path": on_host}}, mount.read_only
     for volume in job.settings.kubernetes.volumes:
         sources[volume.path] = dict(volume.source), False
+    for path in job.needs.scratch:
+        sources.setdefault(path, ({"emptyDir": {}}, False))
     volumes, mounts = [], []
     for number, (path, (source, read_only)) in enumerate(sources.items(), 1):
         volumes.append({"name": f"volume-{number}", **source})
