@@ -32,7 +32,8 @@ _LIST_RPMS = "rpm -qa --qf '%{NAME} %{EVR} %{ARCH}\\n' | \\\n    sed '/^gpg-pubk
 def sections(stack: Stack) -> list[Section]:
     hardware = [product for product in stack.products if isinstance(product, Hardware)]
     last_first = [stack.catalog.package(name).known for name in reversed([*stack.components])]
-    found = [section for each in (*hardware, *last_first) for section in each.closing(stack)]
+    products = dict.fromkeys((*hardware, *last_first, *stack.products))  # pip may bring others
+    found = [section for each in products for section in each.closing(stack)]
     if stack.base.os.name == "debian":
         title = "Debian's /etc/profile resets PATH, and `enroot start` uses a login shell."
         found.append(Section(title, (Shell(_KEEP_PATH),)))
