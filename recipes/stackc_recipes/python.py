@@ -31,6 +31,11 @@ def usable_pip(version: str | None) -> list[str]:
     ]
 
 
+def headers_of(version: str | None, rpm: str | None = None) -> Packages:
+    name = f"python{version or 3}"
+    return Packages(apt=[f"{name}-dev"], rpm=[f"{rpm or name}-devel"])
+
+
 class python(Block):
     """On the distribution's Python X.Y, or, without a `version`, on the first `python3` in PATH.
 
@@ -41,10 +46,9 @@ class python(Block):
         self, *, version: str | None = None, rpm: str | None = None, prefix: str = "/opt/venv"
     ) -> None:
         name = f"python{version or 3}"
-        rpm = rpm or name
-        interpreter = PYTHON_LIBRARIES + Packages(apt=[name], rpm=[rpm])
+        interpreter = PYTHON_LIBRARIES + Packages(apt=[name], rpm=[rpm or name])
         # python3-venv brings distutils, which the versioned package lacks on Ubuntu 20.04.
-        headers = Packages([f"{name}-dev", f"{name}-venv", "python3-venv"], [f"{rpm}-devel"])
+        headers = headers_of(version, rpm) + Packages(apt=[f"{name}-venv", "python3-venv"])
         program = f"/usr/bin/{name}" if version else name
         create = [
             # The base's own Python packages stay visible.

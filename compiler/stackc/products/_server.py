@@ -20,6 +20,7 @@ from stackc.model.python import PipCall
 from stackc.model.spec import Request
 from stackc.model.steps import Requirement
 from stackc.products.gpus.cuda.toolkits import cuda_of_variant
+from stackc.products.jit_tools.needs import compiles_at_run_time
 from stackc.products.torch.builds import python_span, series_row, the_wheel
 from stackc.products.torch.extension import from_pip, version_of_wheel
 from stackc.products.torch.in_image import default_variant, torch_requirements
@@ -193,8 +194,18 @@ def _merit(row: Row, context: Context) -> tuple[bool, ...]:
         not cuda or host_runs_wheel(torch, cuda, context),
         not context.base.cuda or _same_major(context.base.cuda, cuda),
         context.base.provides.get("torch") == torch,
+        all(torch in known for known in _torches_of_extensions(context)),
         not series_row(torch, catalog).get("avoid"),
     )
+
+
+def _torches_of_extensions(context: Context) -> Iterator[set[str]]:
+    """Yield the torches with which each of the stack's other packages is known to build."""
+    for request in context.wanted("python-package"):
+        rows = context.catalog.releases(request.name)
+        builds = (build for row in rows for build in row.get("built_with", ()))
+        if known := {each for build in builds for each in build["parts"].get("torch", ())}:
+            yield known
 
 
 def _same_major(left: str, right: str) -> bool:
@@ -305,4 +316,4 @@ def unread_kernels(case: Case) -> Iterator[Diagnostic]:
         yield about(item.name, not_judged(message, item.location, help=fix))
 
 
-SERVER_RULES = (built_for, unread_kernels)
+SERVER_RULES = (built_for, unread_kernels, compiles_at_run_time)

@@ -18,6 +18,16 @@ def gather(context: Context) -> None:
     _take_counterparts(context)
     fabric = _add_fabric(context) if context.spec.fabric_from_host else None
     done = set(inherited)
+    _imply(context, done)
+    _add_python(context)
+    _imply(context, done)
+    _add_ssh(context)
+    if fabric:
+        fabric.complete(context)
+
+
+def _imply(context: Context, done: set[str]) -> None:
+    """Add what follows from each request that is not `done`, and then from those."""
     while pending := [n for n in (*context.requests, *context.base.provides) if n not in done]:
         done.add(pending[0])
         package = context.catalog.package(pending[0])
@@ -27,10 +37,6 @@ def gather(context: Context) -> None:
                 if dep.implied and dep.role not in context.base.provides:
                     context.imply(dep.role, "auto", request.location)
         package.known.imply(context)
-    _add_python(context)
-    _add_ssh(context)
-    if fabric:
-        fabric.complete(context)
 
 
 def _take_counterparts(context: Context) -> None:

@@ -106,9 +106,6 @@ def _read(scan: Scan, products: list[Product]) -> Scan:
     for product in products:
         for found in [*product.read_files(scan)]:
             scan.add(found)
-    # Without pip, it is only there for the distribution's own programs.
-    if (first := next(iter(scan.environments), None)) and first.packages:
-        scan.add(scan.found("python", first.version, "system", first.prefix, first.prefix))
     if closed := scan.tree.unread:
         message = f"stackc could not read {', '.join(sorted(closed)[:5])} in {scan.name}"
         fix = "if that is for want of permission, open it to its users, or run this as its owner"

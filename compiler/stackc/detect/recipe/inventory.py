@@ -28,6 +28,8 @@ _NEED_VERBS = ("libopenmpi-dev", "perftest")
 def inventories_of(recipe: ParsedRecipe) -> list[Inventory]:
     """Return the image once for each build's GPU architectures, since each is judged alone."""
     image = with_implied(replace(_inventory(recipe), native_flags=native_flags(recipe)))
+    implied = (item for item in image.items if item.found_by == "name")
+    image = image.with_items([_with_details(item, image, recipe) for item in implied])
     builds = compiled_for(recipe)
     return [replace(image, gpu_archs=a, gpu_archs_location=at) for a, at in builds] or [image]
 

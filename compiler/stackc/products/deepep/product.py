@@ -10,6 +10,7 @@ from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.model.component import Component, Download
 from stackc.model.inventory import Installed, Inventory
 from stackc.model.spec import Request
+from stackc.products.jit_tools.needs import NVCC, lacking
 from stackc.products.nvshmem.product import lacks_ibgda, nvshmems_in_use
 from stackc.products.torch.extension import Extension
 from stackc.sdk import sources
@@ -55,10 +56,11 @@ def across_nodes(case: Case) -> Iterator[Diagnostic]:
 
 @rule("deepep")
 def compiler_at_run_time(case: Case) -> Iterator[Diagnostic]:
-    item, last = case.image.find("deepep"), case.image.runtime_base
-    if item and item.version and versions.at_least(item.version, "2") and last and not last.nvcc:
+    item = case.image.find("deepep")
+    if item and item.version and versions.at_least(item.version, "2") and NVCC in lacking(case):
         message = f"{case.named(item)} compiles its kernels when it runs, and the image has no nvcc"
-        yield error("cuda-toolkit-missing", message, item.location, help="use one stage")
+        fix = case.fix("write `jit_tools: auto`", "keep the toolkit in the last stage")
+        yield error("cuda-toolkit-missing", message, item.location, help=fix)
 
 
 class Deepep(Extension):

@@ -15,6 +15,7 @@ from stackc.model.stack import Stack
 from stackc.model.steps import Requirement
 from stackc.products.deepspeed.job import DeepSpeedLauncher, check_batch_size
 from stackc.products.deepspeed.ops import OPS, SPARSE_TRITON, OpsBuild, choose_ops
+from stackc.products.jit_tools.needs import NVCC, lacking
 from stackc.products.nccl.copies import cuda_torch
 from stackc.products.torch.extension import from_pip, version_of_wheel
 from stackc.products.torch.wheels import accelerator, against_torch
@@ -75,7 +76,7 @@ def nvcc_at_import(case: Case) -> Iterator[Outcome]:
         return
     yield Checked("deepspeed")
     is_for_cuda = item.details.get("accelerator") == "cuda" or cuda_torch(case)
-    lacks_nvcc = not base.nvcc and (case.base_is_known or base.cuda)
+    lacks_nvcc = NVCC in lacking(case)
     if is_for_cuda and lacks_nvcc and versions.within(item.version, _IMPORT_RUNS_NVCC):
         message = f"beside a GPU, importing {case.named(item)} runs nvcc, which the image lacks"
         newer = case.fix("write `deepspeed: auto`", "use a newer release")

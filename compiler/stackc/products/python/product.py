@@ -19,6 +19,8 @@ from stackc.products.conda.product import (
     micromamba_archive,
     pinned_packages,
 )
+from stackc.products.jit_tools.needs import FILES, compiles_at_run_time, tools_in
+from stackc.products.jit_tools.needs import NAME as JIT_TOOLS
 from stackc.products.python.job import Ray
 from stackc.products.torch.builds import python_span
 from stackc.products.torch.under_pip import under_pip
@@ -30,6 +32,7 @@ from stackc.sdk.context import Context, refuse
 from stackc.sdk.facts import Recognise
 from stackc.sdk.package import Package
 from stackc.sdk.product import SelfCheck
+from stackc.sdk.scan import Found, Scan
 from stackc.sdk.signature import end
 from stackc_recipes.python import python, python_standalone, usable_pip
 
@@ -90,11 +93,21 @@ class Python(Package):
     wrappers = (*(f"{manager} run" for manager in _MANAGERS), "env")
     launchers = (Ray(),)
     signatures = _SIGNATURES
+    file_names = tuple(FILES.values())
+    rules = (compiles_at_run_time,)
     sources = (
         "https://docs.python.org/3/library/venv.html",
         "https://docs.redhat.com/en/documentation/red_hat_enterprise_linux/9/html/installing_and_using_dynamic_programming_languages/assembly_introduction-to-python_installing-and-using-dynamic-programming-languages",
         "https://developers.redhat.com/articles/2025/03/13/how-rhel-provides-secure-and-stable-python-streams",
     )
+
+    def imply(self, context: Context) -> None:
+        """Have a second stage keep the compilers, unless it was locked without them."""
+        is_locked_without = self.name in context.locked and JIT_TOOLS not in context.locked
+        may_compile = context.platform or context.wanted("deepspeed")
+        if context.spec.stages == 2 and may_compile and not is_locked_without:
+            for request in context.wanted(self.name):
+                context.imply(JIT_TOOLS, "auto", request.location)
 
     def resolve(self, request: Request, context: Context) -> Component:
         asked = _asked(request)
@@ -150,6 +163,12 @@ class Python(Package):
             version = base.provides["python"]
             commands = usable_pip(version and versions.series(version))
             yield Section("Let pip install into the base's Python.", (Shell(tuple(commands)),))
+
+    def read_files(self, scan: Scan) -> Iterator[Found]:
+        """Without pip, it is only there for the distribution's own programs."""
+        if (first := next(iter(scan.environments), None)) and first.packages:
+            at, tools = first.prefix, tools_in(scan)
+            yield scan.found(self.name, first.version, "system", at, at, details=tools)
 
     def environment(self, build: Build) -> EnvironmentRequest | None:
         if not build.component.archive:

@@ -1,3 +1,21 @@
+- {version: "1.0.1", torch: "2.15.0", cuda: "13.2", python: ["3.11", "3.13"], glibc: "2.34", flashinfer: "0.7.7", avoid: "pip's own index has no wheels for all that it requires"}
 - {version: "0.5.23", torch: "2.14.1", cuda: "13.0", python: ["3.11", "3.13"], glibc: "2.34", flashinfer: "0.7.2"}
+- {version: "0.5.22", torch: "2.14.1", cuda: "13.0", python: ["3.11", "3.13"], glibc: "2.34", flashinfer: "0.7.1"}
+- {version: "0.5.21", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.18"}
+- {version: "0.5.20", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.18"}
+- {version: "0.5.19", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.18"}
+- {version: "0.5.18", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.17"}
+- {version: "0.5.17", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.15.post1"}
+- {version: "0.5.16", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.14"}
+- {version: "0.5.15.post1", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.12"}
+- {version: "0.5.14", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.12"}
+- {version: "0.5.13.post1", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.12"}
+- {version: "0.5.12.post1", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.11.post1"}
 - {version: "0.5.12", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.11.post1"}
+- {version: "0.5.11", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.13"], glibc: "2.34", flashinfer: "0.6.8.post1"}
+- {version: "0.5.10.post1", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.14"], flashinfer: "0.6.7.post3"}
 - {version: "0.5.9", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.14"], flashinfer: "0.6.3"}
+- {version: "0.5.8.post1", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.14"], flashinfer: "0.6.1"}
+- {version: "0.5.7", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.14"], flashinfer: "0.5.3"}
+- {version: "0.5.6.post2", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.14"], flashinfer: "0.5.3"}
+- {version: "0.5.5.post3", torch: "2.8.0", cuda: "12.8", python: ["3.10", "3.13"], flashinfer: "0.5.2"}

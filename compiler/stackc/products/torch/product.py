@@ -16,6 +16,7 @@ from stackc.model.stack import Stack
 from stackc.model.steps import Index, Pip, Requirement
 from stackc.products.conda.product import CondaPackage, conda_package
 from stackc.products.gpus.cuda.toolkits import cuda_of_variant, toolkit
+from stackc.products.jit_tools.needs import compiles_at_run_time
 from stackc.products.nccl import PLUGIN_CHECK
 from stackc.products.nccl.copies import cuda_torch, nccls_in_use
 from stackc.products.torch import in_image, requirements
@@ -117,7 +118,7 @@ class Torch(Package):
     launchers = (Torchrun(), Accelerate())
     caches = CACHES
     signatures = (*_SIGNATURES, *SIGNATURES)
-    rules = RULES
+    rules = (*RULES, compiles_at_run_time)
     from_wheels = ROWS
     # `variants`: the CUDA builds; every release also has `cpu`. `default`: the build in pip's own
     # index, and `nccl` the NCCL that it and the other builds for its major CUDA bring. `python`:

@@ -1,5 +1,30 @@
 - {version: "0.36.0", torch: "2.14.0", cuda: "13.0", python: ["3.11", "3.14"], glibc: "2.28", flashinfer: "0.7.6.post1"}
+- {version: "0.35.0", torch: "2.14.0", cuda: "13.0", python: ["3.11", "3.14"], glibc: "2.28", flashinfer: "0.7.6.post1"}
+- {version: "0.34.0", torch: "2.14.0", cuda: "13.0", python: ["3.11", "3.14"], glibc: "2.28", flashinfer: "0.7.3"}
+- {version: "0.33.0", torch: "2.14.0", cuda: "13.0", python: ["3.11", "3.14"], glibc: "2.28", flashinfer: "0.7.2.post1"}
+- {version: "0.32.0", torch: "2.13.0", cuda: "13.0", python: ["3.11", "3.14"], glibc: "2.28", flashinfer: "0.7.0.post1"}
+- {version: "0.31.0", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.7.0.post1"}
 - {version: "0.30.0", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.18.post1"}
+- {version: "0.29.0", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.18"}
+- {version: "0.28.0", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.16.post3"}
+- {version: "0.27.1", torch: "2.13.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.16.post3"}
+- {version: "0.26.0", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.14"}
+- {version: "0.25.1", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.13"}
+- {version: "0.24.0", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.12"}
+- {version: "0.23.0", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.12"}
+- {version: "0.22.1", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.28", flashinfer: "0.6.11.post2"}
 - {version: "0.21.0", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.24", flashinfer: "0.6.8.post1"}
+- {version: "0.20.2", torch: "2.11.0", cuda: "13.0", python: ["3.10", "3.14"], glibc: "2.35", flashinfer: "0.6.8.post1"}
 - {version: "0.19.1", torch: "2.10.0", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.6.6"}
+- {version: "0.18.1", torch: "2.10.0", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.6.6"}
+- {version: "0.17.1", torch: "2.10.0", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.6.4"}
+- {version: "0.16.0", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.6.3"}
+- {version: "0.15.1", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.6.1"}
+- {version: "0.14.1", torch: "2.9.1", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.5.3"}
+- {version: "0.13.0", torch: "2.9.0", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.5.3"}
+- {version: "0.12.0", torch: "2.9.0", cuda: "12.8", python: ["3.10", "3.13"], glibc: "2.31", flashinfer: "0.5.3"}
+- {version: "0.11.2", torch: "2.9.0", cuda: "12.8", python: ["3.10", "3.13"], flashinfer: "0.5.2"}
+- {version: "0.11.0", torch: "2.8.0", cuda: "12.8", python: ["3.9", "3.13"]}
+- {version: "0.10.2", torch: "2.8.0", cuda: "12.8", python: ["3.9", "3.13"]}
+- {version: "0.9.2", torch: "2.7.0", cuda: "12.6", python: ["3.9", "3.12"], arch: "x86_64"}
 - {version: "0.8.5", torch: "2.6.0", cuda: "12.4", python: ["3.9", "3.12"], arch: "x86_64"}

@@ -1,0 +1,1 @@
+"""What compiles code when an image runs."""
