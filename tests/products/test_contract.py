@@ -25,6 +25,7 @@ WITHOUT_VERSION_CHECK = {
     "hpcx",
     "intel_gpu",
     "ionic",
+    "jit_tools",
     "knem",
     "libcxi",
     "nccl_tests",
@@ -36,7 +37,7 @@ WITHOUT_VERSION_CHECK = {
     "xpmem",
 }
 # Build tools, and parts of larger projects, which the reader of recipes does not look for.
-NOT_READ_BACK = {"cmake", "cuda_toolkit", "gnu", "knem", "nvhpc", "slurm_pmi2"}
+NOT_READ_BACK = {"cmake", "cuda_toolkit", "gnu", "jit_tools", "knem", "nvhpc", "rust", "slurm_pmi2"}
 
 
 def needed(name):

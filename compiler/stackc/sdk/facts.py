@@ -130,6 +130,7 @@ class Recognise:
     """Patterns by which a component is known in a hand-written recipe and in lists of packages."""
 
     archive: str = ""  # the name of its archive or repository, without the version
+    folder: str = ""  # its own in those sources, if they are another component's too
     files: str = ""
     packages: str = ""  # the distribution's
     pip: str = ""

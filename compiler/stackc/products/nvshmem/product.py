@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from stackc import versions
 from stackc.catalog import Row
 from stackc.check.implied import pip_requirements
-from stackc.diagnostics import Diagnostic, note, warning
+from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.model.component import Component, Download
 from stackc.model.host import ABSENT
 from stackc.model.inventory import Installed, Inventory
@@ -17,14 +18,17 @@ from stackc.products.nccl.copies import cuda_torch
 from stackc.products.torch.builds import series_row
 from stackc.sdk import sources
 from stackc.sdk.build import Block, Build
-from stackc.sdk.choice import choose
+from stackc.sdk.build_systems import CMake
+from stackc.sdk.choice import Choice, choose
 from stackc.sdk.context import Context, refuse
-from stackc.sdk.facts import Files, Option, Recognise, limit
-from stackc.sdk.package import Package
+from stackc.sdk.facts import Dep, Files, Option, Recognise, limit
 from stackc.sdk.product import SelfCheck
+from stackc.sdk.roles import GPU_TOOLKIT
 from stackc.sdk.rule import Case, Checked, Outcome, rule
 from stackc.sdk.signature import Weight, signature, unexplained
 from stackc.sdk.wheel_rows import FromWheels, Published, all_wheels
+from stackc_recipes._from_source import CXX_LIBRARY, NOTHING, PYTHON, prefix_variables
+from stackc_recipes._parts import Packages, Variable
 from stackc_recipes.nvshmem import nvshmem
 
 _PROJECTS = ("nvidia-nvshmem-cu13", "nvidia-nvshmem-cu12")
@@ -43,6 +47,18 @@ _FIRST_DRIVER, _FIRST_OFED = "510.40.3", "5.0"
 # From it on, the CPU can ring the adapter's doorbell without gdrdrv.
 _FIRST_WITHOUT_HELP = "3.4.5"
 _CODE = "nvshmem-transport"
+_OF_SOURCE = ("url", "file", "cmake", *sources.SOURCE_OPTIONS)
+# By role: the switch in its CMake files, and the variable that takes the prefix.
+_FEATURES = {
+    "gdrcopy": ("NVSHMEM_USE_GDRCOPY", "GDRCOPY_HOME"),
+    "libfabric": ("NVSHMEM_LIBFABRIC_SUPPORT", "LIBFABRIC_HOME"),
+    "mpi": ("NVSHMEM_MPI_SUPPORT", "MPI_HOME"),
+    "nccl": ("NVSHMEM_USE_NCCL", "NCCL_HOME"),
+    "pmix": ("NVSHMEM_PMIX_SUPPORT", "PMIX_HOME"),
+}
+_VERBS = Packages(apt=["ibverbs-providers", "libibverbs1"], rpm=["libibverbs"])
+_VERBS_HEADERS = Packages(apt=["libibverbs-dev"], rpm=["rdma-core-devel"])
+_LEFT_OUT = ("TESTS", "EXAMPLES", "PYTHON_LIB", "HYDRA_LAUNCHER", "TXZ_PACKAGE")
 
 
 def nvshmems_in_use(case: Case) -> list[Installed]:
@@ -146,10 +162,11 @@ def _row_of_wheels(release: Published) -> Row:
     return {"wheels": [*listed]}
 
 
-class Nvshmem(Package):
+class Nvshmem(CMake):
     title = "NVSHMEM"
     summary = (
-        "NVSHMEM from NVIDIA's wheel, set to the host's fabric. It takes the place of torch's own."
+        "NVSHMEM from NVIDIA's wheel or from source, set to the host's fabric. It takes the place "
+        "of torch's own."
     )
     order = 86
     provides = ("gpu-user", "fabric-user")
@@ -167,10 +184,20 @@ class Nvshmem(Package):
         loads=("libnvshmem_host.so.3",),
     )
     prefix = "/usr/local/nvshmem"
+    git = "https://github.com/NVIDIA/nvshmem.git"
+    tag = "v{version}-0"
+    gpu_code = True
+    methods = {"wheel": "wheel", "source": "source"}
     options = {
-        "sha256": Option("The checksum of a wheel that the catalog lacks.", use="common/sha256")
+        "method": Option(
+            "By default `wheel`, or `source` with any other option than the wheel's `sha256`.",
+            enum=("wheel", "source"),
+        ),
+        **CMake.options,
     }
     depends = (
+        Dep(GPU_TOOLKIT, "build"),
+        *(Dep(role, "build", optional=True) for role in ("cmake", "verbs", *_FEATURES)),
         limit("libfabric", "2:", when="3.9:", details={"transport": "libfabric"},
               effect="its transport does not load"),
     )  # fmt: skip
@@ -184,6 +211,23 @@ class Nvshmem(Package):
     )
 
     def resolve(self, request: Request, context: Context) -> Component:
+        given, fabric = request.options, context.fabrics[0].name if context.fabrics else ""
+        method = given["method"].text or (
+            "source" if any(given[k] for k in _OF_SOURCE) else "wheel"
+        )
+        own = (self._source if method == "source" else self._wheel)(request, context)
+        variables = _ON_FABRIC.get(fabric, {})
+        options = {"variables": variables, "transport": variables.get("NVSHMEM_REMOTE_TRANSPORT")}
+        return replace(own, options={**own.options, **options})
+
+    def _source(self, request: Request, context: Context) -> Component:
+        choice, rows = choose(request, context), context.catalog.releases(self.name)
+        if request.version == "auto" and (row := next((r for r in rows if "ref" in r), None)):
+            choice = Choice(row["version"], "the newest whose commit is known")
+        return replace(sources.from_archive(request, choice, context), route="source")
+
+    def _wheel(self, request: Request, context: Context) -> Component:
+        sources.refuse_options(request, _OF_SOURCE, "NVSHMEM comes from a wheel")
         choice = choose(request, context)
         cuda, at = (context.base.cuda or "").partition(".")[0], request.location
         if not cuda:
@@ -204,15 +248,45 @@ class Nvshmem(Package):
             )
             fix = "check that it exists, and give `nvshmem` its `sha256`"
             context.diagnostics.append(warning("checksum-missing", message, at, help=fix))
-        fabric = context.fabrics[0].name if context.fabrics else ""
-        variables = _ON_FABRIC.get(fabric, {})
-        options = {"cuda": cuda, "platform": wheel.get("platform"), "variables": variables}
-        options["transport"] = variables.get("NVSHMEM_REMOTE_TRANSPORT")
+        options = {"cuda": cuda, "platform": wheel.get("platform")}
         return context.component(
             request, choice.version, choice.reason, archive=Download(sha256=sha256), options=options
         )
 
+    def check(self, own: Component, context: Context) -> Iterator[Diagnostic]:
+        needs_libfabric = own.route == "source" and own.options.get("transport") == "libfabric"
+        if needs_libfabric and not own.is_inherited and "libfabric" not in own.wiring:
+            message = "NVSHMEM reaches this host's fabric through libfabric, and the stack has none"
+            fix = "add `fabric: host`, or `libfabric: base`"
+            yield error("component-missing", message, own.location, help=fix)
+
+    def cmake_args(self, build: Build) -> list[str]:
+        """IBGDA is built on every fabric, since DeepEP links its symbols."""
+        flags = [f"-DNVSHMEM_PREFIX={build.prefix}", f"-DCUDA_HOME={build.wiring[GPU_TOOLKIT]}"]
+        flags += [
+            *(f"-DNVSHMEM_BUILD_{part}=OFF" for part in _LEFT_OUT),
+            "-DNVSHMEM_IBGDA_SUPPORT=ON",
+        ]
+        for role, (switch, home) in _FEATURES.items():
+            flags.append(f"-D{switch}={'ON' if role in build.wiring else 'OFF'}")
+            flags += [f"-D{home}={prefix}"] if (prefix := build.wiring.get(role)) else []
+        return flags
+
+    def _compiled(self, build: Build) -> Block:
+        has_verbs = "verbs" in build.wiring
+        variables = prefix_variables("NVSHMEM_HOME", build.prefix)
+        variables += (Variable(*each) for each in build.options["variables"].items())
+        return build.compiled(
+            self.generic(build),
+            variables=variables,
+            build_packages=self.tools(build) + PYTHON + (NOTHING if has_verbs else _VERBS_HEADERS),
+            runtime_packages=CXX_LIBRARY + (NOTHING if has_verbs else _VERBS),
+            must_make=["lib/libnvshmem_host.so.3", "lib/libnvshmem_device.a"],
+        )
+
     def block(self, build: Build) -> Block:
+        if build.component.route == "source":
+            return self._compiled(build)
         return nvshmem(
             version=build.version,
             sha256=build.component.archive.sha256 if build.component.archive else None,

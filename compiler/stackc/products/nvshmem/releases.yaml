@@ -47,6 +47,7 @@
     - {cuda: "12", platform: manylinux_2_17_aarch64, sha256: 333d91f68038539f20a591ef4d5cee25a85d440537b31809c4e42ae1700fccce}
     - {cuda: "12", platform: manylinux_2_17_x86_64, sha256: f29a23c5ee75461ec4342e17757f9e010369ada8eb0d441070049db787d9e51b}
 - version: "3.4.5"
+  ref: 131da55f643ac87c810ba0bc51d359258bf433a1
   wheels:
     - {cuda: "13", platform: manylinux_2_17_aarch64, sha256: 6dc2a197f38e5d0376ad52cd1a2a3617d3cdc150fd5966f4aee9bcebb1d68fe9}
     - {cuda: "13", platform: manylinux_2_17_x86_64, sha256: 290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80}

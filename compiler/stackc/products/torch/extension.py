@@ -127,6 +127,7 @@ class Extension(Package, interface=True):
         pinned = pinned_install(stack, self.name, own=[self.compiled_project or self.project])
         wanted = build.folder if source.git else sources.fill(self.requirement, build.version)
         commands, files = source.unpack("", wanted) if source.git else [], source.files
+        wanted += f"/{self.recognise.folder}" if source.git and self.recognise.folder else ""
         for patch in map(source_of, build.component.downloads.values()):
             fetch, path = patch.fetch("", "patch")
             apply = f"git apply {path}"

@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from stackc.catalog import BUILT_IN
 from stackc.detect.recipe.command import Command
 from stackc.detect.recipe.image import Image, ListedPackage, RecipeSoftware, Unread, covers
-from stackc.detect.recipe.recognise.names import ARCHIVE, named_in, package_component
+from stackc.detect.recipe.recognise.names import ARCHIVE, named_in, package_component, part_of
 from stackc.detect.recipe.text import Text
 
 _BUILDERS = ("make", "gmake", "cmake", "cmake3", "ninja", "meson", "nvcc", "debuild", "rpmbuild")
@@ -60,6 +61,8 @@ def build(
         software = RecipeSoftware(at=command.words[0], folder=folder, paths=frozenset([folder]))
         _note_archs(command, software)
         return [image.install(software, command.words[0])] if software.archs else []
+    if part := part_of(software.name, posixpath.basename(folder)):
+        software = image.add(as_part(replace(software, folder=folder, installed_at=None), part))
     software.folder = software.folder or folder
     software.paths |= {software.folder}
     _note_archs(command, software)
@@ -73,6 +76,14 @@ def build(
     if command.name in _PREPARERS or command.has("clean", "distclean", "uninstall"):
         return [software]
     return [image.install(software, command.words[0])]
+
+
+def as_part(software: RecipeSoftware, name: str) -> RecipeSoftware:
+    """Make it another component of its sources, of which only a commit can tell the release."""
+    software.name, written = name, software.written_version
+    is_known = written and BUILT_IN.package(name).release_at(written.value, BUILT_IN)
+    software.written_version = written if is_known else None
+    return software
 
 
 def _sources_in(folder: str, at: Text, image: Image, *, may_guess: bool) -> RecipeSoftware | None:

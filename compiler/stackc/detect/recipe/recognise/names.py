@@ -13,7 +13,8 @@ def _patterns(kind: Callable[[Recognise], str]) -> dict[str, str]:
     return {each.name: kind(each.recognise) for each in BUILT_IN.packages if kind(each.recognise)}
 
 
-_PROJECTS = _patterns(lambda own: own.archive)
+_PROJECTS = _patterns(lambda own: "" if own.folder else own.archive)
+_FOLDERS = _patterns(lambda own: own.folder)
 FILES = _patterns(lambda own: own.files)
 PACKAGES = _patterns(lambda own: own.packages)
 REPOSITORIES = _patterns(lambda own: own.repository)
@@ -49,6 +50,15 @@ def version_in(written: str, name: str, *, is_git: bool) -> str | None:
 def project(name: str) -> str | None:
     """The component that a repository of this name holds."""
     return next((c for c, known in _PROJECTS.items() if re.fullmatch(known, name, re.I)), None)
+
+
+def part_of(name: str | None, folder: str) -> str | None:
+    """Return the other component that a folder of this one's sources holds."""
+    parts = (part for part, own in _FOLDERS.items() if own == folder)
+    return next(
+        (p for p in parts if BUILT_IN.package(p).recognise.archive == _PROJECTS.get(name or "")),
+        None,
+    )
 
 
 def package_component(name: str) -> str | None:

@@ -17,9 +17,9 @@ from stackc.detect.recipe.image import (
     Unread,
     WrittenFile,
 )
-from stackc.detect.recipe.recognise.builds import build, extension_archs
+from stackc.detect.recipe.recognise.builds import as_part, build, extension_archs
 from stackc.detect.recipe.recognise.downloads import add_clone
-from stackc.detect.recipe.recognise.names import usual_prefix
+from stackc.detect.recipe.recognise.names import part_of, usual_prefix
 from stackc.detect.recipe.text import Text
 
 _PYTHON = re.compile(r"python[\d.]*|\0PYTHON\w*\x01")
@@ -151,6 +151,8 @@ def _pip_install(command: Command, words: list[Text], image: Image) -> list[Reci
         if match := _GIT_URL.fullmatch(word.value):
             ref = word.group(match, 2) if match[2] else None
             clone = add_clone(word.group(match, 1), ref, "", image)
+            if part := part_of(clone.name, word.value.partition("subdirectory=")[2]):
+                as_part(clone, part)
             clone.folder, clone.paths = None, _site_packages(command)
             found.append(image.install(clone, word))
         elif wheel := re.search(_WHEEL, word.value):
