@@ -85,6 +85,7 @@ version_of_deepep() { python3 -c "import sys, importlib.metadata as m; print(m.v
 version_of_deepspeed() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" deepspeed; }
 version_of_fftw() { grep -h ^Version "$prefix"/lib/pkgconfig/fftw3*.pc; }
 version_of_flash_attn() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" flash_attn; }
+version_of_flash_attn_3() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" flash_attn_3; }
 version_of_gdrcopy() { first_library libgdrapi.so.2 | sed "s/.*\.so//"; }
 version_of_gnu() { /usr/local/gnu/bin/gcc -dumpfullversion -dumpversion; }
 version_of_hdf5() { h5dump --version; }
@@ -94,6 +95,7 @@ version_of_mpich() { mpichversion; }
 version_of_mvapich2() { mpichversion; }
 version_of_nccl() { first_library libnccl.so.2 | sed "s/.*\.so//"; }
 version_of_netcdf() { nc-config --version; }
+version_of_nixl() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" nixl; }
 version_of_nvhpc() { nvc --version; }
 version_of_nvshmem() { first_library libnvshmem_host.so.3 | sed "s/.*\.so//"; }
 version_of_openblas() { grep -h ^version= "$prefix"/lib/pkgconfig/openblas*.pc; }
@@ -103,6 +105,7 @@ version_of_pmix() { grep -h ^Version "$prefix"/lib*/pkgconfig/pmix.pc; }
 version_of_pnetcdf() { pnetcdf-config --version; }
 version_of_python() { python3 -V; }
 version_of_rdma_core() { echo "$verbs" | sed -nE "s/.*\.so\.1\.[0-9]+\.([0-9]+\.[0-9]+)$/\1/p"; }
+version_of_rust() { rustc --version; }
 version_of_sglang() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" sglang; }
 version_of_torch() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" torch; }
 version_of_transformer_engine() { python3 -c "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))" transformer_engine; }

@@ -76,7 +76,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM registry.example/site-base:ib-cpu-fa6d4eec6ce8
+FROM registry.example/site-base:ib-cpu-4e4a216a8858
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -221,7 +221,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="ocean" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, HDF5 1.14.6, NetCDF 4.10.0, ocean 1.0, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-fa6d4eec6ce8" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-4e4a216a8858" \
     org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
 }

@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/gromacs:ib-cpu-272a0b59b4af
+image=registry.example/gromacs:ib-cpu-44bca96ba4d2
 sqsh=gromacs-ib-cpu.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-272a0b59b4af'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-44bca96ba4d2'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM registry.example/site-base:ib-cpu-fa6d4eec6ce8
+FROM registry.example/site-base:ib-cpu-4e4a216a8858
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -186,8 +186,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="gromacs" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, FFTW 3.3.11, gromacs 2025.4, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-cpu-272a0b59b4af" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-fa6d4eec6ce8" \
+    org.opencontainers.image.version="ib-cpu-44bca96ba4d2" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-4e4a216a8858" \
     org.opencontainers.image.base.digest=""
 
 # Tests
