@@ -14,7 +14,15 @@ def comparable(row):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "version"), [("torch", "2.13.0"), ("nccl", "2.32.7"), ("nvshmem", "3.9.1")]
+    ("name", "version"),
+    [
+        ("torch", "2.13.0"),
+        ("nccl", "2.32.7"),
+        ("nvshmem", "3.9.1"),
+        ("vllm", "0.21.0"),
+        ("sglang", "0.5.12"),
+        ("nixl", "1.4.1"),
+    ],
 )
 def test_a_row_is_read_again(name, version):
     source = BUILT_IN.package(name).from_wheels

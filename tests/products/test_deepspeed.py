@@ -65,8 +65,9 @@ def test_cuda_ops_need_the_toolkit(found):
 
 def test_a_release_that_runs_nvcc_on_import_is_reported_in_a_runtime_image(found):
     code = "warning[deepspeed-needs-nvcc]"
-    assert code in found(stages=2, components={"deepspeed": "0.16.9"})
-    assert code not in found(stages=2, components={"deepspeed": "auto"})
+    assert code in found(stages=2, components={"deepspeed": "0.16.9", "jit_tools": "none"})
+    assert code not in found(stages=2, components={"deepspeed": "auto", "jit_tools": "none"})
+    assert code not in found(stages=2, components={"deepspeed": "0.16.9"})
     assert code not in found(components={"deepspeed": "0.16.9"})
 
 

@@ -44,7 +44,12 @@ CASES = [
     (IB, stack("deepep: auto, nvshmem: none"), "error:component-missing"),
     (IB, stack("deepep: 2.1.0, torch: 2.13.0"), "error:extension-version"),
     (IB, stack("deepep: 2.1.0"), ""),
-    (IB, stack("deepep: 2.1.0") + ", stages: 2", "error:cuda-toolkit-missing"),
+    (IB, stack("deepep: 2.1.0") + ", stages: 2", ""),
+    (IB, stack("deepep: 2.1.0, jit_tools: none") + ", stages: 2", "error:cuda-toolkit-missing"),
+    (IB, stack("flash_attn: auto, flash_attn_3: auto"), ""),
+    (IB.replace("H100", "B200"), stack("flash_attn_3: auto"), "error:extension-gpu"),
+    (IB, stack("flash_attn_3: 3.1.0"), "error:unknown-version"),
+    (IB, stack("nvshmem: {method: wheel, cmake: [-DA=1]}"), "error:unused-option"),
     (EFA, stack("deepep: auto, gdrcopy: auto, nvshmem: 3.4.5"), "error:extension-version"),
     (EFA, stack("deepep: 2.1.0, gdrcopy: auto"), "warning:deepep-fabric"),
     (EFA, stack("nvshmem: auto"), "warning:nvshmem-transport"),
@@ -143,3 +148,51 @@ def test_a_dockerfile_is_judged_by_the_same_facts(stackc, write, lines, code):
     assert code in stackc("check", "Dockerfile", "--host", "host.yaml", "--json").codes(
         "error", "warning"
     )
+
+
+def test_flash_attention_3_is_built_in_its_folder_for_the_hosts_gpus(tmp_path):
+    def text(host):
+        return compile_spec(write_line(tmp_path, host, stack("flash_attn_3: auto"))).text
+
+    assert "/flash_attn_3/hopper" in text(IB) and "DISABLE_SM80=TRUE" in text(IB)
+    assert "DISABLE_SM80" not in text(IB.replace("H100", "A100"))
+
+
+@pytest.mark.parametrize(("version", "downloads"), [("12.8.1", False), ("12.9.1", True)])
+def test_flash_attention_3s_own_download_is_reported(tmp_path, version, downloads):
+    found = verdict(tmp_path, IB, stack("flash_attn_3: auto", cuda(version))).diagnostics
+    assert any("another nvcc" in each.message for each in found) == downloads
+
+
+@pytest.mark.parametrize(
+    ("commands", "expected"),
+    [
+        ("git clone -b v2.8.3 URL && cd flash-attention && pip install .", {"flash-attn": "2.8.3"}),
+        ("git clone -b v2.8.3 URL && cd flash-attention/hopper && python setup.py install",
+         {"FlashAttention 3": "?"}),
+        ("git clone -b v2.8.3 URL f && pip install ./f && pip install ./f/hopper",
+         {"flash-attn": "2.8.3", "FlashAttention 3": "?"}),
+        ("pip install 'git+URL@0251105a#subdirectory=hopper'", {"FlashAttention 3": "3.0.0"}),
+    ],
+)  # fmt: skip
+def test_a_recipe_tells_the_two_flash_attentions_apart(stackc, write, commands, expected):
+    commands = commands.replace("URL", "https://github.com/Dao-AILab/flash-attention.git")
+    write("Dockerfile", f"FROM nvidia/cuda:13.0.2-devel-ubuntu24.04\nRUN {commands}\n")
+    rows = re.findall(r"(?im)^\| (flash.*?) +\| - +\| (\S+)", stackc("check", "Dockerfile").out)
+    assert dict(rows) == expected
+
+
+@pytest.mark.parametrize(
+    ("host", "flags"),
+    [
+        (IB, ["-DNVSHMEM_LIBFABRIC_SUPPORT=OFF", 'NVSHMEM_IB_ENABLE_IBGDA="1"']),
+        (EFA, ["-DLIBFABRIC_HOME=/opt/amazon/efa", 'NVSHMEM_REMOTE_TRANSPORT="libfabric"']),
+    ],
+)
+def test_a_patch_has_nvshmem_compiled_for_the_fabric(tmp_path, write, host, flags):
+    write("fix.patch", "")
+    spec = stack("nvshmem: {patches: [fix.patch]}, gdrcopy: auto, torch: 2.13.0")
+    text = compile_spec(write_line(tmp_path, host, spec)).text
+    common = ["131da55f643a", "fix.patch", "-DCMAKE_CUDA_ARCHITECTURES=90", "-DGDRCOPY_HOME="]
+    assert [each for each in (*common, *flags) if each not in text] == []
+    assert "nvidia-nvshmem" not in text and "cp -rs /usr/local/nvshmem/lib" in text

@@ -20,6 +20,7 @@ FILES = {
     NVCC: r"bin/nvcc",
 }
 _HOSTS, _ALL = (COMPILER, HEADERS), (COMPILER, HEADERS, NVCC)
+_NVCC_PACKAGES = re.compile(r"cuda-(nvcc|compiler|minimal-build|toolkit)-.*|nvidia-cuda-toolkit")
 _COMPILER_PACKAGES = re.compile(
     r"build-essential|(gcc|g\+\+|clang)(-.*)?|@?Development.Tools"
     r"|python3-pip"  # apt brings the compilers with it, unless it is told not to.
@@ -88,7 +89,7 @@ def lacking(case: Case) -> set[str]:
     """Return the tools that the final image is known to be without."""
     image, own = case.image, case.image.find(NAME)
     last, held = image.runtime_base or image.base, own.details if own else {}
-    has = {NVCC: last.nvcc or "toolkit" in held}
+    has = {NVCC: "toolkit" in held or _has_package(image, _NVCC_PACKAGES)}
     if image.source == "files":
         python = image.find("python")
         has = {tool: not python or tool in python.details for tool in FILES}
@@ -97,15 +98,18 @@ def lacking(case: Case) -> set[str]:
     elif image.source == "spec":  # In one stage, what pip compiles with stays.
         has[COMPILER] = bool(own or not image.runtime_base or _names_compiler(image))
     else:
-        has[NVCC] = bool(case.setting("CUDA_HOME"))  # It may have been copied.
+        has[NVCC] |= bool(case.setting("CUDA_HOME"))  # It may have been copied.
         may_have = last.provides or last.image.repository.endswith("python")
         has[COMPILER] = bool(may_have or _names_compiler(image))
     return {tool for tool, is_there in has.items() if not is_there}
 
 
+def _has_package(image: Inventory, names: re.Pattern[str]) -> bool:
+    return any(names.fullmatch(package_name(each)) for each in image.packages)
+
+
 def _names_compiler(image: Inventory) -> bool:
-    is_named = any(_COMPILER_PACKAGES.fullmatch(package_name(each)) for each in image.packages)
-    return is_named or bool(image.find("conda"))
+    return _has_package(image, _COMPILER_PACKAGES) or bool(image.find("conda"))
 
 
 @rule(any_version=True)
