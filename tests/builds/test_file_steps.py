@@ -1,11 +1,11 @@
-"""`download` and `patch` steps, and `programs`, built for real."""
+"""The steps that need no shell, and `programs`, built for real."""
 
 import zipfile
 
 import pytest
 
 from tests.support.gitops import save_site, save_spec, sha256
-from tests.support.python_stacks import PYTHON_PACKAGES
+from tests.support.python_stacks import PYTHON_PACKAGES, make_wheel
 from tests.support.specs import recipe
 from tests.support.stand_ins import tarball
 
@@ -127,3 +127,40 @@ def test_programs_that_a_project_does_not_install(engines, web, write, tmp_path,
     script = "; ".join([*(f"by-{build}" for build in PROJECTS), "script", "/opt/single"])
     said = said_by(engines, recipe("app.yaml", format), format, tmp_path, script)
     assert said.split() == [*PROJECTS, "hello", "hello"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_removals_folders_links_and_a_numbered_user(engines, web, write, tmp_path, format):
+    for name in ("old", "held"):
+        make_wheel(tmp_path, name, "1.0")
+    make_wheel(web.root, "held", "2.0")
+    # Like a package of the distribution's, `held` has no record of its files.
+    image = engines.derive(
+        f"FROM {engines.base('python3-pip')}\nCOPY . /made\n"
+        "RUN python3 -m pip install --break-system-packages /made/*/*.whl && "
+        f"rm {SITE}/held-*/RECORD\n",
+        tmp_path,
+    )
+    project = '[project]\nname = "app"\nversion = "1"\ndependencies = ["old==9"]\n'
+    write("app/pyproject.toml", project)
+    write("app/app.py", "")
+    removal = {"pip": ["old", "absent"], "packages": ["hostname-of-none", "mount"]}
+    save_spec(
+        base={"image": image, "os": "debian12", "provides": {"python": "3.11"}},
+        setup=[{"remove": removal | {"paths": ["/made"]}}],
+        components={"app": {"build": "pip", "file": "app", "no_deps": True}},
+        user={"name": "app", "uid": 2000, "group": 0},
+        steps=[
+            {"pip": {"packages": ["held==2.0"], "index": web.url, "ignore_installed": True}},
+            {"mkdir": {"path": "/var/lib/my models", "owner": "app:0", "mode": 2775}},
+            {"symlink": {"path": "/models", "target": "var/lib/my models"}},
+        ],
+        selfcheck=False,
+    )
+    script = (
+        f"! ls -d /made /bin/mount {SITE}/old 2>/dev/null; id -u app; stat -Lc %a /models; "
+        "python3 -c 'import app, held; print(held.__version__)'"
+    )
+    script += "; touch /models/a; id -un" * (format == "docker")
+    said = said_by(engines, recipe("app.yaml", format), format, tmp_path, script)
+    assert said.split() == ["2000", "2775", "2.0", *["app"] * (format == "docker")]

@@ -1,9 +1,11 @@
 """What a base image is and holds, from its name and from what the spec says of it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+
+from packaging.utils import canonicalize_name
 
 from stackc import versions
 from stackc.catalog import BUILT_IN, Catalog
@@ -11,7 +13,8 @@ from stackc.diagnostics import InputError, error
 from stackc.model.base import Base, BaseRequest
 from stackc.model.distro import CODE_NAMES, UNKNOWN_OS, Distro, parse_distro
 from stackc.model.image import ImageRef
-from stackc.model.spec import Request
+from stackc.model.spec import Spec
+from stackc.model.steps import Remove
 from stackc.sdk.hardware import all_platforms
 
 
@@ -33,11 +36,38 @@ def identify_base(request: BaseRequest, catalog: Catalog, arch: str | None) -> B
     raise InputError([error("base-os", cause, request.location, help=fix)])
 
 
-def with_additions(base: Base, requests: Mapping[str, Request]) -> Base:
-    """Add what a component installs ahead of all others, and they take for the base's."""
-    for name, request in requests.items():
+def as_set_up(base: Base, spec: Spec) -> Base:
+    """Return the base as components find it.
+
+    It lacks what `setup` removes, and has what a component installs ahead of all others.
+    """
+    base = _without(base, spec.contents.removed_from_base)
+    for name, request in spec.components.items():
         base = BUILT_IN.package(name).amend_base(base, request)
     return base
+
+
+def _without(base: Base, removed: Remove) -> Base:
+    if not (gone := {name for name in base.provides if is_removed(name, removed)}):
+        return base
+    return replace(
+        base,
+        provides={name: v for name, v in base.provides.items() if name not in gone},
+        builds={name: v for name, v in base.builds.items() if name not in gone},
+        runtime=base.runtime and _without(base.runtime, removed),
+    )
+
+
+def is_removed(name: str, removed: Remove) -> bool:
+    """Return whether a step takes a component away."""
+    if not removed.projects and not removed.packages:
+        return False
+    package = BUILT_IN.package(name)
+    if "python-package" in package.roles:
+        return canonicalize_name(name) in removed.projects
+    pattern = package.recognise.packages or "(?!)"
+    libraries = (each for each in removed.packages if not re.search("-dev(el)?$", each))
+    return any(each.startswith("lib") and re.fullmatch(pattern, each) for each in libraries)
 
 
 def unknown_images(request: BaseRequest, catalog: Catalog, arch: str | None) -> Iterator[ImageRef]:

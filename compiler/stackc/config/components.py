@@ -192,7 +192,7 @@ def _check_options(request: Request) -> Iterator[Diagnostic]:
         message, fix = f"`{name}` has nothing to build", "add `url`, `file`, or `git` and `ref`"
         yield error("missing-key", message, options.key_location, help=fix)
     idle = [key for system, key in _FLAGS_OF_BUILD.items() if system != build]
-    idle += ["prefix"] if build == "pip" else ["config_settings", "imports", "pip"]
+    idle += ["prefix"] if build == "pip" else ["config_settings", "imports", "no_deps", "pip"]
     for key in filter(options.__getitem__, idle):
         message = f"`{name}.{key}` has no effect, because `build` is {build}"
         yield error("unused-option", message, options[key].key_location, help="remove it")

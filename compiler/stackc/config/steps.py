@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
+from packaging.utils import canonicalize_name
+
 from stackc.config import values
 from stackc.config.requirements import RequirementFiles
 from stackc.diagnostics import error
@@ -18,12 +20,15 @@ from stackc.model.spec import Contents
 from stackc.model.steps import Action, Copy, ImageCopy, Pip, Requirement, Script, Step
 from stackc.model.value import Setting, parse_value
 
-_KINDS = ("run", "copy", "download", "git", "patch", "pip", "repository")
+_WITH_SECRETS = ("run", "git", "pip", "repository")
+_KINDS = sorted((*_WITH_SECRETS, "copy", "download", "mkdir", "patch", "remove", "symlink"))
 _ARCHIVES: dict[Literal["tar", "zip"], str] = {
     "tar": r"\.(tar(\.(gz|bz2|xz|zst))?|t[bgx]z2?|tzst)$",
     "zip": r"\.(zip|whl|jar)$",
 }
-_NOT_WITH_LOCK = ("packages", "requirements", "index", "extra_index", "find_links", "no_deps")
+_NOT_WITH_LOCK = (
+    "packages", "requirements", "index", "extra_index", "find_links", "no_deps", "ignore_installed",
+)  # fmt: skip
 _ONLY_WITH_LOCK = ("extras", "groups", "without", "workspace", "project")
 
 
@@ -41,7 +46,8 @@ def read_contents(document: Node, context: Path, problems: values.Problems) -> C
         steps=reader.read(document["steps"]),
         workdir=workdir,
         labels={key: node.text for key, node in document["labels"].entries.items()},
-        user=document["user"].text or None,
+        user=_user(document["user"]),
+        user_name=document["user"]["name"].text or None,
         entrypoint=read_command(document["entrypoint"], problems),
         cmd=read_command(document["cmd"], problems),
         tests=document["tests"].texts,
@@ -64,6 +70,11 @@ def read_command(node: Node, problems: values.Problems) -> tuple[str, ...] | Non
         message = "no shell reads this command, so its operators and variables would be text"
         values.invalid(node, message, "write a list: [sh, -c, 'THE COMMAND']", problems)
     return tuple(words)
+
+
+def _user(node: Node) -> str | None:
+    """Kubernetes can tell only from a number that a user is not root."""
+    return node.text or ":".join(filter(None, [node["uid"].text, node["group"].text])) or None
 
 
 def _workdir(node: Node, problems: values.Problems) -> str | None:
@@ -114,12 +125,15 @@ class StepReader:
             "copy": self._copy,
             "download": self._download,
             "git": self._git,
+            "mkdir": self._mkdir,
             "patch": self._patch,
             "pip": self._pip,
+            "remove": self._remove,
             "repository": self._repository,
+            "symlink": self._symlink,
         }
         action = readers[kinds[0]](body) if kinds[0] in readers else Script(body.text)
-        if node["secrets"] and kinds[0] in ("copy", "download", "patch"):
+        if node["secrets"] and kinds[0] not in _WITH_SECRETS:
             message, fix = f"a `{kinds[0]}` cannot use secrets", "read the secret in a `run` step"
             fix += ", or get the file with `stackc fetch`" * bool(body["url"])
             values.invalid(node["secrets"], message, fix, self.problems)
@@ -228,6 +242,23 @@ class StepReader:
             strip=int(node["strip"].text or 1),
         )
 
+    def _mkdir(self, node: Node) -> Action:
+        path = self._absolute(node["path"]).rstrip("/") or "/"
+        return steps.MakeFolder(path, node["owner"].text or None, self._mode(node))
+
+    def _symlink(self, node: Node) -> Action:
+        return steps.Symlink(self._not_root(node["path"]), node["target"].text)
+
+    def _remove(self, node: Node) -> Action:
+        projects = tuple(map(canonicalize_name, node["pip"].texts))
+        paths = tuple(map(self._not_root, node["paths"].items))
+        return steps.Remove(projects, node["packages"].texts, paths)
+
+    def _not_root(self, node: Node) -> str:
+        if not (path := self._absolute(node).rstrip("/")):
+            values.invalid(node, "this is all of `/`", "name something in it", self.problems)
+        return path
+
     def _repository(self, node: Node) -> Action:
         key = Download(node["key"].text, sha256=self._checksum(node["key_sha256"]))
         url, suite = node["url"].text.rstrip("/"), node["suite"].text
@@ -273,5 +304,6 @@ class StepReader:
             index=node["index"].text or None,
             extra_index=node["extra_index"].texts,
             no_deps=node["no_deps"].flag,
+            ignore_installed=node["ignore_installed"].flag,
             find_links=node["find_links"].texts,
         )

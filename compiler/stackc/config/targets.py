@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from stackc.catalog import BUILT_IN, Catalog
-from stackc.config.base import describe_base, identify_base, unknown_images, with_additions
+from stackc.config.base import as_set_up, describe_base, identify_base, unknown_images
 from stackc.config.components import catalog_for, check_roles
 from stackc.config.host import choose_hosts, load_host, overlays_for
 from stackc.config.lock import load_lock, lock_path
@@ -211,7 +211,7 @@ def _base(spec: Spec, host: Host | None, catalog: Catalog) -> Base | None:
     arch = spec.base.arch or (host.arch if host else None)
     if not spec.base.image.repository:
         return None
-    return with_additions(identify_base(spec.base, catalog, arch), spec.components)
+    return as_set_up(identify_base(spec.base, catalog, arch), spec)
 
 
 def _parents(document: Node, inputs: Inputs, chain: Sequence[Path]) -> list[Target]:

@@ -31,6 +31,7 @@ class PipCall:
     constraints: Sequence[Requirement] = ()
     indexes: Sequence[Index] = ()
     no_deps: bool = False
+    ignore_installed: bool = False
     from_source: Collection[str] = ()  # projects whose wheels are not to be taken
     only_wheels: Collection[str] = ()  # likewise the reverse, or `:all:`
     takes_prereleases: bool = False

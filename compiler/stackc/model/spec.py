@@ -10,7 +10,7 @@ from stackc.model.component import Download
 from stackc.model.cpu import CpuTarget
 from stackc.model.image import ImageRef
 from stackc.model.node import Node
-from stackc.model.steps import AddFile, ImageCopy, Patch, Requirement, Step
+from stackc.model.steps import AddFile, ImageCopy, Patch, Remove, Requirement, Step
 from stackc.model.value import Setting
 
 
@@ -44,6 +44,7 @@ class Contents:
     workdir: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     user: str | None = None
+    user_name: str | None = None  # for a `user` that is a number
     entrypoint: tuple[str, ...] | None = None
     cmd: tuple[str, ...] | None = None
     tests: tuple[str, ...] = ()
@@ -68,6 +69,14 @@ class Contents:
         """What the `download` and `patch` steps take, from a URL or from the spec's folder."""
         steps = self.all_steps
         return [(s.action.source, s) for s in steps if isinstance(s.action, AddFile | Patch)]
+
+    @property
+    def removed_from_base(self) -> Remove:
+        """What `setup` takes away, in each stage, before anything is installed."""
+        actions = [s.action for s in self.setup if not s.in_build_stage]
+        own = [each for each in actions if isinstance(each, Remove)]
+        projects = tuple(name for each in own for name in each.projects)
+        return Remove(projects, tuple(name for each in own for name in each.packages))
 
     @property
     def secrets(self) -> list[str]:

@@ -90,6 +90,26 @@ class Patch:
 
 
 @dataclass(frozen=True)
+class MakeFolder:
+    path: str
+    owner: str | None = None
+    mode: str | None = None
+
+
+@dataclass(frozen=True)
+class Symlink:
+    path: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Remove:
+    projects: tuple[str, ...] = ()  # pip's, by their canonical names
+    packages: tuple[str, ...] = ()  # the distribution's
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Git:
     url: str
     ref: str | None
@@ -132,6 +152,7 @@ class Pip:
     index: str | None = None
     extra_index: tuple[str, ...] = ()
     no_deps: bool = False
+    ignore_installed: bool = False
     build_isolation: bool = True
     find_links: tuple[str, ...] = ()
     config_settings: Mapping[str, str | list[str]] = field(default_factory=dict)
@@ -159,7 +180,8 @@ class Script:
     text: str
 
 
-Action = AddFile | AddRepository | Copy | ImageCopy | Git | Patch | Pip | Script
+FileAction = AddFile | MakeFolder | Patch | Remove | Symlink
+Action = AddRepository | Copy | FileAction | ImageCopy | Git | Pip | Script
 
 
 @dataclass(frozen=True)

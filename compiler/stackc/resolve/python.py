@@ -107,10 +107,16 @@ def uses_python_of_base(stack: Stack) -> bool:
     return not any(map(has_own_python, stack.chain))
 
 
+def removed_projects(stack: Stack) -> list[str]:
+    """Return those that the base has lost before pip installs anything."""
+    return sorted({n for each in stack.chain for n in each.contents.removed_from_base.projects})
+
+
 def _under(stack: Stack) -> Iterator[str]:
     if uses_python_of_base(stack):
         base = stack.all_pins.base
         yield f"on the base {digest([base.image, base.digest or ''])}"
+        yield from (f"without the base's {name}" for name in removed_projects(stack))
     held = [pin.sha256 for each in stack.chain for pin in each.environment]
     held += (f"{n} {v}" for each in stack.chain[:-1] for n, v in each.python_versions.items())
     yield from [f"on the packages {digest(held)}"] if held else []
@@ -163,6 +169,7 @@ def _of_pip(pip: Pip, stack: Stack, env: Sequence[Setting]) -> PipCall:
         constraints=pip.constraints,
         indexes=indexes,
         no_deps=pip.no_deps,
+        ignore_installed=pip.ignore_installed,
         from_source=["mpi4py"] * stack.holds("mpi") + projects_after("no"),
         only_wheels=projects_after("only"),
         takes_prereleases=any(each.text == "--pre" for each in options),

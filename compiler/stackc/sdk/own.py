@@ -67,7 +67,8 @@ class Own(Package):
                 raise refuse("missing-key", message, given[key].location, help="add `version`")
             filled[key] = given[key].text.replace("{version}", version or "")
         options, archive = sources.own_options(request, context), None
-        options |= {key: given[key].flag for key in ("fortran", *all_platforms()) if given[key]}
+        switches = ("fortran", "no_deps", *all_platforms())
+        options |= {key: given[key].flag for key in switches if given[key]}
         if given["gpu_archs"]:
             options["gpu_archs"] = _gpu_archs(given["gpu_archs"], context)
         if self._system == "pip":

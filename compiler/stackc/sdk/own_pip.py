@@ -59,7 +59,8 @@ def call_of(build: Build) -> PipCall:
     listed = (Requirement(text, own.location) for text in options.get("to_build", ()) if under)
     texts = [each.text for each in listed if each.project not in build.wiring]
     texts += (text for each in under for text in each.known.extension_tools)
-    texts += (*options.get("to_run", ()), *options.get("pip", ()))
+    texts += () if options.get("no_deps") else options.get("to_run", ())
+    texts += options.get("pip", ())
     reason = "only its build can tell that"
     fix = f"list all that it needs to build and to run under `{own.name}.pip`, if need be as `[]`"
     left = Open(f"what `{own.name}` depends on", reason, own.location, fix)
@@ -81,9 +82,10 @@ def block_of(build: Build) -> Block:
     before = [*first]
     if not pinned and (listed := build.options.get("pip")):
         before.append(with_words(shell.join(words), listed))
-    if pinned and not call_of(build).open:
+    is_whole = pinned and not call_of(build).open
+    if is_whole or build.options.get("no_deps"):
         arguments.insert(0, "--no-deps")
-    elif under:  # Without isolation, pip does not install them.
+    if under and not is_whole:  # Without isolation, pip does not install them.
         names = [each.name for each in under]
         before += pip.install_build_requirements(project_folder(build), shell.join(words), names)
     ways = (each.known.build_extension(build, arguments, modules) for each in under)

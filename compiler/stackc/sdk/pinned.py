@@ -58,6 +58,7 @@ def _install(
     }
     archives = [name for name, pin in pins.items() if pin.file and not pin.is_wheel]
     flags = [f"--find-links={INPUT_DIR}"] if is_fetched else [*_index_flags(pins, pinned)]
+    flags += ["--ignore-installed"] * pinned.call.ignore_installed
     if archives:
         # pip then fails, before it compiles, if an archive needs more than it has said.
         flags += [*["--no-deps"] * pinned.call.no_deps, f"--no-binary={','.join(archives)}"]

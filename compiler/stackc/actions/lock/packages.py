@@ -12,7 +12,7 @@ from stackc.model.component import Component, with_role
 from stackc.model.lock import TargetLock
 from stackc.model.stack import Stack
 from stackc.resolve.lock.preferences import Relock
-from stackc.resolve.python import python_request, uses_python_of_base
+from stackc.resolve.python import python_request, removed_projects, uses_python_of_base
 from stackc.resolve.stack import without_mirrors
 from stackc.sdk.rule import Finding
 
@@ -76,6 +76,7 @@ def _prepared(
     version, held = request.version, dict[str, str]()
     if uses_python_of_base(stack) or not version:
         version, held = look_ups.python_of_base(stack)
+        held = {name: v for name, v in held.items() if name not in removed_projects(stack)}
     return pinned, Resolver(stack, request, version, held, before, look_ups.progress, upgraded)
 
 

@@ -44,6 +44,7 @@ options:
     items: {use: own/inside}
   config_settings: {use: steps/config_settings, description: 'Under `build: pip`, settings for the build backend.'}
   pip: {use: steps/requirements, description: 'Under `build: pip`, all that it needs of pip, to build and to run. A lock can then pin that.'}
+  no_deps: {type: boolean, description: 'Under `build: pip`, leave out the dependencies that it declares, such as a pin of torch. `pip` then names those to install.'}
   gpu_archs:
     description: What to compile its GPU code for, in the place of the stack's `gpu_archs`.
     type: [array, string, number]

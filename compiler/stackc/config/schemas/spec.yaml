@@ -88,7 +88,15 @@ document:
         pattern: '^[A-Za-z0-9][A-Za-z0-9._/-]*$'
         errorHelp: name a label with letters, digits, `.`, `_`, `/` and `-`
       additionalProperties: {use: common/line}
-    user: {use: common/user, description: '`user` or `user:group`, for the container. A named user is created if it is missing.'}
+    user:
+      use: common/user
+      description: '`user` or `user:group`, for the container. A named user is created if it is missing. `{name: app, uid: 2000, group: 0}` gives it a number.'
+      type: [string, integer, object]
+      required: [name, uid]
+      keys:
+        name: {type: string, pattern: '^(?!root$)[a-z_][a-z0-9_.-]*$', errorHelp: 'write a user''s name, in lower case'}
+        uid: {type: integer, minimum: 1, maximum: 60000}
+        group: {type: [string, integer], pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]*$', minimum: 0}
     entrypoint: {use: spec/command, description: The program that the container runs.}
     cmd: {use: spec/command, description: Its default arguments.}
     tests:

@@ -16,7 +16,7 @@ names:
   type: array
   items: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9._-]*$', errorHelp: write one name an item}
 step:
-  errorHelp: 'write a step as `- run: COMMAND`, or with `copy`, `download`, `git`, `patch`, `pip` or `repository`'
+  errorHelp: 'write a step as `- run: COMMAND`, or with `copy`, `download`, `pip` or another kind'
   keys:
     run:
       use: common/text
@@ -106,6 +106,7 @@ step:
           items: {use: steps/link}
         config_settings: {use: steps/config_settings, description: Settings for the build backend. A list repeats one.}
         env: {use: spec/variables, description: Variables for this step alone.}
+        ignore_installed: {type: boolean, description: 'Install over a copy that pip cannot remove, such as the distribution''s.'}
         no_deps: {type: boolean, description: Leave out the dependencies.}
         build_isolation: {type: boolean, description: '`false` builds against the packages that are installed.'}
     repository:
@@ -121,6 +122,29 @@ step:
         key: {use: common/url, description: The URL of the key that signs it.}
         key_sha256: {use: common/sha256, description: That key's checksum.}
         packages: {use: spec/packages, description: What to install at once.}
+    remove:
+      description: Take away what the image has, if it has it. In `setup`, the base then counts as lacking it.
+      minProperties: 1
+      errorHelp: give `pip`, `packages` or `paths`
+      keys:
+        pip: {use: steps/names, description: Python packages.}
+        packages: {use: spec/packages, description: 'Packages of the distribution, with all that need them.'}
+        paths: {type: array, items: {use: common/image_path}, description: Files and folders; relative to `workdir`.}
+    mkdir:
+      description: Make a folder, or give one another owner or mode.
+      required: [path]
+      keys:
+        path: {use: common/image_path, description: The folder; relative to `workdir`.}
+        owner: {use: common/user, description: '`user` or `user:group`, by name or number.'}
+        mode:
+          description: Octal permissions, such as 2775.
+          type: [string, integer]
+    symlink:
+      description: Make a symbolic link, in the place of any file or link of its name.
+      required: [path, target]
+      keys:
+        path: {use: common/image_path, description: The link; relative to `workdir`.}
+        target: {use: common/image_path, description: What it points to.}
     secrets:
       use: steps/secret
       description: Names of build secrets, which the step reads from `/run/secrets/NAME`.

@@ -1,15 +1,17 @@
-"""The instructions of the steps that download a file or apply a patch."""
+"""The instructions of the steps that download, patch, make or remove files."""
 
 import posixpath
 
 from stackc import shell
 from stackc.model.component import Download
 from stackc.model.plan import Shell
-from stackc.model.steps import AddFile, Patch
+from stackc.model.steps import AddFile, FileAction, MakeFolder, Patch, Remove, Symlink
 from stackc.sdk.build import source_of
 from stackc_recipes._download import ARCHIVE_TOOLS, CLEAN_UP, DOWNLOAD_TOOLS
 from stackc_recipes._parts import WORK_DIR, Packages, input_path
+from stackc_recipes._system import APT_GET, uses_apt, with_words
 
+OPEN_TO_PIP = "export PIP_BREAK_SYSTEM_PACKAGES=1"
 _UNPACKED = f"{WORK_DIR}/unpacked"
 _BEFORE_PATCH = f"{WORK_DIR}/before/"
 # It does not import the module, which may need a GPU.
@@ -20,8 +22,46 @@ _FIND_MODULE = (
 )
 
 
-def add_file(step: AddFile) -> tuple[Packages, Shell]:
+def file_instructions(step: FileAction) -> tuple[Packages, Shell]:
     """Return the tools that it takes, and the commands."""
+    match step:
+        case AddFile():
+            return _add_file(step)
+        case Patch():
+            return _apply_patch(step)
+        case MakeFolder():
+            path = shell.quote(step.path)
+            commands = ["umask 022", f"mkdir -p {path}"]
+            commands += [f"chown {step.owner} {path}"] * bool(step.owner)
+            commands += [f"chmod {step.mode} {path}"] * bool(step.mode)
+        case Symlink():
+            commands = ["umask 022", f"mkdir -p {shell.quote(posixpath.dirname(step.path))}"]
+            commands.append(f"ln -sfT -- {shell.join([step.target, step.path])}")
+        case Remove():
+            commands = _removal(step)
+    return Packages(), Shell(tuple(commands) or (":",))
+
+
+def _removal(step: Remove) -> list[str]:
+    commands = []
+    if step.projects:
+        uninstall = with_words("python3 -m pip uninstall -y", step.projects)
+        commands += [OPEN_TO_PIP, uninstall]
+        # In a virtual environment, pip passes over one that lies outside, without an error.
+        left = with_words("python3 -m pip show", step.projects) + " 2>/dev/null"
+        complaint = "echo 'pip cannot remove these. If apt or dnf has them, use packages.' >&2"
+        shown = f"{left} | grep -E '^(Name|Location):'"
+        commands.append(f"if {shown}; then \\\n    {complaint}; exit 1; fi")
+    if step.packages and uses_apt():
+        # apt would refuse a name that it has no index for.
+        commands.append(f"old=$({with_words('stackc_installed', step.packages)})")
+        commands.append(f"{APT_GET} purge -y --allow-change-held-packages $old")
+    elif step.packages:
+        commands.append(with_words("yum remove -y", step.packages))
+    return commands + [f"rm -rf {shell.join(step.paths)}"] * bool(step.paths)
+
+
+def _add_file(step: AddFile) -> tuple[Packages, Shell]:
     tools, commands, path = _fetch(step.source)
     to = shell.quote(step.destination)
     if not step.unpack:
@@ -46,8 +86,7 @@ def add_file(step: AddFile) -> tuple[Packages, Shell]:
     return tools, _shell(commands, step.source)
 
 
-def apply_patch(step: Patch) -> tuple[Packages, Shell]:
-    """Return the tools that it takes, and the commands."""
+def _apply_patch(step: Patch) -> tuple[Packages, Shell]:
     tools, commands, path = _fetch(step.source)
     if step.module:
         find = f"python3 -c {shell.quote(_FIND_MODULE)} \\\n    {step.module}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stackc import shell
-from stackc.emit.plan.file_steps import add_file, apply_patch
+from stackc.emit.plan.file_steps import OPEN_TO_PIP, file_instructions
 from stackc.emit.plan.tuning import tuned, tuning
 from stackc.hashes import short_hash
 from stackc.model.component import with_role
@@ -19,11 +19,14 @@ from stackc.model.steps import (
     Copy,
     Git,
     ImageCopy,
+    MakeFolder,
     Patch,
     Pip,
     PipLock,
+    Remove,
     Requirement,
     Script,
+    Symlink,
     project_folder,
 )
 from stackc.model.value import Reference, Setting
@@ -67,19 +70,17 @@ def action_instructions(
     match action:
         case Copy() | ImageCopy():
             copy = action.copy if isinstance(action, ImageCopy) else action
-            owner = (copy.owner or "").partition(":")[0]
-            is_image_user = owner == (stack.contents.user or "").partition(":")[0]
-            user = ensure_user(stack, reader) if owner and is_image_user else []
-            return [*user, *_folder_for(copy), action]
+            return [*_owner(copy.owner, stack, reader), *_folder_for(copy), action]
         case AddRepository():
             name = "stackc-" + short_hash(f"{action.url} {action.suite}", 8)
             source = PackageSource(action.url, action.packages, action.suite)
             *before, last = reader.read(from_repository(name, source, source_of(action.key)))
             assert isinstance(last, Shell)
             run = last
-        case AddFile() | Patch():
-            tools, run = add_file(action) if isinstance(action, AddFile) else apply_patch(action)
-            before = list(reader.read([tools]))
+        case AddFile() | MakeFolder() | Patch() | Remove() | Symlink():
+            tools, run = file_instructions(action)
+            before = _owner(action.owner, stack, reader) if isinstance(action, MakeFolder) else []
+            before += reader.read([tools])
         case Script():
             run = Shell(script_commands(action.text, stack))
         case Git():
@@ -116,13 +117,25 @@ def build_variables(stack: Stack) -> tuple[Setting, ...]:
     return (*defaults, *stack.contents.build_env)
 
 
+def _owner(owner: str | None, stack: Stack, reader: PartReader) -> list[Instruction]:
+    """Create the image's user early, if a step gives it files."""
+    contents, name = stack.contents, (owner or "").partition(":")[0]
+    is_image_user = name in ((contents.user or "").partition(":")[0], contents.user_name)
+    return ensure_user(stack, reader) if name and is_image_user else []
+
+
 def ensure_user(stack: Stack, reader: PartReader) -> list[Instruction]:
     """Docker cannot start as a user or a group whose name the image lacks."""
     user, _, group = (stack.contents.user or "").partition(":")
     commands = []
     if group and not group.isdigit():
         commands.append(f"{{ getent group {group} || groupadd {group}; }}")
-    if user and not user.isdigit() and user != "root":
+    if name := stack.contents.user_name:
+        if group.isdigit():
+            commands.append(f"{{ getent group {group} || groupadd -g {group} {name}; }}")
+        add = f"useradd -m -u {user}{f' -g {group}' * bool(group)} {name}"
+        commands.append(f'{{ [ "$(id -u {name} 2>/dev/null)" = {user} ] || {add}; }}')
+    elif user and not user.isdigit() and user != "root":
         in_group = f" -g {group}" if commands else ""
         commands.append(f"{{ id {user} 2>/dev/null || useradd -m{in_group} {user}; }}")
     tools = reader.read([Packages(rpm=["shadow-utils"])]) if commands else ()
@@ -148,7 +161,8 @@ def tools_left_behind(stack: Stack) -> list[Packages]:
 def _pip_instructions(pip: Pip, stack: Stack) -> tuple[list[Instruction], Shell]:
     """What must be in place first, and the installation."""
     is_setup = any(step.action is pip for step in stack.contents.setup)
-    first, words = ([], [*PIP_WORDS]) if is_setup else pip_command(stack)
+    # `setup` comes before the base's Python is opened to pip.
+    first, words = ([OPEN_TO_PIP], [*PIP_WORDS]) if is_setup else pip_command(stack)
     copies: list[Instruction] = [Copy(file, f"{_REQUIREMENTS_DIR}/{file}") for file in pip.files]
     options = [*config_flags(pip.config_settings)]
     options += [] if pip.build_isolation else ["--no-build-isolation"]
@@ -172,8 +186,7 @@ def _open_install(pip: Pip, wanted: Sequence[str], start: list[str], options: li
         words += ["--index-url", pip.index]
     for url in pip.extra_index:
         words += ["--extra-index-url", url]
-    if pip.no_deps:
-        words.append("--no-deps")
+    words += ["--no-deps"] * pip.no_deps + ["--ignore-installed"] * pip.ignore_installed
     words += [*(f"--find-links={link}" for link in pip.find_links), *options]
     return " \\\n    ".join([shell.join(words), *map(shell.quote, wanted)])
 

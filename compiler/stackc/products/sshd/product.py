@@ -122,7 +122,7 @@ def _account(request: Request, context: Context) -> tuple[str, int]:
     given = request.options
     starts_as = (context.spec.contents.user or "root").partition(":")[0]
     number = int(starts_as) if re.fullmatch(r"[0-9]{1,9}", starts_as) else None
-    name = {None: starts_as, 0: "root"}.get(number, "mpiuser")
+    name = {None: starts_as, 0: "root"}.get(number, context.spec.contents.user_name or "mpiuser")
     user = given["user"].text or name
     if user == "root":
         refuse_options(request, ("uid",), "the user is root")

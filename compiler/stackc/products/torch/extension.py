@@ -7,6 +7,7 @@ from itertools import product
 
 from stackc import shell, versions
 from stackc.check.implied import pip_requirements
+from stackc.config.base import is_removed
 from stackc.diagnostics import Diagnostic, error, note, warning
 from stackc.model.component import Component, Route, with_role
 from stackc.model.inventory import Installed, Inventory
@@ -84,6 +85,7 @@ class Extension(Package, interface=True):
     def resolve(self, request: Request, context: Context) -> Component:
         base, is_plain = context.base, request.version == "auto" and request.is_plain
         sources.refuse_options(request, ("prefix",), "pip installs it")
+        is_plain = is_plain and not is_removed(self.name, context.spec.contents.removed_from_base)
         if is_plain and base.kind in self.in_bases and "torch" in base.provides:
             reason = "the base's, which was built for its torch"
             return Component(self.name, self.title, None, "base", reason, request.location)

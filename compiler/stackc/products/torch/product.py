@@ -29,6 +29,7 @@ from stackc.products.torch.signatures import SIGNATURES
 from stackc.products.torch.under_pip import same_cuda
 from stackc.products.torch.wheels import Wheel, accelerator, choose_wheel, needs_newer_glibc
 from stackc.resolve.pip_requirements import requirements_of
+from stackc.resolve.python import removed_projects
 from stackc.resolve.requests import pip_places
 from stackc.sdk import sources
 from stackc.sdk.build import Build
@@ -266,7 +267,7 @@ class Torch(Package):
         if torch and not torch.installs:
             yield from hold_torch()
         # The base's own constraints would name the torch that the component replaced.
-        elif torch and "torch" in stack.base.provides:
+        elif torch and "torch" in (*stack.base.provides, *removed_projects(stack)):
             yield "unset PIP_CONSTRAINT"
 
     def pip_flags(self, stack: Stack) -> list[str]:

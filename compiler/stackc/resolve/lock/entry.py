@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from stackc.config.base import identify_base, with_additions
+from stackc.config.base import as_set_up, identify_base
 from stackc.config.components import catalog_for
 from stackc.config.targets import Target
 from stackc.diagnostics import RefusedError, error
@@ -79,7 +79,7 @@ def locked_target(target: Target) -> Target:
     target = replace(target, spec=spec, host=None, in_list=False, lock=lock, catalog=catalog)
     if target.parent:
         return target
-    base = with_additions(identify_base(wanted, catalog, entry.arch), requests)
+    base = as_set_up(identify_base(wanted, catalog, entry.arch), spec)
     return replace(target, base=base)
 
 
