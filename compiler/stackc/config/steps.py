@@ -21,7 +21,7 @@ from stackc.model.steps import Action, Copy, ImageCopy, Pip, Requirement, Script
 from stackc.model.value import Setting, parse_value
 
 _WITH_SECRETS = ("run", "git", "pip", "repository")
-_KINDS = sorted((*_WITH_SECRETS, "copy", "download", "mkdir", "patch", "remove", "symlink"))
+_KINDS = (*_WITH_SECRETS, "copy", "download", "mkdir", "patch", "remove", "symlink")
 _ARCHIVES: dict[Literal["tar", "zip"], str] = {
     "tar": r"\.(tar(\.(gz|bz2|xz|zst))?|t[bgx]z2?|tzst)$",
     "zip": r"\.(zip|whl|jar)$",
