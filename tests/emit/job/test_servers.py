@@ -145,6 +145,13 @@ def test_the_version_may_come_from_a_component_or_the_base_or_be_unknown(job):
     assert "version is not known" in unknown.err and "runs vllm, which" in unknown.err
 
 
+def test_sglang_1_has_another_flag_for_attentions_replicas(job):
+    older = f"{SGLANG} --dp 4 --enable-dp-attention"
+    job(older, *SLURM, pip=["sglang==0.5.12"])
+    job(f"{SGLANG} --attn-dp-size 4", *SLURM, pip=["sglang==1.0.1"])
+    assert "`--attn-dp-size`" in job(older, *SLURM, pip=["sglang==1.0.1"], status=1).err
+
+
 def test_a_launcher_beside_a_server(job):
     assert "ray start" in job(VLLM, *SLURM, "--launcher=ray").out
     assert "remove the launcher" in job(VLLM, *SLURM, "--launcher=torchrun", status=2).err

@@ -7,11 +7,13 @@ srt/entrypoints/engine.py, srt/ray/engine.py and srt/environ.py.
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from stackc import versions
 from stackc.diagnostics import Diagnostic
 from stackc.products.python.server import Call, OwnWorkers, Server
 from stackc.sdk.job import Cache, Endpoint
 
 _REPLICAS, _IN_ATTENTION = "--dp-size", "--enable-dp-attention"
+_RENAMED = "1.0"  # From it on, `--attn-dp-size` stands for those two.
 
 # It overwrites DeepGEMM's own variable with the second, whose default in 0.5 is in the home folder.
 CACHES = (Cache("SGLANG_CACHE_DIR"), Cache("SGLANG_DG_CACHE_DIR", unless=("SGLANG_CACHE_DIR",)))
@@ -56,10 +58,16 @@ class SglangServer(Server):
 
     def check_own(self, call: Call) -> Iterator[Diagnostic]:
         given = call.given
+        version = call.job.python_version(self.project)
+        is_new = version and versions.at_least(version, _RENAMED)
+        write = f"write `--attn-dp-size` for `{_REPLICAS}`"
+        if is_new and _IN_ATTENTION in given:
+            yield call.error(f"SGLang {version} has no `{_IN_ATTENTION}`", f"remove it, and {write}")
         is_plain = _IN_ATTENTION not in given and "--config" not in given
         if (given.number(_REPLICAS) or 1) > 1 and is_plain and not self.uses_ray(call):
             message = f"SGLang does not spread the replicas of `{_REPLICAS}` over nodes"
-            yield call.error(message, f"add `{_IN_ATTENTION}`, or start a job for each replica")
+            write += "" if is_new else f" from SGLang {_RENAMED} on, or else add `{_IN_ATTENTION}`"
+            yield call.error(message, f"{write}; or start a job for each replica")
 
 
 class SglangTool(OwnWorkers):
