@@ -13,7 +13,8 @@ PYTHON = ("python3", "python3-pip", "python3-numpy", "ibverbs-providers", "librd
 WITHOUT_TORCH = """\
 FROM {base}
 RUN cd /usr/lib/python3/dist-packages && mkdir torch-2.10.0.dist-info && \\
-    printf 'Metadata-Version: 2.1\\nName: torch\\nVersion: 2.10.0\\n' >torch-2.10.0.dist-info/METADATA
+    printf 'Metadata-Version: 2.1\\nName: torch\\nVersion: 2.10.0\\n' \\
+    >torch-2.10.0.dist-info/METADATA
 RUN rm /usr/lib/python3*/EXTERNALLY-MANAGED
 COPY vllm /usr/local/bin/
 """

@@ -13,6 +13,7 @@ LWS = ("--kind", "leaderworkerset")
 SLURM = ("--scheduler", "slurm")
 VLLM, SGLANG = "vllm serve m -tp 4", "python3 -m sglang.launch_server --model-path m --tp 4"
 HOST_NETWORK = {"kubernetes": {"host_network": True}}
+READY_MADE = {"image": "registry.example/serve:1", "os": "ubuntu22.04", "cuda": "12.4"}
 ADDRESSES = {"n1": "10.0.0.1", "n1-ib": "192.168.0.1", "far": "203.0.113.7"}
 GETENT = "case $2 in {} [0-9]*) echo $2 STREAM ;; *) exit 2 ;; esac".format(
     " ".join(f"{name}) echo {address} STREAM ;;" for name, address in ADDRESSES.items())
@@ -135,21 +136,23 @@ def test_an_older_vllm_joins_its_replicas_or_else_needs_ray(on_nodes, job):
 
 
 def test_the_version_may_come_from_a_component_or_the_base_or_be_unknown(job):
-    base = {"image": "registry.example/serve:1", "os": "ubuntu22.04", "cuda": "12.4"}
-    old = job(VLLM, *SLURM, pip=[], base=base | {"provides": {"vllm": "0.8.5"}})
+    old = job(VLLM, *SLURM, pip=[], base=READY_MADE | {"provides": {"vllm": "0.8.5"}})
     assert "ray start" in old.out and "the job runs" not in old.err
     keys = {"base": "nvidia/cuda:13.0.2-devel-ubuntu24.04", "components": {"vllm": "0.21.0"}}
     new = job(VLLM, *SLURM, pip=[], **keys)
     assert "--nnodes" in new.out and "job-server" not in new.err
-    unknown = job(VLLM, *SLURM, pip=[], base=base)
+    unknown = job(VLLM, *SLURM, pip=[], base=READY_MADE)
     assert "version is not known" in unknown.err and "runs vllm, which" in unknown.err
 
 
 def test_sglang_1_has_another_flag_for_attentions_replicas(job):
-    older = f"{SGLANG} --dp 4 --enable-dp-attention"
-    job(older, *SLURM, pip=["sglang==0.5.12"])
-    job(f"{SGLANG} --attn-dp-size 4", *SLURM, pip=["sglang==1.0.1"])
-    assert "`--attn-dp-size`" in job(older, *SLURM, pip=["sglang==1.0.1"], status=1).err
+    def said(flags, version, status):
+        base = READY_MADE | {"provides": {"sglang": version}}
+        return job(f"{SGLANG} {flags}", *SLURM, pip=[], base=base, status=status).err
+
+    assert "job-server" not in said("--dp 4 --enable-dp-attention", "0.5.12", 0)
+    assert "job-server" not in said("--attn-dp-size 4", "1.0.1", 0)
+    assert "write `--attn-dp-size`" in said("--dp 4 --enable-dp-attention", "1.0.1", 1)
 
 
 def test_a_launcher_beside_a_server(job):

@@ -62,7 +62,9 @@ class SglangServer(Server):
         is_new = version and versions.at_least(version, _RENAMED)
         write = f"write `--attn-dp-size` for `{_REPLICAS}`"
         if is_new and _IN_ATTENTION in given:
-            yield call.error(f"SGLang {version} has no `{_IN_ATTENTION}`", f"remove it, and {write}")
+            yield call.error(
+                f"SGLang {version} has no `{_IN_ATTENTION}`", f"remove it, and {write}"
+            )
         is_plain = _IN_ATTENTION not in given and "--config" not in given
         if (given.number(_REPLICAS) or 1) > 1 and is_plain and not self.uses_ray(call):
             message = f"SGLang does not spread the replicas of `{_REPLICAS}` over nodes"
