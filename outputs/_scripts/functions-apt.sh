@@ -42,6 +42,26 @@ stackc_finish() { # NAME PREFIX
   cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&
     stackc_register "$1" "$2/lib"
 }
+# Only its prefix leaves the stage of a component. So what its build writes elsewhere travels in there.
+stackc_mark() {
+  true > /stackc-mark
+}
+stackc_gather() ( # PREFIX
+  into=$1/.stackc-outside
+  mkdir -p "$into" && set -- -path "$1" -o -path /tmp -o -path /var/tmp || exit
+  while read -r _ point _; do
+    [ "$point" = / ] || set -- "$@" -o -path "$point"
+  done < /proc/self/mounts
+  for left in "/stackc-*" "/root/.*" /run /var/cache /var/log /var/lib/apt \
+    /var/lib/dpkg /var/lib/dnf /var/lib/rpm /etc/ld.so.cache "/etc/ld.so.conf.d/000-stackc-*" \
+    /usr/local/share/stackc; do
+    set -- "$@" -o -path "$left"
+  done
+  find / \( "$@" \) -prune -o ! -type d -cnewer /stackc-mark -exec cp -a --parents -t "$into" {} +
+)
+stackc_scatter() { # PREFIX
+  cp -a --remove-destination "$1/.stackc-outside/." / && rm -rf "$1/.stackc-outside" && ldconfig
+}
 
 stackc_apt() {
   DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=5 "$@"

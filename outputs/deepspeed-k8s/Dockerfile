@@ -2,12 +2,13 @@
 #
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t registry.example/ml/deepspeed-k8s:0.7.7 --build-context stackc-scripts=../outputs/_scripts -f PATH/TO/Dockerfile .
+# With --jobs N, podman and buildah build the components side by side too.
 
 # --build-context takes the place of this stage. If a COPY from it fails, that option is missing.
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:11.7.1-devel-ubuntu20.04
+FROM nvidia/cuda:11.7.1-devel-ubuntu20.04 AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -19,8 +20,15 @@ ENV CUDA_HOME="/usr/local/cuda"
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS with-mlnx_ofed
+
 # MLNX_OFED 5.7-1.0.2.0: as on host k8s-ib-a100
-RUN . /etc/stackc.sh && stackc_install apt-transport-https ca-certificates gnupg wget && \
+RUN . /etc/stackc.sh && stackc_install apt-transport-https gnupg && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
@@ -39,11 +47,13 @@ RUN . /etc/stackc.sh && stackc_remove \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# UCX 1.20.1: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install \
-        bzip2 file g++ gcc gzip libc6-dev libgomp1 libnuma-dev libnuma1 make perl pkg-config tar \
-        xz-utils && \
+FROM with-mlnx_ofed AS build-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
     stackc_drop_index
+
+# UCX 1.20.1: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/ucx-1.20.1 \
         https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
         545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
@@ -67,12 +77,22 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/ucx-1.20.1 \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish ucx /usr/local/ucx
+
+FROM with-mlnx_ofed AS with-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
+    stackc_drop_index
+
+# UCX 1.20.1
+COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
+FROM with-ucx AS build-openmpi
+
 # Open MPI 4.1.4: as the spec asks
-RUN . /etc/stackc.sh && stackc_install openssh-client python3 zlib1g-dev && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/ucx && \
+RUN . /etc/stackc.sh && stackc_register ucx /usr/local/ucx/lib && \
+    stackc_use /usr/local/ucx && \
     stackc_sources /stackc-build/openmpi-4.1.4 \
         https://www.open-mpi.org/software/ompi/v4.1/downloads/openmpi-4.1.4.tar.bz2 \
         92912e175fd1234368c8730c03f4996fe5942e7479bb1d10059405e7f2b3930d && \
@@ -93,10 +113,62 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/ucx && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish openmpi /usr/local/openmpi
+
+FROM with-compilers AS build-deepspeed
+
+# Python 3.8: the system's, in a virtual environment
+RUN . /etc/stackc.sh && stackc_install libgomp1 libstdc++6 python3-venv python3.8 python3.8-dev python3.8-venv && \
+    stackc_drop_index
+RUN /usr/bin/python3.8 -m venv --system-site-packages /opt/venv && \
+    /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
+ENV VIRTUAL_ENV="/opt/venv" \
+    PATH="/opt/venv/bin:${PATH}"
+
+# PyTorch 1.13.0: the cu117 build, for the base's CUDA
+RUN unset PIP_CONSTRAINT && \
+    python3 -m pip install --no-cache-dir --extra-index-url https://download.pytorch.org/whl/cu117 \
+        torch==1.13.0+cu117 torchvision==0.14.0+cu117 'numpy<2' && \
+    python3 -c 'import torch, torchvision; assert torch.version.cuda == "11.7", torch.version.cuda' && \
+    mkdir -p /usr/local/share/stackc && \
+    python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt && \
+    echo 'numpy<2' >> /usr/local/share/stackc/torch-constraints.txt
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libaio-dev && \
+    stackc_drop_index
+
+# What gives the compilers their flags for the CPU
+COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
+
+# DeepSpeed 0.7.7: as the spec asks
+RUN . /usr/local/share/stackc/tune.sh && stackc_tune '' && \
+    stackc_replace -D__AVX512__:-D__SCALAR__ -D__AVX256__:-D__SCALAR__ && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
+        ninja numpy packaging psutil py-cpuinfo setuptools wheel 'pydantic<2' 'setuptools<70' \
+        triton==1.0.0
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    . /usr/local/share/stackc/tune.sh && stackc_tune '' && \
+    stackc_replace -D__AVX512__:-D__SCALAR__ -D__AVX256__:-D__SCALAR__ && \
+    export \
+        DS_BUILD_AIO=1 DS_BUILD_CPU_ADAGRAD=1 DS_BUILD_CPU_ADAM=1 DS_BUILD_FUSED_ADAM=1 \
+        DS_BUILD_FUSED_LAMB=1 DS_BUILD_QUANTIZER=1 DS_BUILD_SPARSE_ATTN=1 \
+        DS_BUILD_SPATIAL_INFERENCE=1 DS_BUILD_STOCHASTIC_TRANSFORMER=1 DS_BUILD_TRANSFORMER=1 \
+        DS_BUILD_TRANSFORMER_INFERENCE=1 DS_BUILD_UTILS=1 DS_ACCELERATOR=cuda && \
+    export LIBRARY_PATH="/usr/local/cuda/lib64/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" && \
+    export TORCH_CUDA_ARCH_LIST=8.0+PTX && \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels --no-build-isolation -c /usr/local/share/stackc/torch-constraints.txt \
+        deepspeed==0.7.7
+
+FROM with-ucx
+
+# Open MPI 4.1.4
+COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register ucx /usr/local/ucx/lib && \
+    stackc_register openmpi /usr/local/openmpi/lib
 ENV PATH="/usr/local/openmpi/bin:/usr/local/ucx/bin:${PATH}" \
     LD_LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
@@ -156,26 +228,26 @@ RUN unset PIP_CONSTRAINT && \
     python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt && \
     echo 'numpy<2' >> /usr/local/share/stackc/torch-constraints.txt
 
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libaio-dev && \
+    stackc_drop_index
+
 # What gives the compilers their flags for the CPU
 COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
 
-# DeepSpeed 0.7.7: as the spec asks
-RUN . /etc/stackc.sh && stackc_install libaio-dev && \
-    stackc_drop_index
+# DeepSpeed 0.7.7
 RUN . /usr/local/share/stackc/tune.sh && stackc_tune '' && \
     stackc_replace -D__AVX512__:-D__SCALAR__ -D__AVX256__:-D__SCALAR__ && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
         ninja numpy packaging psutil py-cpuinfo setuptools wheel 'pydantic<2' 'setuptools<70' \
-        triton==1.0.0 && \
-    export \
-        DS_BUILD_AIO=1 DS_BUILD_CPU_ADAGRAD=1 DS_BUILD_CPU_ADAM=1 DS_BUILD_FUSED_ADAM=1 \
-        DS_BUILD_FUSED_LAMB=1 DS_BUILD_QUANTIZER=1 DS_BUILD_SPARSE_ATTN=1 \
-        DS_BUILD_SPATIAL_INFERENCE=1 DS_BUILD_STOCHASTIC_TRANSFORMER=1 DS_BUILD_TRANSFORMER=1 \
-        DS_BUILD_TRANSFORMER_INFERENCE=1 DS_BUILD_UTILS=1 DS_ACCELERATOR=cuda && \
-    export LIBRARY_PATH="/usr/local/cuda/lib64/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" && \
-    export TORCH_CUDA_ARCH_LIST=8.0+PTX && \
-    python3 -m pip install --no-cache-dir --no-build-isolation -c /usr/local/share/stackc/torch-constraints.txt \
-        deepspeed==0.7.7 && \
+        triton==1.0.0
+RUN --mount=type=bind,from=build-deepspeed,source=/stackc-wheels,target=/stackc-wheels \
+    . /usr/local/share/stackc/tune.sh && : deepspeed aab6ef3a3645fc04 && \
+    stackc_tune '' && \
+    stackc_replace -D__AVX512__:-D__SCALAR__ -D__AVX256__:-D__SCALAR__ && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        --pre --find-links=/stackc-wheels deepspeed && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt deepspeed && \
     printf '%s\n' \
         'import importlib.util, runpy, sys' \
         'folder = importlib.util.find_spec("deepspeed").submodule_search_locations[0]' \

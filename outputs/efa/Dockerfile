@@ -2,12 +2,13 @@
 #
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t efa:latest --build-context stackc-scripts=../outputs/_scripts -f PATH/TO/Dockerfile .
+# With --jobs N, podman and buildah build the components side by side too.
 
 # --build-context takes the place of this stage. If a COPY from it fails, that option is missing.
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:13.0.2-devel-ubuntu24.04
+FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS with-basics
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -16,13 +17,52 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 13.0.2: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
-# rdma-core 63.0: from the EFA installer
-
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+FROM with-basics AS with-compilers
+
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS build-gdrcopy
+
+# gdrcopy 2.5.2: as on host aws-p5en
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
+    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
+    make prefix=/usr/local/gdrcopy lib lib_install && \
+    stackc_finish gdrcopy /usr/local/gdrcopy
+
+FROM with-basics AS build-nccl
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
+    stackc_drop_index
+
+# NCCL 2.29.7: as the spec asks
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
+    python3 -m pip download \
+        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
+        manylinux_2_18_x86_64 nvidia-nccl-cu13==2.29.7 && \
+    cd /stackc-build && \
+    stackc_verify *.whl edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d && \
+    python3 -m zipfile -e *.whl . && \
+    mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
+    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.29.7 && \
+    ln -s libnccl.so.2.29.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
+    stackc_finish nccl /usr/local/nccl
+
+FROM with-compilers AS with-nccl
+
+# rdma-core 63.0: from the EFA installer
+
 # EFA installer 1.49.0: as on host aws-p5en
-RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils && \
+RUN . /etc/stackc.sh && stackc_install openssh-client pciutils && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-efa-installer \
         https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz \
@@ -49,42 +89,30 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     PATH="/opt/amazon/efa/bin:/opt/amazon/openmpi/bin:${PATH}" \
     LD_LIBRARY_PATH="/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
-# gdrcopy 2.5.2: as on host aws-p5en
-RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev make perl pkg-config && \
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
-        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
-        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
-    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
-    make prefix=/usr/local/gdrcopy lib lib_install && \
-    stackc_finish gdrcopy /usr/local/gdrcopy
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # libfabric 2.4.0amzn5.0: from the EFA installer
 
 # Open MPI 4.1.7: from the EFA installer
 
-# NCCL 2.29.7: as the spec asks
-RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
-    stackc_drop_index
+# NCCL 2.29.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
-RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
-    python3 -m pip download \
-        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
-        manylinux_2_18_x86_64 nvidia-nccl-cu13==2.29.7 && \
-    cd /stackc-build && \
-    stackc_verify *.whl edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d && \
-    python3 -m zipfile -e *.whl . && \
-    mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
-    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.29.7 && \
-    ln -s libnccl.so.2.29.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
-    stackc_finish nccl /usr/local/nccl
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# aws-ofi-nccl 1.20.0: from the EFA installer
+FROM with-nccl AS build-nccl_tests
 
 # nccl-tests 2.17.6: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/nccl && \
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_use /usr/local/gdrcopy /usr/local/nccl && \
     stackc_sources /stackc-build/nccl-tests-2.17.6 \
         https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz \
         38974e70342150ede0e3fb8fd24bfe60ccbde90fa20241716ba8bb338e6b61a0 && \
@@ -96,9 +124,18 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/nccl && \
         MPI_HOME=/opt/amazon/openmpi && \
     install -D -t /usr/local/nccl-tests/bin build/*_perf && \
     cd / && rm -rf /stackc-build
+
+FROM with-nccl
+
+# aws-ofi-nccl 1.20.0: from the EFA installer
+
+# nccl-tests 2.17.6
+COPY --from=build-nccl_tests /usr/local/nccl-tests /usr/local/nccl-tests
 ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib
 ENV LD_LIBRARY_PATH="/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
     CPATH="/usr/local/nccl/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \

@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS build
+FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS with-basics
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -86,8 +86,28 @@ ENV CUDA_HOME="/usr/local/cuda"
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+FROM with-basics AS with-compilers
+
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS build-gdrcopy
+
+# gdrcopy 2.5.2: as on host ib-h100
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
+    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
+    make prefix=/usr/local/gdrcopy lib lib_install && \
+    stackc_finish gdrcopy /usr/local/gdrcopy
+
+FROM with-compilers AS with-doca_ofed
+
 # DOCA-OFED 3.2.2: for OFED 25.10-2.4.1, as on host ib-h100
-RUN . /etc/stackc.sh && stackc_install apt-transport-https ca-certificates gnupg wget
+RUN . /etc/stackc.sh && stackc_install apt-transport-https gnupg && \
+    stackc_drop_index
 RUN . /etc/stackc.sh && stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
         'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
@@ -99,21 +119,22 @@ RUN . /etc/stackc.sh && stackc_remove \
     stackc_verbs doca_ofed linux.mellanox.com /public/repo/doca/3.2.2/ubuntu24.04/x86_64 \
         ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 \
         libibverbs-dev libibverbs1 librdmacm-dev librdmacm1 && \
+    stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# gdrcopy 2.5.2: as on host ib-h100
-RUN . /etc/stackc.sh && stackc_install bzip2 file g++ gcc gzip libc6-dev make perl pkg-config tar xz-utils
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
-        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
-        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
-    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
-    make prefix=/usr/local/gdrcopy lib lib_install && \
-    stackc_finish gdrcopy /usr/local/gdrcopy
+FROM with-doca_ofed AS build-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
+    stackc_drop_index
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # UCX 1.20.1: as the spec asks
-RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1
-RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy && \
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_use /usr/local/gdrcopy && \
     stackc_sources /stackc-build/ucx-1.20.1 \
         https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
         545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
@@ -137,14 +158,17 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish ucx /usr/local/ucx
-ENV UCX_HOME="/usr/local/ucx"
 
-# PMIx 5.0.10: as the spec asks
+FROM with-compilers AS build-pmix
+
+# Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install \
         '^libevent-(core-|pthreads-)?2[.]' '^libhwloc[0-9]+$' libevent-dev libhwloc-dev python3 \
-        zlib1g-dev
-RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx && \
-    stackc_sources /stackc-build/pmix-5.0.10 \
+        zlib1g-dev && \
+    stackc_drop_index
+
+# PMIx 5.0.10: as the spec asks
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/pmix-5.0.10 \
         https://github.com/openpmix/openpmix/releases/download/v5.0.10/pmix-5.0.10.tar.bz2 \
         78663f6b932589d68e24feaf7f8a948d60be68d91965f3effbacb4cd88cf9a95 && \
     ./configure \
@@ -154,11 +178,32 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish pmix /usr/local/pmix
+
+FROM with-doca_ofed AS build-openmpi
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libevent-(core-|pthreads-)?2[.]' '^libhwloc[0-9]+$' libevent-dev libgomp1 libhwloc-dev \
+        libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
+    stackc_drop_index
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
+
+# UCX 1.20.1
+COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
+ENV UCX_HOME="/usr/local/ucx"
+
+# PMIx 5.0.10
+COPY --from=build-pmix /usr/local/pmix /usr/local/pmix
 ENV PMIX_HOME="/usr/local/pmix"
 
 # Open MPI 5.0.10: as the spec asks
-RUN . /etc/stackc.sh && stackc_install openssh-client
-RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix && \
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register ucx /usr/local/ucx/lib && \
+    stackc_register pmix /usr/local/pmix/lib && \
+    stackc_use /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix && \
     stackc_sources /stackc-build/openmpi-5.0.10 \
         https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2 \
         0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6 && \
@@ -180,11 +225,14 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx /usr/local/
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish openmpi /usr/local/openmpi
-ENV MPI_HOME="/usr/local/openmpi" \
-    OPAL_PREFIX="/usr/local/openmpi"
+
+FROM with-basics AS build-nccl
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
+    stackc_drop_index
 
 # NCCL 2.28.9: as the spec asks
-RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
@@ -197,10 +245,45 @@ RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.28.9 && \
     ln -s libnccl.so.2.28.9 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
     stackc_finish nccl /usr/local/nccl
+
+FROM with-doca_ofed AS build-nccl_tests
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libevent-(core-|pthreads-)?2[.]' '^libhwloc[0-9]+$' libevent-dev libgomp1 libhwloc-dev \
+        libnuma-dev libnuma1 libstdc++6 openssh-client python3 python3-pip zlib1g-dev && \
+    stackc_drop_index
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
+
+# UCX 1.20.1
+COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
+ENV UCX_HOME="/usr/local/ucx"
+
+# PMIx 5.0.10
+COPY --from=build-pmix /usr/local/pmix /usr/local/pmix
+ENV PMIX_HOME="/usr/local/pmix"
+
+# Open MPI 5.0.10
+COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
+ENV MPI_HOME="/usr/local/openmpi" \
+    OPAL_PREFIX="/usr/local/openmpi"
+
+# NCCL 2.28.9
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
 # nccl-tests 2.17.6: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_use \
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register ucx /usr/local/ucx/lib && \
+    stackc_register pmix /usr/local/pmix/lib && \
+    stackc_register openmpi /usr/local/openmpi/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_use \
         /usr/local/gdrcopy /usr/local/ucx /usr/local/pmix /usr/local/openmpi /usr/local/nccl && \
     stackc_sources /stackc-build/nccl-tests-2.17.6 \
         https://github.com/NVIDIA/nccl-tests/archive/v2.17.6.tar.gz \
@@ -213,7 +296,6 @@ RUN . /etc/stackc.sh && stackc_use \
         MPI_HOME=/usr/local/openmpi && \
     install -D -t /usr/local/nccl-tests/bin build/*_perf && \
     cd / && rm -rf /stackc-build
-ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 
 FROM nvidia/cuda:13.0.2-runtime-ubuntu24.04
 USER root
@@ -249,29 +331,29 @@ RUN . /etc/stackc.sh && stackc_remove \
     cd / && rm -rf /stackc-build
 
 # gdrcopy 2.5.2
-COPY --from=build /usr/local/gdrcopy /usr/local/gdrcopy
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # UCX 1.20.1
-COPY --from=build /usr/local/ucx /usr/local/ucx
+COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
 # PMIx 5.0.10
-COPY --from=build /usr/local/pmix /usr/local/pmix
+COPY --from=build-pmix /usr/local/pmix /usr/local/pmix
 ENV PMIX_HOME="/usr/local/pmix"
 
 # Open MPI 5.0.10
-COPY --from=build /usr/local/openmpi /usr/local/openmpi
+COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
 # NCCL 2.28.9
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
-COPY --from=build /usr/local/nccl /usr/local/nccl
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
 # nccl-tests 2.17.6
-COPY --from=build /usr/local/nccl-tests /usr/local/nccl-tests
+COPY --from=build-nccl_tests /usr/local/nccl-tests /usr/local/nccl-tests
 ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 
 # Search paths

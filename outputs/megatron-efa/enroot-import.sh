@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvcr.io/nvidia/pytorch:23.05-py3
+FROM nvcr.io/nvidia/pytorch:23.05-py3 AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -83,13 +83,40 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 12.1.1: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
-# rdma-core 46.0: from the EFA installer
-
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS build-nccl
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install python3 && \
+    stackc_drop_index
+
+# NCCL 2.18.5: as on host aws-p5
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    . /etc/stackc.sh && stackc_sources /stackc-build/nccl-2.18.5-1 \
+        https://github.com/NVIDIA/nccl/archive/v2.18.5-1.tar.gz \
+        16ac98f3e926c024ce48e10ab220e19ce734adc48c423cfd55ad6f509bd1179f && \
+    CUDA_HOME=/usr/local/cuda \
+        NVCC_GENCODE='-gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90' \
+        PREFIX=/usr/local/nccl make -j$(nproc) install && \
+    mkdir -p /usr/local/nccl && \
+    cd /stackc-build/nccl-2.18.5-1 && \
+    rm -f /usr/local/nccl/lib/libnccl_static.a && \
+    stackc_finish nccl /usr/local/nccl
+
+FROM with-compilers AS with-efa
+
+# rdma-core 46.0: from the EFA installer
+
 # EFA installer 1.26.1: as on host aws-p5
-RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils && \
+RUN . /etc/stackc.sh && stackc_install openssh-client pciutils && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-efa-installer \
         https://efa-installer.amazonaws.com/aws-efa-installer-1.26.1.tar.gz \
@@ -117,30 +144,15 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
 
 # libfabric 1.18.2amzn1.0: from the EFA installer
 
-# Open MPI 4.1.5: from the EFA installer
+FROM with-efa AS build-aws_ofi_nccl
 
-# NCCL 2.18.5: as on host aws-p5
-RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev make perl pkg-config python3 && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/nccl-2.18.5-1 \
-        https://github.com/NVIDIA/nccl/archive/v2.18.5-1.tar.gz \
-        16ac98f3e926c024ce48e10ab220e19ce734adc48c423cfd55ad6f509bd1179f && \
-    CUDA_HOME=/usr/local/cuda \
-        NVCC_GENCODE='-gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90' \
-        PREFIX=/usr/local/nccl make -j$(nproc) install && \
-    mkdir -p /usr/local/nccl && \
-    cd /stackc-build/nccl-2.18.5-1 && \
-    rm -f /usr/local/nccl/lib/libnccl_static.a && \
-    stackc_finish nccl /usr/local/nccl
-ENV NCCL_HOME="/usr/local/nccl"
-
-# aws-ofi-nccl 1.7.3: as on host aws-p5
+# Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool && \
     stackc_drop_index
+
+# aws-ofi-nccl 1.7.3: as on host aws-p5
 RUN rm -rf /opt/hpcx/nccl_rdma_sharp_plugin
-RUN . /etc/stackc.sh && stackc_use /usr/local/nccl && \
-    stackc_sources /stackc-build/aws-ofi-nccl-1.7.3 \
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-ofi-nccl-1.7.3 \
         https://github.com/aws/aws-ofi-nccl/archive/v1.7.3-aws.tar.gz \
         7a49b530eb0fa5e262c1fcf3412289bc1d538c15290435c579d5e7f08d806fd4 && \
     cd /stackc-build/aws-ofi-nccl-1.7.3 && { [ -x configure ] || ./autogen.sh; } && \
@@ -154,9 +166,28 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/nccl && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish aws_ofi_nccl /usr/local/aws-ofi-nccl
+
+FROM with-efa
+
+# Open MPI 4.1.5: from the EFA installer
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool python3 && \
+    stackc_drop_index
+
+# NCCL 2.18.5
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
+
+# aws-ofi-nccl 1.7.3
+RUN rm -rf /opt/hpcx/nccl_rdma_sharp_plugin
+COPY --from=build-aws_ofi_nccl /usr/local/aws-ofi-nccl /usr/local/aws-ofi-nccl
 ENV AWS_OFI_NCCL_HOME="/usr/local/aws-ofi-nccl"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register nccl /usr/local/nccl/lib && \
+    stackc_register aws_ofi_nccl /usr/local/aws-ofi-nccl/lib
 ENV LD_LIBRARY_PATH="/usr/local/aws-ofi-nccl/lib:/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
     CPATH="/usr/local/nccl/include${CPATH:+:$CPATH}" \

@@ -2,13 +2,14 @@
 #
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t ocean:latest --build-context stackc-scripts=../outputs/_scripts -f PATH/TO/Dockerfile .
+# With --jobs N, podman and buildah build the components side by side too.
 # Give podman or buildah --no-cache: their cache may miss an edited mount.
 
 # --build-context takes the place of this stage. If a COPY from it fails, that option is missing.
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM registry.example/site-base:ib-cpu-4e4a216a8858
+FROM registry.example/site-base:ib-cpu-de0e03be03e3 AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -17,11 +18,18 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
-# HDF5 1.14.6: the newest with a known checksum
+# What compiling takes
 RUN . /etc/stackc.sh && stackc_install \
-        '^libgfortran[0-9]+$' bzip2 ca-certificates file g++ gcc gfortran gzip libc6-dev \
-        libstdc++6 make perl pkg-config tar wget xz-utils zlib1g-dev && \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
+
+FROM with-compilers AS build-hdf5
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install '^libgfortran[0-9]+$' gfortran libstdc++6 zlib1g-dev && \
+    stackc_drop_index
+
+# HDF5 1.14.6: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/hdf5-1.14.6 \
         https://support.hdfgroup.org/releases/hdf5/v1_14/v1_14_6/downloads/hdf5-1.14.6.tar.gz \
         e4defbac30f50d64e1556374aa49e574417c9e72c6b1de7a4ff88c4b1bea6e9b && \
@@ -38,15 +46,23 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/hdf5-1.14.6 \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish hdf5 /usr/local/hdf5
+
+FROM with-compilers AS build-netcdf
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libcurl4(t64)?$' '^libgfortran[0-9]+$' '^libxml2(-[0-9]+)?$' autoconf automake flex \
+        gfortran libcurl4-openssl-dev libstdc++6 libtool libxml2-dev m4 zlib1g-dev && \
+    stackc_drop_index
+
+# HDF5 1.14.6
+COPY --from=build-hdf5 /usr/local/hdf5 /usr/local/hdf5
 ENV HDF5_HOME="/usr/local/hdf5" \
     HDF5_DIR="/usr/local/hdf5"
 
 # NetCDF 4.10.0: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install \
-        '^libcurl4(t64)?$' '^libxml2(-[0-9]+)?$' autoconf automake flex libcurl4-openssl-dev \
-        libtool libxml2-dev m4 && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/hdf5 && \
+RUN . /etc/stackc.sh && stackc_register hdf5 /usr/local/hdf5/lib && \
+    stackc_use /usr/local/hdf5 && \
     stackc_sources /stackc-build/netcdf-c-4.10.0 \
         https://github.com/Unidata/netcdf-c/archive/refs/tags/v4.10.0.tar.gz \
         ce160f9c1483b32d1ba8b7633d7984510259e4e439c48a218b95a023dc02fd4c && \
@@ -80,11 +96,39 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/hdf5 /usr/local/netcdf && \
     make -j$(nproc) install && \
     stackc_finish netcdf /usr/local/netcdf
 
-# ocean 1.0: as the spec asks
-RUN . /etc/stackc.sh && stackc_install cmake libgomp1 && \
+FROM with-compilers AS with-netcdf
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libcurl4(t64)?$' '^libgfortran[0-9]+$' '^libxml2(-[0-9]+)?$' autoconf automake cmake \
+        flex gfortran libcurl4-openssl-dev libgomp1 libstdc++6 libtool libxml2-dev m4 zlib1g-dev && \
     stackc_drop_index
+
+# HDF5 1.14.6
+COPY --from=build-hdf5 /usr/local/hdf5 /usr/local/hdf5
+ENV HDF5_HOME="/usr/local/hdf5" \
+    HDF5_DIR="/usr/local/hdf5"
+
+# NetCDF 4.10.0
+COPY --from=build-netcdf /usr/local/netcdf /usr/local/netcdf
+ENV NETCDF_HOME="/usr/local/netcdf"
+
+FROM with-netcdf AS build-ocean
+
+# What gives the compilers their flags for the CPU
+COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
+
+# ocean 1.0: as the spec asks
+RUN . /etc/stackc.sh && { stackc_install ccache || echo 'Compiling without a cache.'; }
 RUN --mount=type=bind,source=files/ocean,target=/stackc-input/ocean \
-    . /etc/stackc.sh && stackc_use /usr/local/hdf5 /usr/local/netcdf && \
+    --mount=type=cache,id=stackc-ccache,target=/stackc-ccache \
+    . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
+    stackc_register hdf5 /usr/local/hdf5/lib && \
+    stackc_register netcdf /usr/local/netcdf/lib && \
+    stackc_use /usr/local/hdf5 /usr/local/netcdf && \
+    stackc_mark && \
+    stackc_tune '' && \
+    stackc_cache && \
     mkdir -p /stackc-build && \
     if [ -d /stackc-input/ocean ]; then cp -a /stackc-input/ocean /stackc-build/ocean; else stackc_unpack /stackc-build/ocean /stackc-input/ocean; fi && \
     mkdir -p /stackc-build/ocean/stackc-build && cd /stackc-build/ocean/stackc-build && cmake -DCMAKE_INSTALL_PREFIX=/usr/local/ocean -DCMAKE_BUILD_TYPE=Release \
@@ -93,10 +137,25 @@ RUN --mount=type=bind,source=files/ocean,target=/stackc-input/ocean \
     cmake --build /stackc-build/ocean/stackc-build --target all -- -j$(nproc) && \
     cmake --build /stackc-build/ocean/stackc-build --target install -- -j$(nproc) && \
     stackc_register ocean /usr/local/ocean/lib && \
-    cd / && rm -rf /stackc-build
+    cd / && rm -rf /stackc-build && \
+    stackc_gather /usr/local/ocean
+
+FROM with-netcdf
+
+# ocean 1.0
+COPY --from=build-ocean /usr/local/ocean /usr/local/ocean
 ENV OCEAN_HOME="/usr/local/ocean"
 
+# What gives the compilers their flags for the CPU
+COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
+
 # Search paths
+RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
+    stackc_register hdf5 /usr/local/hdf5/lib && \
+    stackc_register netcdf /usr/local/netcdf/lib && \
+    stackc_scatter /usr/local/ocean && \
+    stackc_register ocean /usr/local/ocean/lib && \
+    ( stackc_tune '' )
 ENV PATH="/usr/local/ocean/bin:/usr/local/netcdf/bin:/usr/local/hdf5/bin:${PATH}" \
     LD_LIBRARY_PATH="/usr/local/ocean/lib:/usr/local/netcdf/lib:/usr/local/hdf5/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/ocean/lib:/usr/local/netcdf/lib:/usr/local/hdf5/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
@@ -153,5 +212,5 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="ocean" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, HDF5 1.14.6, NetCDF 4.10.0, ocean 1.0, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-4e4a216a8858" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-de0e03be03e3" \
     org.opencontainers.image.base.digest=""

@@ -17,9 +17,12 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
-# MLNX_OFED 4.5-1.0.1.0: as on host centos7-cx3
-RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip perl tar wget xz-utils && \
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
+
+# MLNX_OFED 4.5-1.0.1.0: as on host centos7-cx3
 RUN --mount=type=bind,source=MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz,target=/stackc-input/MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz \
     . /etc/stackc.sh && mkdir -p /stackc-build && \
     stackc_unpack /stackc-build/mlnx_ofed /stackc-input/MLNX_OFED_LINUX-4.5-1.0.1.0-ubuntu18.04-x86_64.tgz && \
@@ -48,7 +51,7 @@ RUN printf '%s\n' \
     mv /etc/ssh/ssh_config.new /etc/ssh/ssh_config
 
 # micromamba 2.9.0: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev libgomp1 libstdc++6 make pkg-config && \
+RUN . /etc/stackc.sh && stackc_install libgomp1 libstdc++6 && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_download /stackc-build/micromamba.tar.bz2 \
         https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64.tar.bz2 \

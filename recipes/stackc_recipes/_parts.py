@@ -13,6 +13,7 @@ from stackc_recipes import _functions as functions
 from stackc_recipes._functions import WORK_DIR as WORK_DIR
 
 INPUT_DIR = "/stackc-input"  # outside /tmp, as `WORK_DIR` is
+WHEELS = "/stackc-wheels"
 # The folder of a prefix that belongs on each search path.
 _FOLDERS = {
     "PATH": "bin",
@@ -49,7 +50,21 @@ class Run:
 
 
 class Compile(Run):
-    """Builds a component from its sources, and so uses the prefixes before it."""
+    """Fills a component's prefix. Nothing else leaves the stage of its own that it may run in."""
+
+
+@dataclass(frozen=True)
+class BuildWheel(Compile):
+    """Puts a Python package's wheel into `WHEELS`, which takes the place of a prefix."""
+
+    needs: Sequence[str] = ()  # components that it needs beside those that it is built against
+
+
+class InstallWheel(Run):
+    """Installs what `BuildWheel` has made. `WHEELS` is there only while it runs."""
+
+    def __str__(self) -> str:
+        return str(Run([*self.commands, f"rm -rf {WHEELS}"], self.files))
 
 
 class Housekeeping(Run):
@@ -172,6 +187,11 @@ class Block(bb_base):  # type: ignore[misc]  # hpccm has no type information
     def upgrade_parts(self) -> Sequence[Part]:
         """What puts this release in the place of an earlier one, in a finished image."""
         return [part for part in self.build_parts if not isinstance(part, Housekeeping)]
+
+    @property
+    def registrations(self) -> Sequence["Register"]:
+        """What `Compile` does outside the prefix, for a stage that takes only that."""
+        return [part for part in self.runtime_parts if isinstance(part, Register)]
 
     def runtime(self, _from: str = "0") -> str:
         parts = (

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from stackc_recipes._download import CLEAN_UP
-from stackc_recipes._parts import WORK_DIR, Run
+from stackc_recipes._parts import WHEELS, WORK_DIR, Run
 from stackc_recipes._system import with_words
 
 PIP_INSTALL = "python3 -m pip install --no-cache-dir"
+PIP_WHEEL = f"python3 -m pip wheel --no-cache-dir --no-deps -w {WHEELS}"
+BUILT_WHEEL = f"{WHEELS}/*.whl"
 # What pip must leave as it is. It is passed with -c: pip would hand PIP_CONSTRAINT on to isolated
 # build environments, where no index has a version such as 2.5.1+cu124.
 HELD = "/usr/local/share/stackc/torch-constraints.txt"
@@ -18,6 +20,7 @@ _UV = "uv==0.13.15"
 _RUN_UV = f"{WORK_DIR}/uv/bin/uv --no-cache"
 _PYTHON = '--python "$(command -v python3)"'
 PINS_FILE = f"{WORK_DIR}/pins.txt"
+_TO_BUILD = f"{WHEELS}/to-build.txt"
 _WANTED = f"{WORK_DIR}/pylock.toml"
 # Without ninja, torch compiles one file at a time.
 BUILD_REQUIREMENTS = ("ninja", "numpy", "packaging", "psutil", "setuptools", "wheel")
@@ -30,8 +33,19 @@ _LIST_BUILD_REQUIREMENTS = (
 )
 
 
-def install(requirements: Sequence[str], *options: str) -> str:
-    return with_words(" ".join([PIP_INSTALL, *map(shlex.quote, options)]), requirements)
+def install(requirements: Sequence[str], *options: str, start: str = PIP_INSTALL) -> str:
+    return with_words(" ".join([start, *map(shlex.quote, options)]), requirements)
+
+
+def for_wheel(words: Sequence[str]) -> list[str]:
+    """Turn the first words of `PIP_INSTALL`, and options after them, into those of `PIP_WHEEL`."""
+    return [*PIP_WHEEL.split(), *words[len(PIP_INSTALL.split()) :]]
+
+
+def install_wheel(project: str = "") -> str:
+    """By its name, a release leaves no path for `pip freeze` to print."""
+    which = f"--pre --find-links={WHEELS} {shlex.quote(project)}" if project else BUILT_WHEEL
+    return f"{PIP_INSTALL} --no-deps --force-reinstall --no-index \\\n    {which}"
 
 
 @dataclass(frozen=True)
@@ -40,18 +54,24 @@ class Pinned:
 
     first: Run  # all but what the block compiles
     last: Run
+    # Those of its packages that an earlier component installs, which its own stage may lack: the
+    # wheels, and for any others the names of those components.
+    shared: Run = Run(())  # noqa: RUF009  # It is frozen.
+    needs: Sequence[str] = ()
 
     @property
     def before(self) -> list[Run]:
         return [Run([*self.first.commands, CLEAN_UP], self.first.files)] * bool(self.first.commands)
 
 
-def install_hashed(pins: Mapping[str, Sequence[str]], *options: str) -> list[str]:
+def install_hashed(
+    pins: Mapping[str, Sequence[str]], *options: str, start: str = PIP_INSTALL
+) -> list[str]:
     """Return the commands that install requirements, each by one of its hashes."""
     lines = (shlex.quote(" --hash=".join([text, *hashes])) for text, hashes in pins.items())
     return [
         " \\\n    ".join([f"mkdir -p {WORK_DIR} && printf '%s\\n' > {PINS_FILE}", *lines]),
-        install(["--require-hashes", "-r", PINS_FILE], *options),
+        install(["--require-hashes", "-r", PINS_FILE], *options, start=start),
     ]
 
 
@@ -69,10 +89,18 @@ def install_pinned(pins: Mapping[str, Sequence[str]], *options: str) -> list[str
 
 def install_build_requirements(folder: str, pip: str, without: Sequence[str]) -> list[str]:
     """Return the commands that install what a pyproject.toml names, but for some projects."""
-    project, listing = shlex.quote(f"{folder}/pyproject.toml"), f"{WORK_DIR}/to-build.txt"
+    project, listing = shlex.quote(f"{folder}/pyproject.toml"), _TO_BUILD
     program = " \\\n    ".join(["printf '%s\\n'", *map(shlex.quote, _LIST_BUILD_REQUIREMENTS)])
     listed = f"{program} | python3 - {project} {shlex.join(without)} > {listing}"
-    return [f"if [ -f {project} ]; then {listed} && \\\n    {pip} -r {listing}; fi"]
+    return [
+        f"mkdir -p {WHEELS} && if [ -f {project} ]; then {listed}; fi",
+        keep_build_requirements(pip),
+    ]
+
+
+def keep_build_requirements(pip: str) -> str:
+    """Return what installs those again beside the wheel, which may import them."""
+    return f"if [ -f {_TO_BUILD} ]; then {pip} -r {_TO_BUILD}; fi"
 
 
 def hold_torch(limits: Sequence[str] = ()) -> list[str]:

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 from hpccm.building_blocks import apt_get, yum
 from hpccm.building_blocks.base import bb_instructions
@@ -17,6 +17,7 @@ from stackc_recipes._parts import (
     WORK_DIR,
     Block,
     Carry,
+    Compile,
     Packages,
     PackageSource,
     Part,
@@ -119,15 +120,18 @@ class UpstreamBlock(Block):
         build_packages: Packages = NOTHING,
         runtime_packages: Packages = NOTHING,
         without: Sequence[str] = (),
+        is_compiled: bool = False,
     ) -> None:
         self._name, self._key, self._without = type(block).__name__, key, without
         self._repository = fetches_of(block).repository, repository
         self._handover: list[Part] = []
         build = self._parts(list(_leaves(block)), sources)
+        if is_compiled:
+            build = [Compile(p.commands, p.files) if _works_in_folder(p) else p for p in build]
         runtime = self._parts(runtime_leaves(block) or [], sources)
         tools = sum((ARCHIVE_TOOLS + source.tools for source in sources), NOTHING)
         # A block's runtime half may install again, where it copies nothing.
-        downloads_again = any(isinstance(p, Run) and CLEAN_UP in p.commands for p in runtime)
+        downloads_again = any(map(_works_in_folder, runtime))
         super().__init__(
             _one_install([tools + build_packages + runtime_packages, *build]),
             _one_install([(tools if downloads_again else NOTHING) + runtime_packages, *runtime]),
@@ -219,6 +223,10 @@ class UpstreamBlock(Block):
             name = posixpath.basename(destination) if is_file else ""
             self._handover.append(Run([f"mkdir -p {staged}", f"cp -aL {paths} {staged}/{name}"]))
             yield Carry(staged, posixpath.dirname(destination) if is_file else destination)
+
+
+def _works_in_folder(part: Part) -> TypeGuard[Run]:
+    return isinstance(part, Run) and CLEAN_UP in part.commands
 
 
 def _download(match: re.Match[str], source: Source, rest: list[str]) -> list[str]:

@@ -1,12 +1,12 @@
 """DeepSpeed, with ops that are compiled without a GPU, against the torch that is installed."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from stackc_recipes import _pip as pip
 from stackc_recipes._download import CLEAN_UP, Source, retried
 from stackc_recipes._from_source import TOOLCHAIN
-from stackc_recipes._parts import WORK_DIR, Block, Packages, Part, Run
+from stackc_recipes._parts import WORK_DIR, Block, BuildWheel, InstallWheel, Packages, Part, Run
 from stackc_recipes._system import with_words
 
 # Its setup.py imports or runs these, and declares none of them.
@@ -51,13 +51,11 @@ class deepspeed(Block):
         switches = [f"DS_BUILD_{switch}=1" for switch in ops.values()]
         # Without a GPU in sight it would take itself to be for the CPU, and skip the CUDA ops.
         switches.append(f"DS_ACCELERATOR={'cuda' if cuda and ops else 'cpu'}")
+        first = [] if torch_is_held else pip.hold_torch()
+        first += (
+            [] if pinned else [pip.install([*BUILD_REQUIREMENTS, *requirements], "-c", pip.HELD)]
+        )
         commands = [
-            *([] if torch_is_held else pip.hold_torch()),
-            *(
-                []
-                if pinned
-                else [pip.install([*BUILD_REQUIREMENTS, *requirements], "-c", pip.HELD)]
-            ),
             with_words("export", switches),
             *(_cuda_variables(cuda, gpu_archs) if cuda and ops else []),
         ]
@@ -69,16 +67,30 @@ class deepspeed(Block):
             commands += [*source.unpack("", wanted), "cd /"]
         elif ref:  # pip retries its own downloads, but not git's.
             commands.append(retried(f"git ls-remote -q {shlex.quote(git)} HEAD"))
-        last = pinned.last if pinned and not ref else Run([pip.install([wanted], *options)])
+        start = pip.PIP_WHEEL if ops else pip.PIP_INSTALL
+        last = Run([pip.install([wanted], *options, start=start)])
+        last = pinned.last if pinned and not ref else last
         commands += [*last.commands, *[CLEAN_UP] * bool(patches or pinned)]
-        if ops:
-            program = with_words("printf '%s\\n'", _CHECK_OPS)
-            commands.append(with_words(f"{program} | python3 -", ops))
+        files = [*source.files, *last.files]
         uses_aio = bool({"async_io", "gds"} & ops.keys())
         tools = TOOLCHAIN + source.tools + (_AIO_HEADERS if uses_aio else Packages())
         build: list[Part] = [tools, *(pinned.before if pinned else ())]
-        build.append(Run(commands, [*source.files, *last.files]))
+        if ops:  # Without them, nothing is compiled that would be worth keeping.
+            shared, needs = (pinned.shared, pinned.needs) if pinned else (Run([]), ())
+            build += [Run(first)] if first else []
+            build.append(BuildWheel([*shared.commands, *commands], [*shared.files, *files], needs))
+            build.append(_install_with(ops, "" if ref else "deepspeed", is_pinned=bool(pinned)))
+        else:
+            build.append(Run([*first, *commands], files))
         super().__init__(build, ([_AIO] if uses_aio else []) if carried else build)
+
+
+def _install_with(ops: Iterable[str], project: str, *, is_pinned: bool) -> InstallWheel:
+    options = ["-c", pip.HELD, *["--no-index"] * bool(is_pinned and project)]
+    wanted = f"{pip.install([], *options)} {project or pip.BUILT_WHEEL}"
+    program = with_words("printf '%s\\n'", _CHECK_OPS)
+    check = with_words(f"{program} | python3 -", ops)
+    return InstallWheel([pip.install_wheel(project), wanted, check])
 
 
 def _cuda_variables(cuda: str, gpu_archs: Sequence[str]) -> list[str]:

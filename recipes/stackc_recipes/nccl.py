@@ -77,7 +77,7 @@ class nccl_wheel(parts.Block):
         replace = parts.Housekeeping(system.remove_commands(_PACKAGES, else_delete_files=True))
         variables = prefix_variables("NCCL_HOME", prefix, programs=False)
         super().__init__(
-            build=[tools, replace, parts.Housekeeping(commands), *variables],
+            build=[tools, replace, parts.Compile(commands), *variables],
             runtime=[CXX_LIBRARY, replace, parts.Carry(prefix), register, *variables],
         )
 

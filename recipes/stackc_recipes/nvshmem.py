@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from stackc_recipes._download import unpack_wheel, wheel_tools
 from stackc_recipes._from_source import CXX_LIBRARY, prefix_variables
-from stackc_recipes._parts import Block, Carry, Housekeeping, Register, Variable
+from stackc_recipes._parts import Block, Carry, Compile, Register, Variable
 from stackc_recipes._system import register_libraries
 
 _HOST = "libnvshmem_host.so"
@@ -35,6 +35,6 @@ class nvshmem(Block):
         settings += (Variable(*each) for each in (variables or {}).items())
         register = Register([register_libraries("nvshmem", [f"{prefix}/lib"])])
         super().__init__(
-            build=[wheel_tools(has_pip=has_pip) + CXX_LIBRARY, Housekeeping(commands), *settings],
+            build=[wheel_tools(has_pip=has_pip) + CXX_LIBRARY, Compile(commands), *settings],
             runtime=[CXX_LIBRARY, Carry(prefix), register, *settings],
         )

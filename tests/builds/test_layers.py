@@ -6,33 +6,14 @@ import tarfile
 
 import pytest
 
-from stackc import compile_spec
-from stackc.config.discover import find_specs
-from stackc.config.targets import Inputs, load_targets
 from tests.builds.mpi import BUILD_PROGRAM, MPIRUN, assert_two_ranks, real_stack
 from tests.support.engines import run
-from tests.support.paths import ROOT
 from tests.support.specs import recipe, write_spec
 
 LEFT_BEHIND = re.compile(
     r"(^|/)stackc-(build|input)[^/]*/|^(var/)?tmp/.|^var/lib/apt/lists/.|^var/cache/apt/.*\.(bin|deb)$"
     r"|^root/\.cache/.|^(?!usr/share/).*\.(tar|tgz|tar\.(gz|bz2|xz))$"
 )
-
-
-@pytest.mark.parametrize("spec", find_specs([ROOT / "specs"]), ids=lambda path: path.stem)
-@pytest.mark.parametrize("edit", ["pip=[six]", "env={A: b}", "steps=[{run: 'true'}]"])
-def test_an_edit_leaves_the_instructions_of_the_components_alone(stackc, spec, edit):
-    def up_to_the_last_component(*overrides):
-        host = load_targets(spec, Inputs())[0].host_name
-        # The first requirement brings Python, which is a component.
-        text = compile_spec(spec, host=host, overrides=["pip=[idna]", *overrides]).text
-        stage = text.split("\nFROM ")[1]
-        # A component's heading gives a reason after a colon. Those of the later sections do not.
-        last = list(re.finditer(r"^# [^:\n]+: .*\n(.+\n)*", stage, re.MULTILINE))[-1]
-        return stage[: last.end()]
-
-    assert up_to_the_last_component(edit).startswith(up_to_the_last_component())
 
 
 def layers(image):

@@ -1,5 +1,6 @@
 """Code for one CPU on another, in each form of a stack, and flags for the builder's own."""
 
+import re
 from pathlib import Path
 
 import archspec.cpu
@@ -148,7 +149,7 @@ def test_all_that_compiles_is_tuned_and_nothing_else():
     components = {"solver": SOLVER, "ucx": "auto", "boost": "auto", "cmake": "auto"}
     keys = {"components": components, "setup": [{"run": "early"}], "steps": [{"run": "late"}]}
     layers = recipe(spec(cpu_target="zen4", **keys)).split("\nRUN ")
-    tuned = [layer for layer in layers if "stackc_tune '" in layer]
+    tuned = [layer for layer in layers if re.search(r"(?<!\( )stackc_tune '", layer)]
     assert len(tuned) == 4
     for word, layer in zip(("ucx-", "boost_", "s.tgz", "late"), tuned, strict=True):
         assert word in layer

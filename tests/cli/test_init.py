@@ -55,7 +55,7 @@ def try_hosts(count, seed, stackc, write):
         accepted += 1
         write("spec.yaml", made.out)
         assert stackc("check", "spec.yaml", "--json").codes("error") == [], host
-        assert stackc("compile", "spec.yaml").out.count("\nFROM ") == 1, host
+        assert "\nFROM " in stackc("compile", "spec.yaml").out, host
     assert accepted > count // 2
 
 

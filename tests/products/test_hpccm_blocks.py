@@ -80,11 +80,12 @@ def test_a_block_compiles_to_the_same_sound_commands_in_both_formats(name, base,
         text = text.replace("-path /var/tmp", "")  # A search passes over it.
         assert not re.search(r"wget -q|git clone|apt-key|/var/tmp|bash\.bashrc|/etc/bashrc", text)
         assert not re.search(r"PATH=\S*:\$\w*PATH\b(?!})", text)
-    commands = re.findall(r"^RUN (?:--mount\S+ \\\n)*((?:.*\\\n)*.*)", docker, re.MULTILINE)
-    # A def file has no layers, so it drops the package index once.
-    words, alike = " ".join(deffile.split()), (" ".join(each.split()) for each in commands)
-    alike = (each.replace(" && \\ stackc_drop_index", "") for each in alike)
-    assert [each for each in alike if each not in words] == []
+    commands = re.findall(r"^RUN (?:\s*--mount\S+ \\\n)*((?:.*\\\n)*.*)", docker, re.MULTILINE)
+    # A def file has one stage to compile in, so it installs in other batches and moves no result.
+    of_stages = r"stackc_(install|drop_index|mark|gather|scatter|register)|rm -rf \S+stackc-outside"
+    words, single = unwrapped(deffile), unwrapped(" && ".join(commands)).split(" && ")
+    alike = (" ".join(each.split()).lstrip("\\ ") for each in single if not re.search(of_stages, each))
+    assert [each for each in alike if each not in " ".join(words.split())] == []
     Path("all.sh").write_text("\n".join(commands))
     run("sh", "-n", "all.sh")
 
@@ -206,7 +207,7 @@ def test_a_vendors_repository_and_key_are_mirrored_and_pinned():
 
 def test_the_runtime_half_goes_into_the_second_stage():
     components = {"boost": "auto", "nvhpc": {"eula": True}, "cmake": {"eula": True}}
-    build, final = recipe(components=components, stages=2).split("\nFROM ")[1:]
+    build, final = recipe(components=components, stages=2).split("\nFROM ")[-2:]
     assert "COPY --from=build /usr/local/boost /usr/local/boost" in final
     assert "/REDIST/compilers/lib/* /stackc-handover/nvhpc/1/" in build
     assert re.search(r"COPY --from=build /stackc-handover/nvhpc/1 \S+/compilers/lib/", final)

@@ -44,13 +44,13 @@ def test_it_is_wired_built_for_the_hosts_gpus_and_kept_in_a_second_stage():
         host=HOST | {"gpus": ["A100", "H100"]},
         stages=2,
     )
-    build, final = text.split("\nFROM ")[1:]
+    build, _, final = text.rpartition("\nFROM ")
     assert build.index("# MPICH") < build.index("# FFTW") < build.index("# solver 2024.1")
     assert SUM in downloads_in(build).values() and "app-2024.1.tar.gz" in build
     for flag in ("'-DSM=80;90'", "'-DCMAKE_CUDA_ARCHITECTURES=80;90'", "-DFFT=/usr/local/fftw"):
         assert flag in build
     assert "'-DRPATH=$ORIGIN/${x}'" in build and "-DSRC=/stackc-build/solver" in build
-    assert "COPY --from=build /usr/local/solver /usr/local/solver" in final
+    assert "COPY --from=build-solver /usr/local/solver /usr/local/solver" in final
     assert "libgsl27" in final and "libgsl-dev" in build and "libgsl-dev" not in final
 
 

@@ -152,11 +152,13 @@ def test_rdma_core_from_source_is_the_only_thing_compiled(site):
         return {"stages": 2, "components": COMPONENTS | {"rdma_core": version}}
 
     site(spec=spec("56.1"), ofed="inbox")
-    old = stages()[0]
+    old = [stage for stage in stages() if " AS build-" in stage[0]]
     site("--keep-builds", spec=spec("60.1"))
-    build, final = stages()
-    assert build[: len(old)] == old
-    added = "\n".join(build[len(old) :])
+    *before, build, final = stages()
+    assert len(old) > 1 and [stage[1:] for stage in old] == [
+        stage[1:] for stage in before if " AS build-" in stage[0]
+    ]
+    added = "\n".join(build)
     assert added.index("rm -rf /usr/local/rdma-core") < added.index("rdma-core-60.1.tar.gz")
     assert "ldd -r" not in "\n".join(until_self_check(final))
 

@@ -47,7 +47,7 @@ def child(format="docker", **options):
 
 def test_the_child_starts_from_the_parents_image_and_compiles_only_its_own():
     text = child()
-    assert re.findall("^FROM (.*)", text, re.MULTILINE) == ["site:north"]
+    assert re.findall(r"^FROM (\S+:\S+)", text, re.MULTILINE) == ["site:north"]
     assert [url.rpartition("/")[2] for url in downloads_in(text)] == ["hdf5-1.14.6.tar.gz"]
     assert "CC=/usr/local/openmpi/bin/mpicc" in text
     assert "Bootstrap: localimage\nFrom: ../site/site-north.sif\n" in child("singularity")

@@ -18,8 +18,8 @@ from tests.support.gitops import save
 
 PROGRAMS = (
     "cat", "chmod", "cp", "dirname", "find", "grep", "gzip", "install", "make", "mkdir", "mv",
-    "nproc", "patch", "printenv", "rm", "sed", "sh", "sha256sum", "sort", "tar", "test", "tr",
-    "uname", "xargs",
+    "nproc", "patch", "printenv", "rm", "sed", "sh", "sha256sum", "sleep", "sort", "tar", "test",
+    "tr", "uname", "xargs",
 )  # fmt: skip
 IDLE_PROGRAMS = ("apt-get", "dpkg", "dpkg-query", "ldconfig", "ldd")
 # Stands for whatever a package index delivers today.
@@ -52,6 +52,13 @@ class Project:
     def write(self, name, text):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(text)
+
+    def component(self, name, *commands, **keys):
+        """Return a component whose program `id` is another in each build."""
+        lines = [*commands, "cat /proc/sys/kernel/random/uuid > id"]
+        self.write(f"{name}/Makefile", "all:\n" + "".join(f"\t{line}\n" for line in lines))
+        own = {"version": "1", "file": name, "build": "make", "programs": ["id"]}
+        return {name: own | {"prefix": f"/opt/{name}"} | keys}
 
     def digest(self, name="app:1"):
         return ImageRepository(parse_image(f"{self.prefix}/{name}"), Client(Site())).digest()

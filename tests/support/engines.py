@@ -271,6 +271,7 @@ class Engines:
             "CONTAINERS_REGISTRIES_CONF": str(registries),
             "PATH": f"{folder}:{os.environ['PATH']}",
             "PYTHONPATH": os.pathsep.join(str(ROOT / root) for root in ("compiler", "recipes")),
+            "STACKC_CACHE": str(folder / "cache"),
             "XDG_STATE_HOME": str(folder),
         }
 

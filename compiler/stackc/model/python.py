@@ -112,6 +112,8 @@ class PinnedCall:
     pins: Mapping[str, PackagePin]  # without those of earlier calls
     indexes: Mapping[str, Index]  # by key, at the site's mirrors
     python: str = ""  # the release that the lock has assumed, for the first call to check
+    # Of a component's call: those that earlier components install, each with that one's name.
+    shared: Mapping[str, tuple[PackagePin, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from stackc.check.site_policy import check_policy
 from stackc.check.waivers import apply_waivers, unwaivable
@@ -18,7 +19,7 @@ from stackc.emit.render.dockerfile import render_dockerfile
 from stackc.emit.render.enroot import render_enroot
 from stackc.emit.render.limits import format_limits, size_limits
 from stackc.formats import Format, format_run_by
-from stackc.model.plan import ScriptFile
+from stackc.model.plan import Plan, ScriptFile
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 from stackc.pipeline.auto_base import choose_base
@@ -184,14 +185,30 @@ def render_files(
     stack: Stack, formats: Collection[Format], layout: Layout
 ) -> tuple[dict[Format, str], list[ScriptFile]]:
     """Return the recipes, and the scripts that they copy."""
-    plan = by_script = plan_build(stack)
-    if layout.spec_to_scripts:
-        by_script = plan.copying_scripts(layout.recipe_to_scripts)
-        is_in_context = layout.scripts_are_in_context
-        plan = plan.copying_scripts(layout.spec_to_scripts, is_in_context=is_in_context)
+    scripts: list[ScriptFile] = []
+
+    def laid_out(plan: Plan) -> Plan:
+        if layout.spec_to_scripts:
+            is_in_context = layout.scripts_are_in_context
+            plan = plan.copying_scripts(layout.spec_to_scripts, is_in_context=is_in_context)
+        scripts.extend(each.file for each in plan.script_copies)
+        return plan
+
+    @cache
+    def in_stages() -> Plan:
+        return plan_build(stack)
+
+    def enroot() -> str:
+        plan = in_stages()
+        plan = plan.copying_scripts(layout.recipe_to_scripts) if layout.spec_to_scripts else plan
+        scripts.extend(each.file for each in plan.script_copies)
+        return render_enroot(stack, plan, layout.recipe_to_spec)
+
     writers = {
-        "docker": lambda: render_dockerfile(stack, plan),
-        "singularity": lambda: render_deffile(stack, dropping_index_once(plan)),
-        "enroot": lambda: render_enroot(stack, by_script, layout.recipe_to_spec),
+        "docker": lambda: render_dockerfile(stack, laid_out(in_stages())),
+        "singularity": lambda: render_deffile(
+            stack, dropping_index_once(laid_out(plan_build(stack, is_whole=True)))
+        ),
+        "enroot": enroot,
     }
-    return {f: writers[f]() for f in formats}, [each.file for each in plan.script_copies]
+    return {format: writers[format]() for format in formats}, scripts

@@ -5,22 +5,23 @@ So does whether a quick rebuild can bring it in step with its host, on top of wh
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from stackc.config.context import build_inputs
 from stackc.config.targets import Target
 from stackc.diagnostics import InputError, Location, error
 from stackc.emit.plan import upgrade
 from stackc.emit.plan.stages import plan_build, upgrade_plan
-from stackc.emit.render.dockerfile import dockerfile_body
+from stackc.emit.render.dockerfile import dockerfile_body, stages_text
+from stackc.emit.render.sharing import NamedStage
 from stackc.hashes import digest, short_hash
 from stackc.model.lock import Release
-from stackc.model.plan import Instruction, Plan, Shell, Stage
+from stackc.model.plan import SCRATCH, Instruction, Plan, Shell, Stage
 from stackc.model.stack import Stack
-from stackc.model.steps import Copy
+from stackc.model.steps import Copy, ImageCopy
 from stackc.resolve.lock.kept import release_in, why_not_replace
 from stackc.system import context as contexts
 from stackc.system.context import BuildContext, ContextItem, Exclusions, place_of
@@ -74,6 +75,30 @@ class Materials:
             return digest(line for line in own if not line.startswith("FROM "))
         return self.parent.upgrade_key if self.parent else ""
 
+    def of_component(self, name: str) -> list[str]:
+        """Return a component's instructions and files, without the names of its base and its files.
+
+        So it is the same in every spec that builds the same, wherever that lies.
+        """
+
+        def contents(source: str) -> str:
+            items = self._items([source := posixpath.normpath(source)])
+            return digest(_described(posixpath.relpath(path, source), i) for _, path, i in items)
+
+        def unnamed(item: Instruction) -> Instruction:
+            if isinstance(item, Shell):
+                inputs = tuple((contents(source), target) for source, target in item.inputs)
+                return _without_comments(replace(item, inputs=inputs))
+            if isinstance(item, ImageCopy):
+                return replace(item, image=SCRATCH)
+            if isinstance(item, Copy):  # A file keeps its name in a folder.
+                return replace(item, source=f"{contents(item.source)}/{PurePath(item.source).name}")
+            return item
+
+        own = self.plan.component(name)
+        stage = replace(own.stage.with_each(unnamed), image=SCRATCH)
+        return [own.folder, *instructions_of(stages_text([NamedStage("", stage)]))]
+
     def on_copies(self, plan: Plan, folder: str = "") -> Plan:
         """Return a plan that takes its files from where `BuildContext.copy` puts them."""
 
@@ -84,7 +109,7 @@ class Materials:
                 return replace(item, inputs=tuple(zip(places, targets, strict=True)))
             return replace(item, source=places[0]) if isinstance(item, Copy) else item
 
-        return _with_stages(plan, lambda stage: stage.with_each(moved))
+        return plan.with_stages(lambda stage: stage.with_each(moved))
 
     def with_cache_keys(self, plan: Plan, of_the_run: str = "") -> Plan:
         """Return a plan whose text changes whenever a layer must be made again.
@@ -99,7 +124,7 @@ class Materials:
                 return item
             return replace(item, commands=(f": files {digest(files)}", *item.commands))
 
-        return _with_stages(plan, lambda s: replace(s.with_each(keyed), cache_key=of_the_run))
+        return plan.with_stages(lambda s: replace(s.with_each(keyed), cache_key=of_the_run))
 
     def _items(self, sources: Iterable[str]) -> Iterator[tuple[str, str, ContextItem]]:
         """Yield what the sources hold, but for those that a checksum stands for."""
@@ -107,10 +132,14 @@ class Materials:
             yield from ((source, *each) for each in self.context.items.get(source, {}).items())
 
     def _files(self, sources: Iterable[str]) -> list[str]:
-        return [f"{path} {i.kind} {i.content} {i.mode:o}" for _, path, i in self._items(sources)]
+        return [_described(path, item) for _, path, item in self._items(sources)]
 
     def _described(self, plan: Plan) -> list[str]:
         return [*_instructions(self.stack, plan), *self._files(sources_of(plan))]
+
+
+def _described(path: str, item: ContextItem) -> str:
+    return f"{path} {item.kind} {item.content} {item.mode:o}"
 
 
 def materials_of(
@@ -145,14 +174,15 @@ def instructions_of(recipe: str) -> list[str]:
 
 
 def _instructions(stack: Stack, plan: Plan) -> list[str]:
+    bare = plan.with_stages(lambda stage: stage.with_each(_without_comments))
+    return instructions_of(dockerfile_body(stack, bare))
+
+
+def _without_comments(item: Instruction) -> Instruction:
     """Nor is a comment in one of stackc's own scripts."""
-
-    def bare(item: Instruction) -> Instruction:
-        if not isinstance(item, Shell) or not item.writes:
-            return item
-        return Shell((f"{item.writes.path} {_code_of(item.writes.text)}",))
-
-    return instructions_of(dockerfile_body(stack, _with_stages(plan, lambda s: s.with_each(bare))))
+    if not isinstance(item, Shell) or not item.writes:
+        return item
+    return Shell((f"{item.writes.path} {_code_of(item.writes.text)}",))
 
 
 @cache
@@ -173,11 +203,7 @@ def _early(plan: Plan) -> Plan:
     def early(stage: Stage) -> Stage:
         return replace(stage, sections=tuple(s for s in stage.sections if not s.is_late))
 
-    return replace(_with_stages(plan, early), labels=(), tests=())
-
-
-def _with_stages(plan: Plan, edit: Callable[[Stage], Stage]) -> Plan:
-    return replace(plan, build=plan.build and edit(plan.build), final=edit(plan.final))
+    return replace(plan.with_stages(early), labels=(), tests=())
 
 
 def without_names_and_mirrors(target: Target) -> Target:

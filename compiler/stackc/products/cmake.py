@@ -69,4 +69,5 @@ class Cmake(Archive):
             upstream.cmake(**build.keywords(args)),
             sources=[build.sources],
             build_packages=TOOLCHAIN if is_compiled else NOTHING,
+            is_compiled=is_compiled,
         )

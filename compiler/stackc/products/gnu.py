@@ -98,6 +98,7 @@ class Gnu(HpccmWrapper):
             build_packages=TOOLCHAIN + (_ARITHMETIC if is_compiled else NOTHING),
             # A later install of the distribution's own gcc would undo the alternatives.
             without=["download_prerequisites", "update-alternatives"],
+            is_compiled=is_compiled,
         )
         names = {"gcc": ["gcc", "cc"], "g++": ["g++", "c++"], "gfortran": ["gfortran"] * fortran}
         links = [f"mkdir -p {prefix}/bin"]

@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import hpccm.config
 from hpccm.common import container_type
@@ -64,7 +65,7 @@ class PartReader:
     """Reads blocks' parts into instructions. One serves one stage, and installs nothing twice.
 
     Prefixes wait for `search_paths`, which sets them all at once. Until then, a step that compiles
-    names those before it. So adding a component changes no earlier instruction.
+    names those that it depends on.
     """
 
     def __init__(self) -> None:
@@ -74,6 +75,13 @@ class PartReader:
 
     def read(self, block_parts: Iterable[parts.Part]) -> tuple[Instruction, ...]:
         return tuple(found for part in block_parts if (found := self._instruction(part)))
+
+    def compiling(self, part: parts.Run, under: Collection[parts.Part]) -> Shell:
+        """Return a step that uses those of the waiting prefixes which are among `under`."""
+        used = [each.path for each in self._prefixes if each in under]
+        use = [call("stackc_use", used)] if used else []
+        prelude, self._registrations = (*self._registrations, *use), []
+        return replace(_shell(part), prelude=prelude)
 
     def search_paths(self) -> list[Instruction]:
         """Return what puts the waiting prefixes in place."""
@@ -96,10 +104,7 @@ class PartReader:
             case parts.Prefix():
                 self._prefixes.append(part)
             case parts.Run():
-                inputs = tuple((file, parts.input_path(file)) for file in part.files)
-                earlier = self._prefixes if isinstance(part, parts.Compile) else []
-                use = [call("stackc_use", [each.path for each in earlier])] if earlier else []
-                return Shell(tuple(part.commands), inputs=inputs, prelude=tuple(use))
+                return _shell(part)
             case parts.Variable():
                 return Setting(part.name, (part.value,))
             case parts.SearchPath():
@@ -112,6 +117,12 @@ class PartReader:
         return None
 
 
+def _shell(part: parts.Run) -> Shell:
+    inputs = tuple((file, parts.input_path(file)) for file in part.files)
+    return Shell(tuple(part.commands), inputs=inputs)
+
+
 def needs_search_paths(block_parts: Iterable[parts.Part]) -> bool:
     """Return whether the earlier components' search paths must be set before these parts."""
-    return any(type(part) in (parts.Run, parts.SearchPath) for part in block_parts)
+    kinds = (parts.Run, parts.SearchPath, parts.BuildWheel, parts.InstallWheel)
+    return any(type(part) in kinds for part in block_parts)

@@ -90,6 +90,7 @@ class HpccmBlock(Package, interface=True):
             repository=component.repository,
             build_packages=sum(tools, common.TOOLCHAIN if is_compiled else common.NOTHING),
             runtime_packages=libraries if is_compiled else common.NOTHING,
+            is_compiled=is_compiled,
         )
 
     def make(self, component: Component, around: Surroundings, compilers: Mapping[str, str]) -> Any:

@@ -17,12 +17,11 @@ from stackc.sdk.build_systems import exports, project_folder
 from stackc.sdk.package import Package
 from stackc.sdk.pinned import pinned_install
 from stackc.sdk.pip import config_flags, has_own_python, pip_command
-from stackc.sdk.programs import beside_python
+from stackc.sdk.programs import beside_python, beside_wheel
+from stackc.sdk.wheels import WheelBuild
 from stackc_recipes import _pip as pip
-from stackc_recipes._download import CLEAN_UP
 from stackc_recipes._from_source import TOOLCHAIN
 from stackc_recipes._parts import Block, Packages, Part, Run
-from stackc_recipes._system import with_words
 
 
 def declared_in(options: Node, folder: Path) -> Mapping[str, Any]:
@@ -75,31 +74,31 @@ def call_of(build: Build) -> PipCall:
 
 def block_of(build: Build) -> Block:
     stack, source, modules = build.stack, build.sources, build.options.get("imports", ())
-    arguments = [*config_flags(build.options.get("config_settings", {})), project_folder(build)]
-    commands = [*source.unpack("", build.folder), *exports(build, mpi=False)]
-    (first, words), under = pip_command(stack), _under(build)
-    pinned = pinned_install(stack, build.component.name)
-    before = [*first]
-    if not pinned and (listed := build.options.get("pip")):
-        before.append(with_words(shell.join(words), listed))
-    is_whole = pinned and not call_of(build).open
-    if is_whole or build.options.get("no_deps"):
-        arguments.insert(0, "--no-deps")
-    if under and not is_whole:  # Without isolation, pip does not install them.
-        names = [each.name for each in under]
-        before += pip.install_build_requirements(project_folder(build), shell.join(words), names)
-    ways = (each.known.build_extension(build, arguments, modules) for each in under)
-    if special := next(filter(None, ways), None):
-        commands += [*(before if before != first else []), *special]
-    else:
-        commands += [
-            *before,
-            shell.join([*words, *["--no-build-isolation"] * bool(under), *arguments]),
-        ]
-        commands += [*(pip.check_imports(modules, None) if modules else []), CLEAN_UP]
-    # The last command removes the sources.
-    commands[-1:-1] = beside_python(build.options.get("programs", ()), project_folder(build))
+    under, folder = _under(build), project_folder(build)
+    programs = build.options.get("programs", ())
+    pinned = pinned_install(stack, build.component.name, as_wheel=True)
+    is_open = not pinned or bool(call_of(build).open)
+    commands, after = [*source.unpack("", build.folder), *exports(build, mpi=False)], []
+    if under and is_open:  # Without isolation, pip does not install them.
+        install = shell.join(pip_command(stack, mpi="mpi" in build.wiring)[1])
+        commands += pip.install_build_requirements(folder, install, [each.name for each in under])
+        after.append(pip.keep_build_requirements(install))
+    commands += (command for each in under for command in each.known.before_extension(build))
+    ways = (each.known.try_extension(build, modules) for each in under)
+    after += next(filter(None, ways), pip.check_imports(modules, None) if modules else [])
+    # An older pip would run a lone setup.py without the package that makes wheels.
+    isolation = ["-v", "--no-build-isolation"] if under else ["--use-pep517"]
+    tools = (text for each in under for text in each.known.extension_tools)
+    has_more = is_open and not build.options.get("no_deps")
+    wheel = WheelBuild(
+        sources=Run(commands, source.files),
+        arguments=[*isolation, *config_flags(build.options.get("config_settings", {})), folder],
+        pinned=pinned,
+        tools=[*build.options.get("pip", ()), *tools],
+        dependencies=["--no-build-isolation"] * bool(under) if has_more else None,
+        after_build=beside_wheel(programs, folder),
+        after_install=[*after, *beside_python(programs)],
+    )
     packages = Packages.named(*build.options.get("packages", ()))
-    parts: list[Part] = [TOOLCHAIN + source.tools + packages, *(pinned.before if pinned else ())]
-    parts.append(Run(commands, source.files))
+    parts: list[Part] = [TOOLCHAIN + source.tools + packages, *wheel.parts(build)]
     return Block(parts, [packages] if has_own_python(stack) else parts)

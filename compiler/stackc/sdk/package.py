@@ -195,10 +195,12 @@ class Package(Product, interface=True):
         """Return what its block asks of micromamba, likewise."""
         return None
 
-    def build_extension(
-        self, build: Build, arguments: Sequence[str], modules: Sequence[str]
-    ) -> Sequence[str] | None:
-        """Return how pip compiles a project against it, if that takes more than any other."""
+    def before_extension(self, build: Build) -> Sequence[str]:
+        """Return the commands after which pip can compile a project against it."""
+        return ()
+
+    def try_extension(self, build: Build, modules: Sequence[str]) -> Sequence[str] | None:
+        """Return what imports such a project's modules, if that takes more than for any other."""
         return None
 
     def implied(self, image: Inventory) -> Iterable[Installed] | None:

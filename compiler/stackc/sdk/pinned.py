@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from stackc import shell
+from stackc.model.component import with_role
 from stackc.model.python import CallKey, PackagePin, PinnedCall, fetched_package
 from stackc.model.stack import Stack
 from stackc.sdk.pip import pip_command
@@ -12,11 +13,17 @@ from stackc_recipes._parts import INPUT_DIR, Run
 
 
 def pinned_install(
-    stack: Stack, key: CallKey, options: Sequence[str] = (), own: Collection[str] = ()
+    stack: Stack,
+    key: CallKey,
+    options: Sequence[str] = (),
+    own: Collection[str] = (),
+    *,
+    as_wheel: bool = False,
 ) -> pip.Pinned | None:
     """Return None unless the lock has the call's packages.
 
     `own` are the projects that a component compiles itself, and `options` pip's for any others.
+    With `as_wheel`, it builds a wheel of its own project.
     """
     if not (pinned := stack.pinned.get(key)):
         return None
@@ -26,10 +33,23 @@ def pinned_install(
     others = {name: pins[name] for name in pins if name not in wheels and name not in compiled}
     first = [*_checks(pinned, stack), *_install(wheels, pinned, stack, ())]
     first += [*pip_command(stack)[0], *_install(others, pinned, stack, options)] if others else []
-    last = [*_install(compiled, pinned, stack, ["-v", "--no-build-isolation"])]
+    start = pip.PIP_WHEEL if as_wheel else pip.PIP_INSTALL
+    last = [*_install(compiled, pinned, stack, ["-v", "--no-build-isolation"], start)]
+    under = _under(key, stack) if as_wheel and isinstance(key, str) else None
+    apart = {n: each for n, each in pinned.shared.items() if under and each[1] not in under}
+    shared = {name: pin for name, (pin, _) in apart.items() if pin.is_wheel}
     return pip.Pinned(
-        Run(first, _files(wheels | others, stack)), Run(last, _files(compiled, stack))
+        Run(first, _files(wheels | others, stack)),
+        Run(last, _files(compiled, stack)),
+        Run([*_install(shared, pinned, stack, ())], _files(shared, stack)),
+        [installer for pin, installer in apart.values() if not pin.is_wheel],
     )
+
+
+def _under(name: str, stack: Stack) -> set[str]:
+    """Return a component, and those that it is built against."""
+    roles = (dep.role for dep in stack.catalog.package(name).wired_roles())
+    return {name, *(each.name for each in with_role(stack.components, roles, stack.catalog))}
 
 
 def _checks(pinned: PinnedCall, stack: Stack) -> Iterator[str]:
@@ -47,7 +67,11 @@ def _files(pins: Mapping[str, PackagePin], stack: Stack) -> list[str]:
 
 
 def _install(
-    pins: Mapping[str, PackagePin], pinned: PinnedCall, stack: Stack, options: Sequence[str]
+    pins: Mapping[str, PackagePin],
+    pinned: PinnedCall,
+    stack: Stack,
+    options: Sequence[str],
+    start: str = pip.PIP_INSTALL,
 ) -> Iterator[str]:
     """Install wheels alone, or else source archives and checkouts alone."""
     is_fetched = bool(stack.site.fetched)
@@ -67,7 +91,7 @@ def _install(
         flags += ["--no-deps", "--force-reinstall", *["--no-index"] * is_fetched]
     if lines:
         hashes = {text: [f"sha256:{pin.sha256}"] for text, pin in lines.items()}
-        yield from pip.install_hashed(hashes, *flags, *options)
+        yield from pip.install_hashed(hashes, *flags, *options, start=start)
     for name, pin in ((name, pin) for name, pin in pins.items() if not pin.file):
         words = [*pip_command(stack)[1], *options, *["--no-deps"] * (not pin.is_open)]
         yield shell.join([*words, f"{name} @ {pin.url}"])

@@ -14,12 +14,13 @@ def has_own_python(stack: Stack) -> bool:
     return any(component.installs for component in environments)
 
 
-def pip_command(stack: Stack) -> tuple[list[str], list[str]]:
+def pip_command(stack: Stack, *, mpi: bool = True) -> tuple[list[str], list[str]]:
     """Return the commands that come before pip, and its first words, once the components are in."""
-    first = [*(c for each in stack.products for c in each.before_pip(stack)), *_choose_mpi(stack)]
+    first = [command for each in stack.products for command in each.before_pip(stack)]
+    first += _choose_mpi(stack) if mpi else []
     words = [*PIP_WORDS, *(flag for each in stack.products for flag in each.pip_flags(stack))]
     # Its wheels are built against another MPI.
-    return first, words + (["--no-binary", "mpi4py"] if stack.holds("mpi") else [])
+    return first, words + (["--no-binary", "mpi4py"] if mpi and stack.holds("mpi") else [])
 
 
 def config_flags(settings: Mapping[str, str | list[str]]) -> list[str]:

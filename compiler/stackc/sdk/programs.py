@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stackc import shell
-from stackc_recipes._parts import WORK_DIR
+from stackc_recipes._parts import WHEELS, WORK_DIR
 
 _SCRIPTS = '"$(python3 -c \'import sysconfig; print(sysconfig.get_path("scripts"))\')"'
 
@@ -31,7 +31,12 @@ def into_prefix(programs: Sequence[str], sources: str, built_in: str, prefix: st
     return [f"cd {built_in}", " \\\n    ".join(lines)]
 
 
-def beside_python(programs: Sequence[str], sources: str) -> list[str]:
-    """Return the commands that copy each to where pip puts a package's own."""
-    copy = f"cd {sources} && install -D -t {_SCRIPTS} {shell.join(programs)}"
+def beside_wheel(programs: Sequence[str], sources: str) -> list[str]:
+    """Return the commands that keep each with the wheel of a pip build."""
+    copy = f"cd {sources} && install -D -t {WHEELS}/programs {shell.join(programs)}"
     return [copy] if programs else []
+
+
+def beside_python(programs: Sequence[str]) -> list[str]:
+    """Return the commands that copy them from there to where pip puts a package's own."""
+    return [f"install -D -t {_SCRIPTS} {WHEELS}/programs/*"] if programs else []

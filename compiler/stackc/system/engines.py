@@ -30,7 +30,7 @@ def succeeds(*command: str) -> bool:
     return done.returncode == 0
 
 
-def _printed(*command: str) -> str:
+def printed(*command: str) -> str:
     """Return nothing if it fails."""
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
@@ -41,7 +41,7 @@ def _printed(*command: str) -> str:
 
 def _inspect(engine: str, *words: str) -> str:
     command = ["inspect", "--type", "image"] if engine == "buildah" else ["image", "inspect"]
-    return _printed(engine, *command, *words).strip()
+    return printed(engine, *command, *words).strip()
 
 
 def config_of(engine: str, image: str) -> Any:
@@ -68,7 +68,7 @@ def tags_with_label(engine: str, repository: str, label: str) -> list[str]:
     """Return the names of a repository's images that have `NAME=VALUE`."""
     field = "Name" if engine == "buildah" else "Repository"
     listing = ["images", "--filter", f"label={label}", "--format", f"{{{{.{field}}}}}:{{{{.Tag}}}}"]
-    names = _printed(engine, *listing).split()
+    names = printed(engine, *listing).split()
     return [name for name in names if f"/{name}".rpartition(":")[0].endswith(f"/{repository}")]
 
 
@@ -78,18 +78,23 @@ def save_command(engine: str, image: str, archive: Path) -> list[str]:
     return [engine, "save", "-o", str(archive), image]
 
 
-def cache_options(engine: str, repository: str, tag: str) -> list[str]:
+def cache_options(engine: str, repository: str, tag: str, writes: bool) -> list[str]:
     """podman and buildah keep a tag for each layer, and Docker one for each image."""
     if engine != "docker":
-        return ["--cache-from", repository, "--cache-to", repository]
+        return ["--cache-from", repository, *["--cache-to", repository] * writes]
     place = f"type=registry,ref={repository}:{tag}"
-    # A builder that can export a cache keeps its images to itself, unless it is told otherwise.
-    return ["--cache-from", place, "--cache-to", f"{place},mode=max", "--load"]
+    return ["--cache-from", place, *["--cache-to", f"{place},mode=max"] * writes]
+
+
+def can_export(engine: str) -> bool:
+    """Return whether it has `build --output`, which podman's remote client lacks."""
+    asked = "info", "--format", "{{.Host.ServiceIsRemote}}"
+    return engine != "podman" or printed(engine, *asked).strip() != "true"
 
 
 def _is_podman() -> bool:
     """The package podman-docker installs a `docker` that starts podman, with podman's options."""
-    client = _printed("docker", "version").partition("\n")[0]
+    client = printed("docker", "version").partition("\n")[0]
     return "Podman" in client and bool(shutil.which("podman"))
 
 

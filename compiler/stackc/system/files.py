@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -126,6 +127,14 @@ def current_text(path: Path) -> str | None:
     except OSError as problem:
         message = f"{path} cannot be read: {problem.strerror}"
         raise InputError([error("unreadable-file", message, help="move it away")]) from None
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """Raises `OSError`."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy(source, target)
 
 
 def digest_of_file(path: Path) -> str:

@@ -5,6 +5,8 @@ import re
 import signal
 import subprocess
 import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from stackc.diagnostics import InputError, error
 
 _SECONDS_TO_CLEAN_UP = 20
 _LONGEST_LINE = 2**20  # A progress bar may never end its line.
+_streamed: dict["subprocess.Popen[bytes]", threading.Event] = {}  # with whether it was asked to end
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -21,6 +24,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 def signals_interrupt() -> Iterator[None]:
     """A scheduler's SIGTERM and a closed terminal unwind as Ctrl-C does."""
     numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    numbers *= threading.current_thread() is threading.main_thread()
     for number in numbers:
         signal.signal(number, signal.default_int_handler)
     try:
@@ -39,6 +43,29 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
             os.killpg(process.pid, signal.SIGKILL)
 
 
+def stop_all(until: Callable[[], bool]) -> None:
+    """End the commands that other threads stream, also those that they start meanwhile."""
+    deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
+    while not until():
+        for process, was_asked in [*_streamed.items()]:
+            with suppress(ProcessLookupError, PermissionError):
+                if time.monotonic() > deadline:
+                    os.killpg(process.pid, signal.SIGKILL)
+                elif not was_asked.is_set():  # A second signal would cut its cleaning up short.
+                    was_asked.set()
+                    os.killpg(process.pid, signal.SIGTERM)
+        try:
+            time.sleep(0.05)
+        except KeyboardInterrupt:
+            deadline = 0
+
+
+def lines_of(output: IO[bytes]) -> Iterator[str]:
+    """Yield what a program has printed, without its colours."""
+    while line := output.readline(_LONGEST_LINE):
+        yield _COLOUR.sub("", line.decode(errors="replace").rstrip("\r\n"))
+
+
 def stream(
     command: Sequence[str],
     on_line: Callable[[str], None],
@@ -55,14 +82,17 @@ def stream(
     except OSError as problem:
         message = f"{command[0]} cannot be started: {problem.strerror}"
         raise InputError([error("engine-missing", message, help="install it again")]) from None
+    _streamed[process] = threading.Event()
     with process, signals_interrupt():
         try:
-            while process.stdout and (line := process.stdout.readline(_LONGEST_LINE)):
-                on_line(_COLOUR.sub("", line.decode(errors="replace").rstrip("\r\n")))
+            for line in lines_of(process.stdout) if process.stdout else ():
+                on_line(line)
             return process.wait()
         except BaseException:
             _stop(process)
             raise
+        finally:
+            del _streamed[process]
 
 
 @contextmanager

@@ -98,28 +98,53 @@ class Slurm(Queue):
     title = "Slurm"
     _cluster: Sequence[str] = ()
 
-    def submit(self) -> None:
+    def submit(self, after: Sequence["Slurm"] = ()) -> None:
+        """It starts once those `after` have ended well, and is cancelled if one does not."""
         log = str(self.log.absolute()).replace("%", "%%")
         flags = ["--parsable", "--no-kill", "--no-requeue", f"--output={log}", f"--error={log}"]
+        if ids := ":".join(each.id for each in after):
+            flags += [f"--dependency=afterok:{ids}", "--kill-on-invalid-dep=yes"]
         found = self._take_id(r"^(\d+)(?:;(\S+))?$", _call(["sbatch", *flags], self.text))
-        self._cluster = [f"--clusters={found[2]}"] if found[2] else []
+        self._cluster = (f"--clusters={found[2]}",) if found[2] else ()
 
     def state(self) -> State:
-        flags = ["--noheader", "--states=all", "--format=%T %r", f"--jobs={self.id}"]
-        try:
-            lines = _call(["squeue", *self._cluster, *flags]).strip().splitlines()
-        except NoAnswerError as problem:
-            if "Invalid job id" not in str(problem):
-                raise
-            lines = []
-        if not lines:
-            return State("no longer listed", is_over=True)
-        state, _, reason = lines[-1].partition(" ")
-        text = state if reason == "None" else f"{state} ({reason})"
-        return State(text, state == "COMPLETED" or state in _SLURM_FAILED, state in _SLURM_FAILED)
+        return self.states([self])[0]
+
+    @staticmethod
+    def states(jobs: Sequence["Slurm"]) -> list[State]:
+        """Ask once for all the jobs of each cluster."""
+        listed: dict[tuple[Sequence[str], str], str] = {}
+        for cluster in dict.fromkeys(each._cluster for each in jobs):
+            ids = ",".join(each.id for each in jobs if each._cluster == cluster)
+            flags = ["--noheader", "--states=all", "--format=%i %T %r", f"--jobs={ids}"]
+            try:
+                lines = _call(["squeue", *cluster, *flags]).splitlines()
+            except NoAnswerError as problem:
+                if "Invalid job id" not in str(problem):
+                    raise
+                lines = []
+            listed |= {(cluster, id): text for id, _, text in (x.partition(" ") for x in lines)}
+        return [_slurm_state(listed.get((each._cluster, each.id))) for each in jobs]
 
     def cancel(self) -> None:
         _call(["scancel", *self._cluster, self.id])
+
+
+def _slurm_state(listed: str | None) -> State:
+    if not listed:
+        return State("no longer listed", is_over=True)
+    state, _, reason = listed.partition(" ")
+    text = state if reason == "None" else f"{state} ({reason})"
+    return State(text, state == "COMPLETED" or state in _SLURM_FAILED, state in _SLURM_FAILED)
+
+
+def slurm_records(kind: str) -> list[dict[str, str]]:
+    """Return the fields of each `node` or `partition`. Raises `NoAnswerError`."""
+    lines = _call(["scontrol", "--oneliner", "show", kind]).splitlines()
+    # The first counts, since free text comes later in a line.
+    return [
+        dict(reversed(re.findall(r"(?:^| )(\w+)=(\S*)", line))) for line in lines if "=" in line
+    ]
 
 
 class Pbs(Queue):

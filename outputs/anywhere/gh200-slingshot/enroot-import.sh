@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:13.0.3-devel-ubuntu24.04
+FROM nvidia/cuda:13.0.3-devel-ubuntu24.04 AS with-basics
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -86,12 +86,22 @@ ENV CUDA_HOME="/usr/local/cuda"
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
-# libcxi 13.1.0: as on host gh200-slingshot
+FROM with-basics AS with-compilers
+
+# What compiling takes
 RUN . /etc/stackc.sh && stackc_install \
-        autoconf automake bzip2 ca-certificates file flex g++ gcc gzip libc6-dev libconfig-dev \
-        libfuse-dev libnl-3-200 libnl-3-dev libnuma-dev libsensors-dev libtool libuv1-dev \
-        libyaml-dev make perl pkg-config tar wget xz-utils && \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
+
+FROM with-compilers AS build-libcxi
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        autoconf automake flex libconfig-dev libfuse-dev libnl-3-200 libnl-3-dev libnuma-dev \
+        libsensors-dev libtool libuv1-dev libyaml-dev && \
+    stackc_drop_index
+
+# libcxi 13.1.0: as on host gh200-slingshot
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/cassini-headers \
         https://github.com/HewlettPackard/shs-cassini-headers/archive/refs/tags/release/shs-13.1.0.tar.gz && \
     mkdir -p /usr/local/libcxi && cp -r /stackc-build/cassini-headers/include /usr/local/libcxi && \
@@ -106,14 +116,23 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/cassini-headers \
     make -j$(nproc) lib_LTLIBRARIES=src/libcxi.la bin_PROGRAMS=utils/cxi_stat && \
     make install lib_LTLIBRARIES=src/libcxi.la bin_PROGRAMS=utils/cxi_stat && \
     stackc_finish libcxi /usr/local/libcxi
+
+FROM with-compilers AS build-libfabric
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libcurl4(t64)?$' '^libjson-c[0-9]+$' autoconf automake flex libatomic1 libconfig-dev \
+        libcurl4-openssl-dev libfuse-dev libjson-c-dev libnl-3-200 libnl-3-dev libnuma-dev \
+        libnuma1 libsensors-dev libtool libuv1-dev libyaml-dev && \
+    stackc_drop_index
+
+# libcxi 13.1.0
+COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
 # libfabric 2.6.0: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install \
-        '^libcurl4(t64)?$' '^libjson-c[0-9]+$' libatomic1 libcurl4-openssl-dev libjson-c-dev \
-        libnuma1 && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi && \
+RUN . /etc/stackc.sh && stackc_register libcxi /usr/local/libcxi/lib && \
+    stackc_use /usr/local/libcxi && \
     stackc_sources /stackc-build/libfabric-2.6.0 \
         https://github.com/ofiwg/libfabric/releases/download/v2.6.0/libfabric-2.6.0.tar.bz2 \
         1ee2ab6eb16462c0fe7a836f9df52b8f12309dfee3f3774aa93a86f521a8e8b1 && \
@@ -133,12 +152,28 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi && \
     cd /usr/local/libfabric && \
     unset MAKEFLAGS && \
     stackc_finish libfabric /usr/local/libfabric
+
+FROM with-compilers AS build-openmpi
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libcurl4(t64)?$' '^libjson-c[0-9]+$' autoconf automake flex libatomic1 libconfig-dev \
+        libcurl4-openssl-dev libfuse-dev libjson-c-dev libnl-3-200 libnl-3-dev libnuma-dev \
+        libnuma1 libsensors-dev libtool libuv1-dev libyaml-dev openssh-client python3 zlib1g-dev && \
+    stackc_drop_index
+
+# libcxi 13.1.0
+COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
+ENV LIBCXI_HOME="/usr/local/libcxi"
+
+# libfabric 2.6.0
+COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
 # Open MPI 5.0.11: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install openssh-client python3 zlib1g-dev && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi /usr/local/libfabric && \
+RUN . /etc/stackc.sh && stackc_register libcxi /usr/local/libcxi/lib && \
+    stackc_register libfabric /usr/local/libfabric/lib && \
+    stackc_use /usr/local/libcxi /usr/local/libfabric && \
     stackc_sources /stackc-build/openmpi-5.0.11 \
         https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.11.tar.bz2 \
         e668a3c4acd50c41dc204c8a6dd98a611e0f26af89cf677577fa9be8a2698003 && \
@@ -160,12 +195,14 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi /usr/local/libfabric && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish openmpi /usr/local/openmpi
-ENV MPI_HOME="/usr/local/openmpi" \
-    OPAL_PREFIX="/usr/local/openmpi"
+
+FROM with-basics AS build-nccl
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
+    stackc_drop_index
 
 # NCCL 2.30.7: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
-    stackc_drop_index
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
@@ -178,12 +215,29 @@ RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.30.7 && \
     ln -s libnccl.so.2.30.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
     stackc_finish nccl /usr/local/nccl
-ENV NCCL_HOME="/usr/local/nccl"
+
+FROM with-compilers AS build-aws_ofi_nccl
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libcurl4(t64)?$' '^libhwloc[0-9]+$' '^libjson-c[0-9]+$' autoconf automake flex \
+        libatomic1 libconfig-dev libcurl4-openssl-dev libfuse-dev libhwloc-dev libjson-c-dev \
+        libnl-3-200 libnl-3-dev libnuma-dev libnuma1 libsensors-dev libtool libuv1-dev \
+        libyaml-dev && \
+    stackc_drop_index
+
+# libcxi 13.1.0
+COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
+ENV LIBCXI_HOME="/usr/local/libcxi"
+
+# libfabric 2.6.0
+COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
+ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
 # aws-ofi-nccl 1.20.0: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' libhwloc-dev && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi /usr/local/libfabric /usr/local/openmpi /usr/local/nccl && \
+RUN . /etc/stackc.sh && stackc_register libcxi /usr/local/libcxi/lib && \
+    stackc_register libfabric /usr/local/libfabric/lib && \
+    stackc_use /usr/local/libcxi /usr/local/libfabric && \
     stackc_sources /stackc-build/aws-ofi-nccl-1.20.0 \
         https://github.com/aws/aws-ofi-nccl/archive/v1.20.0.tar.gz \
         e0e26aa96335f72c9e471ee4f3e2d140e6c6812ec6720b0f301de05fb3f77372 && \
@@ -198,10 +252,46 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/libcxi /usr/local/libfabric /usr/l
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish aws_ofi_nccl /usr/local/aws-ofi-nccl
+
+FROM with-compilers
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libcurl4(t64)?$' '^libhwloc[0-9]+$' '^libjson-c[0-9]+$' autoconf automake flex \
+        libatomic1 libconfig-dev libcurl4-openssl-dev libfuse-dev libhwloc-dev libjson-c-dev \
+        libnl-3-200 libnl-3-dev libnuma-dev libnuma1 libsensors-dev libstdc++6 libtool \
+        libuv1-dev libyaml-dev openssh-client python3 python3-pip zlib1g-dev && \
+    stackc_drop_index
+
+# libcxi 13.1.0
+COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
+ENV LIBCXI_HOME="/usr/local/libcxi"
+
+# libfabric 2.6.0
+COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
+ENV LIBFABRIC_HOME="/usr/local/libfabric"
+
+# Open MPI 5.0.11
+COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
+ENV MPI_HOME="/usr/local/openmpi" \
+    OPAL_PREFIX="/usr/local/openmpi"
+
+# NCCL 2.30.7
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
+
+# aws-ofi-nccl 1.20.0
+COPY --from=build-aws_ofi_nccl /usr/local/aws-ofi-nccl /usr/local/aws-ofi-nccl
 ENV AWS_OFI_NCCL_HOME="/usr/local/aws-ofi-nccl" \
     NCCL_NET_PLUGIN="ofi"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register libcxi /usr/local/libcxi/lib && \
+    stackc_register libfabric /usr/local/libfabric/lib && \
+    stackc_register openmpi /usr/local/openmpi/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_register aws_ofi_nccl /usr/local/aws-ofi-nccl/lib
 ENV PATH="/usr/local/openmpi/bin:/usr/local/libfabric/bin:/usr/local/libcxi/bin:${PATH}" \
     LD_LIBRARY_PATH="/usr/local/aws-ofi-nccl/lib:/usr/local/nccl/lib:/usr/local/openmpi/lib:/usr/local/libfabric/lib:/usr/local/libcxi/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/nccl/lib:/usr/local/openmpi/lib:/usr/local/libfabric/lib:/usr/local/libcxi/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \

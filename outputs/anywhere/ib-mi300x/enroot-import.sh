@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM rocm/dev-ubuntu-24.04:7.2.4-complete
+FROM rocm/dev-ubuntu-24.04:7.2.4-complete AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -87,12 +87,19 @@ ENV ROCM_PATH="/opt/rocm" \
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
-# rdma-core 65.0: the newest with a known checksum
+# What compiling takes
 RUN . /etc/stackc.sh && stackc_install \
-        bzip2 ca-certificates cmake file g++ gcc gzip libc6-dev libnl-3-200 libnl-3-dev \
-        libnl-route-3-200 libnl-route-3-dev libudev-dev make perl pkg-config python3 tar wget \
-        xz-utils && \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
+
+FROM with-compilers AS build-rdma_core
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        cmake libnl-3-200 libnl-3-dev libnl-route-3-200 libnl-route-3-dev libudev-dev python3 && \
+    stackc_drop_index
+
+# rdma-core 65.0: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_erase \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
         'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core
@@ -110,12 +117,25 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/rdma-core-65.0 \
     cmake --build /stackc-build/rdma-core-65.0/build --target all -- -j$(nproc) && \
     cmake --build /stackc-build/rdma-core-65.0/build --target install -- -j$(nproc) && \
     stackc_finish rdma_core /usr/local/rdma-core
+
+FROM with-compilers AS build-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        cmake libgomp1 libnl-3-200 libnl-3-dev libnl-route-3-200 libnl-route-3-dev libnuma-dev \
+        libnuma1 libudev-dev python3 && \
+    stackc_drop_index
+
+# rdma-core 65.0
+RUN . /etc/stackc.sh && stackc_erase \
+        ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core
+COPY --from=build-rdma_core /usr/local/rdma-core /usr/local/rdma-core
 ENV RDMA_CORE_HOME="/usr/local/rdma-core"
 
 # UCX 1.20.1: the newest that is known to build in such a stack
-RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/rdma-core && \
+RUN . /etc/stackc.sh && stackc_register rdma_core /usr/local/rdma-core/lib && \
+    stackc_use /usr/local/rdma-core && \
     stackc_sources /stackc-build/ucx-1.20.1 \
         https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
         545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
@@ -141,12 +161,32 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/rdma-core && \
     make -j$(nproc) install && \
     ls /usr/local/ucx/lib/ucx/libuct_rocm.so && \
     stackc_finish ucx /usr/local/ucx
+
+FROM with-compilers AS with-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        cmake libgomp1 libnl-3-200 libnl-3-dev libnl-route-3-200 libnl-route-3-dev libnuma-dev \
+        libnuma1 libudev-dev openssh-client python3 zlib1g-dev && \
+    stackc_drop_index
+
+# rdma-core 65.0
+RUN . /etc/stackc.sh && stackc_erase \
+        ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core
+COPY --from=build-rdma_core /usr/local/rdma-core /usr/local/rdma-core
+ENV RDMA_CORE_HOME="/usr/local/rdma-core"
+
+# UCX 1.20.1
+COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
+FROM with-ucx AS build-openmpi
+
 # Open MPI 5.0.10: the newest that is known to build in such a stack
-RUN . /etc/stackc.sh && stackc_install openssh-client zlib1g-dev && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/rdma-core /usr/local/ucx && \
+RUN . /etc/stackc.sh && stackc_register rdma_core /usr/local/rdma-core/lib && \
+    stackc_register ucx /usr/local/ucx/lib && \
+    stackc_use /usr/local/rdma-core /usr/local/ucx && \
     stackc_sources /stackc-build/openmpi-5.0.10 \
         https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2 \
         0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6 && \
@@ -168,12 +208,20 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/rdma-core /usr/local/ucx && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish openmpi /usr/local/openmpi
+
+FROM with-ucx
+
+# Open MPI 5.0.10
+COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
 # RCCL 2.27.7: the base's, which was built for its ROCm
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register rdma_core /usr/local/rdma-core/lib && \
+    stackc_register ucx /usr/local/ucx/lib && \
+    stackc_register openmpi /usr/local/openmpi/lib
 ENV PATH="/usr/local/openmpi/bin:/usr/local/ucx/bin:/usr/local/rdma-core/bin:${PATH}" \
     LD_LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib:/usr/local/rdma-core/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib:/usr/local/rdma-core/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \

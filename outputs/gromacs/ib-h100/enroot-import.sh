@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/gromacs:ib-h100-29068227d767
+image=registry.example/gromacs:ib-h100-c455a93180b1
 sqsh=gromacs-ib-h100.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-h100-29068227d767'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-h100-c455a93180b1'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM registry.example/site-base:ib-h100-7c3106d3eb5d
+FROM registry.example/site-base:ib-h100-080b453b8d7d AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -86,14 +86,21 @@ ENV CUDA_HOME="/usr/local/cuda"
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS build-fftw
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libgomp1 && \
+    stackc_drop_index
+
 # What gives the compilers their flags for the CPU
 COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
 
 # FFTW 3.3.11: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install \
-        bzip2 ca-certificates file g++ gcc gzip libc6-dev libgomp1 make perl pkg-config tar wget \
-        xz-utils && \
-    stackc_drop_index
 RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
     stackc_tune '' && \
     stackc_replace -mtune=native: && \
@@ -115,14 +122,30 @@ RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish fftw /usr/local/fftw
+
+FROM with-compilers AS with-fftw
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install cmake libgomp1 libstdc++6 && \
+    stackc_drop_index
+
+# FFTW 3.3.11
+COPY --from=build-fftw /usr/local/fftw /usr/local/fftw
 ENV FFTW_HOME="/usr/local/fftw"
 
+FROM with-fftw AS build-gromacs
+
+# What gives the compilers their flags for the CPU
+COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
+
 # gromacs 2025.4: as the spec asks
-RUN . /etc/stackc.sh && stackc_install cmake libstdc++6 && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/fftw && \
+RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
+    stackc_register fftw /usr/local/fftw/lib && \
+    ( stackc_tune '' && stackc_replace -mtune=native: ) && \
+    stackc_use /usr/local/fftw && \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    stackc_mark && \
     stackc_sources /stackc-build/gromacs \
         https://ftp.gromacs.org/gromacs/gromacs-2025.4.tar.gz \
         ca17720b4a260eb73649211e9f6a940ee7543452129844213c3accb0a927a5c3 && \
@@ -138,10 +161,24 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/fftw && \
     cmake --build /stackc-build/gromacs/stackc-build --target all -- -j$(nproc) && \
     cmake --build /stackc-build/gromacs/stackc-build --target install -- -j$(nproc) && \
     stackc_register gromacs /usr/local/gromacs/lib && \
-    cd / && rm -rf /stackc-build
+    cd / && rm -rf /stackc-build && \
+    stackc_gather /usr/local/gromacs
+
+FROM with-fftw
+
+# gromacs 2025.4
+COPY --from=build-gromacs /usr/local/gromacs /usr/local/gromacs
 ENV GROMACS_HOME="/usr/local/gromacs"
 
+# What gives the compilers their flags for the CPU
+COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
+
 # Search paths
+RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
+    stackc_register fftw /usr/local/fftw/lib && \
+    ( stackc_tune '' && stackc_replace -mtune=native: ) && \
+    stackc_scatter /usr/local/gromacs && \
+    stackc_register gromacs /usr/local/gromacs/lib
 ENV PATH="/usr/local/gromacs/bin:/usr/local/fftw/bin:${PATH}" \
     LD_LIBRARY_PATH="/usr/local/gromacs/lib:/usr/local/fftw/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/gromacs/lib:/usr/local/fftw/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
@@ -221,8 +258,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="gromacs" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, Open MPI 5.0.10, FFTW 3.3.11, gromacs 2025.4, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-h100-29068227d767" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-h100-7c3106d3eb5d" \
+    org.opencontainers.image.version="ib-h100-c455a93180b1" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-h100-080b453b8d7d" \
     org.opencontainers.image.base.digest=""
 
 # Tests

@@ -2,12 +2,13 @@
 #
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t moe-training:aws-p5en --build-context stackc-scripts=../outputs/_scripts -f PATH/TO/Dockerfile .
+# With --jobs N, podman and buildah build the components side by side too.
 
 # --build-context takes the place of this stage. If a COPY from it fails, that option is missing.
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:13.0.3-devel-ubuntu24.04
+FROM nvidia/cuda:13.0.3-devel-ubuntu24.04 AS with-basics
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -16,13 +17,52 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 13.0.3: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
-# rdma-core 63.0: from the EFA installer
-
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+FROM with-basics AS with-compilers
+
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS build-gdrcopy
+
+# gdrcopy 2.5.2: as on host aws-p5en
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
+    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
+    make prefix=/usr/local/gdrcopy lib lib_install && \
+    stackc_finish gdrcopy /usr/local/gdrcopy
+
+FROM with-basics AS build-nccl
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
+    stackc_drop_index
+
+# NCCL 2.30.7: the newest with a known checksum
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
+    python3 -m pip download \
+        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
+        manylinux_2_18_x86_64 nvidia-nccl-cu13==2.30.7 && \
+    cd /stackc-build && \
+    stackc_verify *.whl cefa7fdb9710efd0f39c5f1be1d61ff6fc9a996c451265bd7fbdcf9455ed4b50 && \
+    python3 -m zipfile -e *.whl . && \
+    mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
+    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.30.7 && \
+    ln -s libnccl.so.2.30.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
+    stackc_finish nccl /usr/local/nccl
+
+FROM with-compilers AS with-nccl
+
+# rdma-core 63.0: from the EFA installer
+
 # EFA installer 1.49.0: as on host aws-p5en
-RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils && \
+RUN . /etc/stackc.sh && stackc_install openssh-client pciutils && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-efa-installer \
         https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz \
@@ -49,42 +89,30 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     PATH="/opt/amazon/efa/bin:/opt/amazon/openmpi/bin:${PATH}" \
     LD_LIBRARY_PATH="/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
-# gdrcopy 2.5.2: as on host aws-p5en
-RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev make perl pkg-config && \
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
-        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
-        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
-    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
-    make prefix=/usr/local/gdrcopy lib lib_install && \
-    stackc_finish gdrcopy /usr/local/gdrcopy
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # libfabric 2.4.0amzn5.0: from the EFA installer
 
 # Open MPI 4.1.7: from the EFA installer
 
-# NCCL 2.30.7: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
-    stackc_drop_index
+# NCCL 2.30.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
-RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
-    python3 -m pip download \
-        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
-        manylinux_2_18_x86_64 nvidia-nccl-cu13==2.30.7 && \
-    cd /stackc-build && \
-    stackc_verify *.whl cefa7fdb9710efd0f39c5f1be1d61ff6fc9a996c451265bd7fbdcf9455ed4b50 && \
-    python3 -m zipfile -e *.whl . && \
-    mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
-    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.30.7 && \
-    ln -s libnccl.so.2.30.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
-    stackc_finish nccl /usr/local/nccl
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# aws-ofi-nccl 1.20.0: from the EFA installer
+FROM with-nccl AS build-nvshmem
 
 # NVSHMEM 3.7.2: the newest that DeepEP is known to build with
-RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_use /usr/local/gdrcopy /usr/local/nccl && \
+    unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
         manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.7.2 && \
@@ -95,11 +123,19 @@ RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.7.2 && \
     ln -s libnvshmem_host.so.3.7.2 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
     stackc_finish nvshmem /usr/local/nvshmem
+
+FROM with-nccl AS with-torch
+
+# NVSHMEM 3.7.2
+COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_REMOTE_TRANSPORT="libfabric" \
     NVSHMEM_LIBFABRIC_PROVIDER="efa"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_register nvshmem /usr/local/nvshmem/lib
 ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
     CPATH="/usr/local/nvshmem/include:/usr/local/nccl/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
@@ -159,6 +195,8 @@ RUN unset PIP_CONSTRAINT && \
     mkdir -p /usr/local/share/stackc && \
     python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt
 
+FROM with-torch AS build-flash_attn
+
 # flash-attn 2.8.3: the newest in the catalog
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
@@ -172,11 +210,11 @@ RUN export CUDAARCHS=90 && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
-RUN export CUDAARCHS=90 && \
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     export \
         FLASH_ATTENTION_FORCE_BUILD=TRUE FLASH_ATTN_CUDA_ARCHS=90 && \
-    export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
     export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
         '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 9e9 { n = int($1 / 9e9) } END { print (n > 1 ? n : 1) }')} && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
@@ -184,12 +222,11 @@ RUN export CUDAARCHS=90 && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
         'flash-attn==2.8.3 --hash=sha256:1e71dd64a9e0280e0447b8a0c2541bad4bf6ac65bdeaa2f90e51a9e57de0370d' && \
-    python3 -m pip install --no-cache-dir --no-binary=flash-attn -v --no-build-isolation \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels --no-binary=flash-attn -v --no-build-isolation \
         --require-hashes -r /stackc-build/pins.txt && \
-    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
-    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
-        python3 -c 'import torch, flash_attn' && \
     cd / && rm -rf /stackc-build
+
+FROM with-torch AS build-transformer_engine
 
 # Transformer Engine 2.20.2: the newest that fits; 2.21.0 breaks the rule extension-version
 RUN export CUDAARCHS=90 && \
@@ -221,11 +258,20 @@ RUN export CUDAARCHS=90 && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
-RUN export CUDAARCHS=90 && \
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'einops==0.8.2 --hash=sha256:54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193' \
+        'ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c' \
+        'numpy==2.6.0 --hash=sha256:9c1737987e8ec612b39a357447e3a6a4d5dbb385b05aa234ea913b2dacd3ecf4' \
+        'packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2' \
+        'psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9' \
+        'wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
     export \
         NVTE_FRAMEWORK=pytorch NVTE_PYTORCH_FORCE_BUILD=TRUE NVTE_CUDA_ARCHS=90 && \
-    export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
     export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
         '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
@@ -233,18 +279,28 @@ RUN export CUDAARCHS=90 && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
         'transformer-engine-torch==2.20.2 --hash=sha256:4c40ced8a6261649e689076f198d4feaf02277b1ba18931a66eccdaceb33c43e' && \
-    python3 -m pip install --no-cache-dir --no-binary=transformer-engine-torch -v --no-build-isolation \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels --no-binary=transformer-engine-torch -v --no-build-isolation \
         --require-hashes -r /stackc-build/pins.txt && \
-    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
-    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
-        python3 -c 'import torch, transformer_engine.pytorch' && \
     cd / && rm -rf /stackc-build
 
-# DeepEP 1.2.1: the newest in the catalog
+FROM with-torch AS build-deepep
+
+# Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install git && \
     stackc_drop_index
-RUN . /etc/stackc.sh && export CUDAARCHS=90 && \
+
+# DeepEP 1.2.1: the newest in the catalog
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    . /etc/stackc.sh && export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c' \
+        'numpy==2.6.0 --hash=sha256:9c1737987e8ec612b39a357447e3a6a4d5dbb385b05aa234ea913b2dacd3ecf4' \
+        'packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2' \
+        'psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9' \
+        'wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
     git init -q /stackc-build/deepep && cd /stackc-build/deepep && \
     git remote add origin https://github.com/deepseek-ai/DeepEP.git && \
     { git fetch -q --depth 1 origin 567632dd59810d77b3cc05553df953cc0f779799 || stackc_retry git fetch -q --tags origin; } && \
@@ -256,14 +312,173 @@ RUN . /etc/stackc.sh && export CUDAARCHS=90 && \
     git apply /stackc-build/patch && \
     export \
         NVSHMEM_DIR=/usr/local/nvshmem && \
-    export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
     export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
         '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
-    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py -v --no-build-isolation \
-        --no-index /stackc-build/deepep && \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels -c /usr/local/share/stackc/torch-constraints.txt \
+        -v --no-build-isolation /stackc-build/deepep && \
+    cd / && rm -rf /stackc-build
+
+FROM with-nccl
+
+# aws-ofi-nccl 1.20.0: from the EFA installer
+
+# NVSHMEM 3.7.2
+COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
+ENV NVSHMEM_HOME="/usr/local/nvshmem" \
+    NVSHMEM_REMOTE_TRANSPORT="libfabric" \
+    NVSHMEM_LIBFABRIC_PROVIDER="efa"
+
+# Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_register nvshmem /usr/local/nvshmem/lib
+ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nvshmem/include:/usr/local/nccl/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/nccl/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+
+# Python 3.12: the system's, in a virtual environment
+RUN . /etc/stackc.sh && stackc_install libgomp1 python3-venv python3.12 python3.12-dev python3.12-venv && \
+    stackc_drop_index
+RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
+    /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
+ENV VIRTUAL_ENV="/opt/venv" \
+    PATH="/opt/venv/bin:${PATH}"
+
+# PyTorch 2.13.0: the newest that fits; 2.14.1 breaks the rule extension-version
+RUN unset PIP_CONSTRAINT && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'cuda-bindings==13.5.1 --hash=sha256:fb2dc7ec757658eaa49cabb6cc940fef6c52e896dfd1c26e13f34f389240e31b' \
+        'cuda-pathfinder==1.10.2 --hash=sha256:8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af' \
+        'cuda-toolkit==13.0.3.0 --hash=sha256:d693caaa261214ddd7dbb60d68e71cbed884e68c2be7509778f3051da0b91c3f' \
+        'filelock==4.7.0 --hash=sha256:4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b' \
+        'fsspec==2026.9.0 --hash=sha256:8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f' \
+        'jinja2==3.1.6 --hash=sha256:85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67' \
+        'markupsafe==3.0.4 --hash=sha256:8e124f974786f831d6043728e38296969d3579db8896fe004682f5758e613581' \
+        'mpmath==1.3.0 --hash=sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c' \
+        'networkx==3.7 --hash=sha256:e3fd2c13a7814cee3746340d8d7f8598a67f16a58bf47fb7f8793fab6efca1b0' \
+        'nvidia-cublas==13.1.1.3 --hash=sha256:37936a16db8fe4ac1f065c2139360608a543a09275cb1a1af612e08cfa065436' \
+        'nvidia-cuda-cupti==13.0.85 --hash=sha256:4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8' \
+        'nvidia-cuda-nvrtc==13.0.88 --hash=sha256:ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575' \
+        'nvidia-cuda-runtime==13.0.96 --hash=sha256:7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548' \
+        'nvidia-cudnn-cu13==9.20.0.48 --hash=sha256:0c45dd8eeb50b603f07995b1b300c62ffe6a1980482b82b3bcf94a4ca9d49304' \
+        'nvidia-cufft==12.0.0.61 --hash=sha256:6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3' \
+        'nvidia-cufile==1.15.1.6 --hash=sha256:08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44' \
+        'nvidia-curand==10.4.0.35 --hash=sha256:1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc' \
+        'nvidia-cusolver==12.0.4.66 --hash=sha256:0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112' \
+        'nvidia-cusparse==12.6.3.3 --hash=sha256:2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b' \
+        'nvidia-cusparselt-cu13==0.8.1 --hash=sha256:786ce87568c303fadb5afcc7102d454cd3040d75f6f8626f5db460d1871f4dd0' \
+        'nvidia-nccl-cu13==2.29.7 --hash=sha256:edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d' \
+        'nvidia-nvjitlink==13.5.79 --hash=sha256:a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0' \
+        'nvidia-nvshmem-cu13==3.4.5 --hash=sha256:290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80' \
+        'nvidia-nvtx==13.0.85 --hash=sha256:4936d1d6780fbe68db454f5e72a42ff64d1fd6397df9f363ae786930fd5c1cd4' \
+        'setuptools==84.2.1 --hash=sha256:ca140b45d5325a9478f880e351484f62fef15f336462e449ca0c03c873d589c2' \
+        'sympy==1.14.0 --hash=sha256:e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5' \
+        'torch==2.13.0 --hash=sha256:796633c4cdf0fe2cdced72d8f88f22e73dbcfce83132763162f6d4bff13b820b' \
+        'triton==3.7.1 --hash=sha256:7e40869937a68206ec70d7f25bb7ec6433cb083f9135e1f36dbd318dc449a728' \
+        'typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build && \
+    own=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/nccl && \
+    ls -L "$own/lib/libnccl.so.2" /usr/local/nccl/lib/libnccl.so.2 && \
+    ln -sf /usr/local/nccl/lib/libnccl.so.2 "$own/lib/libnccl.so.2" && \
+    rm -rf "$own/include" && mkdir "$own/include" && ln -s /usr/local/nccl/include/nccl* "$own/include" && \
+    own=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/nvshmem && \
+    if [ -d "$own" ]; then \
+        rm -rf "$own/lib" "$own/include" && cp -rs /usr/local/nvshmem/lib /usr/local/nvshmem/include "$own"; fi && \
+    python3 -c 'import torch; assert torch.version.cuda == "13.0", torch.version.cuda' && \
+    mkdir -p /usr/local/share/stackc && \
+    python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install git && \
+    stackc_drop_index
+
+# flash-attn 2.8.3
+RUN export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'einops==0.8.2 --hash=sha256:54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193' \
+        'ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c' \
+        'numpy==2.6.0 --hash=sha256:9c1737987e8ec612b39a357447e3a6a4d5dbb385b05aa234ea913b2dacd3ecf4' \
+        'packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2' \
+        'psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9' \
+        'wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build
+RUN --mount=type=bind,from=build-flash_attn,source=/stackc-wheels,target=/stackc-wheels \
+    export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    : flash_attn 38bf0bfcb98365f0 && \
+    export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        --pre --find-links=/stackc-wheels flash-attn && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py \
+        --no-build-isolation --no-index flash-attn==2.8.3 && \
+    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
+    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
+        python3 -c 'import torch, flash_attn' && \
+    cd / && rm -rf /stackc-build
+
+# Transformer Engine 2.20.2
+RUN export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'annotated-types==0.9.0 --hash=sha256:aaec44242fa1ca64010f6ee8b9f5c19108ad9d0ffed1bdf51a6676c639261ed0' \
+        'apache-tvm-ffi==0.1.16 --hash=sha256:30e63c6fee0028fb0458253752ffe31a7b27f123589edaabdc9132e8b6cb6285' \
+        'importlib-metadata==10.2.0 --hash=sha256:c7a4bf1c7479601f6b8e437cfc14f4f77028ba62a8f34ae95cd93d9774dfba51' \
+        'lazy-importer==0.1.0 --hash=sha256:bd93fab7bef18e842eea02b839410954d37889140dc64ca4d9680aec6880c739' \
+        'ml-dtypes==0.7.0 --hash=sha256:3c4e47f553a04d33886160a9600e2313e5bee8c1c3da997baa23c8fecbfab189' \
+        'nvdlfw-inspect==0.2.2 --hash=sha256:8a4dc2814c5a4cd19ae304170b9bfa514538ef3c3eb243a45a82404ec3cb279d' \
+        'nvidia-cudnn-frontend==1.35.1 --hash=sha256:77087c5d4a61f4a2003b754bd4a6d5033ae817dfa3affb07300a562940b2e219' \
+        'nvidia-cutlass-dsl==4.9.1 --hash=sha256:e14b7b59dd8dd43f01e73a3b82d88a51020af5a37f209ff25777591bab26e9e4' \
+        'nvidia-cutlass-dsl-libs-base==4.9.1 --hash=sha256:96adb80dd9ef1d60c922e64543b0745ac33eea6b21852628ee104b1af1b9d31d' \
+        'nvidia-cutlass-dsl-libs-core==4.9.1 --hash=sha256:28e607465f0edc85e73dbcacb3c54d2fb2939f6cbfcbe33cc10035d6b759f4b7' \
+        'nvidia-cutlass-dsl-libs-cu12==4.9.1 --hash=sha256:841de66b402ae51e55fb86ecb6a5b08407d18dc6abbb480907d5cf597c7670bd' \
+        'nvidia-cutlass-dsl-libs-cu13==4.9.1 --hash=sha256:4647bdcf2a80d7858c7b768f4d36ae81ae35f658b82c3ed3f75131166cce492a' \
+        'onnx==1.24.0 --hash=sha256:da67a0d13099bcaf833890bc173e1a5b69687259188e8f56f7e497e2a2156c78' \
+        'onnx-ir==1.2.0 --hash=sha256:4dc1fd6db7e4686ba8ac6d69768236f32ac1356fa87bc0499c670d19d661f93f' \
+        'onnxscript==0.7.2 --hash=sha256:d0e7121c6a1eefd608058928e111cbdb76709f70d269ff0d07aee493bd1d13c9' \
+        'protobuf==7.37.1 --hash=sha256:bd78ca54d30a0569dafd4230d20891906145c06a98343e83bf71b186fca81417' \
+        'pydantic==2.14.4 --hash=sha256:653a2ad9f6d8858529c77c72717d0ea991d6c6837fe683246b2f4b2bbfc3fadc' \
+        'pydantic-core==2.50.5 --hash=sha256:470bbc2495367f60d3ca849a8039e4c164701d10637e7743f4427d92651bdb6d' \
+        'pyyaml==6.0.5 --hash=sha256:16aa9de7f6e3f71936a4bd131b00fe968a35c5964ae7a2af6395c69686860426' \
+        'transformer-engine==2.20.2 --hash=sha256:7dcfad943a1a55b2612db9a0e43697fe98c70f4c42ec391ba3a0f872f6ce2094' \
+        'transformer-engine-cu13==2.20.2 --hash=sha256:30063d3699e779cce63617c3458804f7a504ce8279f2749c98313db9daae273e' \
+        'typing-inspection==0.4.5 --hash=sha256:bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7d16245d23a6b1c39' \
+        'zipp==4.1.2 --hash=sha256:b30cb6cd253122169c47de245ca24a86bac2a5d3802ba15bf7ba6414eb9e144d' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build
+RUN --mount=type=bind,from=build-transformer_engine,source=/stackc-wheels,target=/stackc-wheels \
+    export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    : transformer_engine 582e83d50ae54b3b && \
+    export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        --pre --find-links=/stackc-wheels transformer-engine-torch && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py \
+        --no-build-isolation --no-index 'transformer-engine[pytorch]==2.20.2' && \
+    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
+    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
+        python3 -c 'import torch, transformer_engine.pytorch' && \
+    cd / && rm -rf /stackc-build
+
+# DeepEP 1.2.1
+RUN --mount=type=bind,from=build-deepep,source=/stackc-wheels,target=/stackc-wheels \
+    export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    : deepep 8a52f43c2d14c54e && \
+    export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        /stackc-wheels/*.whl && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py \
+        --no-build-isolation --no-index /stackc-wheels/*.whl && \
     cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
     LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
         python3 -c 'import torch, deep_ep' && \

@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:13.0.3-devel-ubuntu24.04
+FROM nvidia/cuda:13.0.3-devel-ubuntu24.04 AS with-basics
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -86,8 +86,47 @@ ENV CUDA_HOME="/usr/local/cuda"
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+FROM with-basics AS with-compilers
+
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS build-gdrcopy
+
+# gdrcopy 2.5.2: as on host ib-h100
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
+    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
+    make prefix=/usr/local/gdrcopy lib lib_install && \
+    stackc_finish gdrcopy /usr/local/gdrcopy
+
+FROM with-basics AS build-nccl
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
+    stackc_drop_index
+
+# NCCL 2.30.7: the newest with a known checksum
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
+    python3 -m pip download \
+        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
+        manylinux_2_18_x86_64 nvidia-nccl-cu13==2.30.7 && \
+    cd /stackc-build && \
+    stackc_verify *.whl cefa7fdb9710efd0f39c5f1be1d61ff6fc9a996c451265bd7fbdcf9455ed4b50 && \
+    python3 -m zipfile -e *.whl . && \
+    mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
+    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.30.7 && \
+    ln -s libnccl.so.2.30.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
+    stackc_finish nccl /usr/local/nccl
+
+FROM with-compilers AS with-nccl
+
 # DOCA-OFED 3.2.2: for OFED 25.10-2.4.1, as on host ib-h100
-RUN . /etc/stackc.sh && stackc_install apt-transport-https ca-certificates gnupg wget && \
+RUN . /etc/stackc.sh && stackc_install apt-transport-https gnupg && \
     stackc_drop_index
 RUN . /etc/stackc.sh && stackc_remove \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
@@ -103,36 +142,26 @@ RUN . /etc/stackc.sh && stackc_remove \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# gdrcopy 2.5.2: as on host ib-h100
-RUN . /etc/stackc.sh && stackc_install bzip2 file g++ gcc gzip libc6-dev make perl pkg-config tar xz-utils && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
-        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
-        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
-    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
-    make prefix=/usr/local/gdrcopy lib lib_install && \
-    stackc_finish gdrcopy /usr/local/gdrcopy
-ENV GDRCOPY_HOME="/usr/local/gdrcopy"
-
-# NCCL 2.30.7: the newest with a known checksum
+# Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
+
+# NCCL 2.30.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
-RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
-    python3 -m pip download \
-        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
-        manylinux_2_18_x86_64 nvidia-nccl-cu13==2.30.7 && \
-    cd /stackc-build && \
-    stackc_verify *.whl cefa7fdb9710efd0f39c5f1be1d61ff6fc9a996c451265bd7fbdcf9455ed4b50 && \
-    python3 -m zipfile -e *.whl . && \
-    mkdir -p /usr/local/nccl && mv nvidia/nccl/include nvidia/nccl/lib /usr/local/nccl && \
-    cd /usr/local/nccl/lib && mv libnccl.so.2 libnccl.so.2.30.7 && \
-    ln -s libnccl.so.2.30.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
-    stackc_finish nccl /usr/local/nccl
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
+FROM with-nccl AS build-nvshmem
+
 # NVSHMEM 3.4.5: the newest that fits; 3.9.1 breaks the rule extension-version
-RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_use /usr/local/gdrcopy /usr/local/nccl && \
+    unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
         manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.4.5 && \
@@ -143,10 +172,18 @@ RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.4.5 && \
     ln -s libnvshmem_host.so.3.4.5 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
     stackc_finish nvshmem /usr/local/nvshmem
+
+FROM with-nccl AS with-torch
+
+# NVSHMEM 3.4.5
+COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_register nvshmem /usr/local/nvshmem/lib
 ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
     CPATH="/usr/local/nvshmem/include:/usr/local/nccl/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
@@ -206,6 +243,8 @@ RUN unset PIP_CONSTRAINT && \
     mkdir -p /usr/local/share/stackc && \
     python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt
 
+FROM with-torch AS build-flash_attn
+
 # flash-attn 2.8.3: the newest in the catalog
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
@@ -219,7 +258,8 @@ RUN export CUDAARCHS=90 && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
-RUN export CUDAARCHS=90 && \
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     export \
         FLASH_ATTENTION_FORCE_BUILD=TRUE FLASH_ATTN_CUDA_ARCHS=90 && \
@@ -230,12 +270,11 @@ RUN export CUDAARCHS=90 && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
         'flash-attn==2.8.3 --hash=sha256:1e71dd64a9e0280e0447b8a0c2541bad4bf6ac65bdeaa2f90e51a9e57de0370d' && \
-    python3 -m pip install --no-cache-dir --no-binary=flash-attn -v --no-build-isolation \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels --no-binary=flash-attn -v --no-build-isolation \
         --require-hashes -r /stackc-build/pins.txt && \
-    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
-    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
-        python3 -c 'import torch, flash_attn' && \
     cd / && rm -rf /stackc-build
+
+FROM with-torch AS build-transformer_engine
 
 # Transformer Engine 2.20.2: the newest that fits; 2.21.0 breaks the rule extension-version
 RUN export CUDAARCHS=90 && \
@@ -267,8 +306,18 @@ RUN export CUDAARCHS=90 && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
-RUN export CUDAARCHS=90 && \
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'einops==0.8.2 --hash=sha256:54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193' \
+        'ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c' \
+        'numpy==2.6.0 --hash=sha256:9c1737987e8ec612b39a357447e3a6a4d5dbb385b05aa234ea913b2dacd3ecf4' \
+        'packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2' \
+        'psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9' \
+        'wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
     export \
         NVTE_FRAMEWORK=pytorch NVTE_PYTORCH_FORCE_BUILD=TRUE NVTE_CUDA_ARCHS=90 && \
     export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
@@ -278,18 +327,30 @@ RUN export CUDAARCHS=90 && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
         'transformer-engine-torch==2.20.2 --hash=sha256:4c40ced8a6261649e689076f198d4feaf02277b1ba18931a66eccdaceb33c43e' && \
-    python3 -m pip install --no-cache-dir --no-binary=transformer-engine-torch -v --no-build-isolation \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels --no-binary=transformer-engine-torch -v --no-build-isolation \
         --require-hashes -r /stackc-build/pins.txt && \
-    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
-    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
-        python3 -c 'import torch, transformer_engine.pytorch' && \
     cd / && rm -rf /stackc-build
 
-# DeepEP 1.2.1: the newest in the catalog
+FROM with-torch AS with-packages
+
+# Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install git && \
     stackc_drop_index
-RUN . /etc/stackc.sh && export CUDAARCHS=90 && \
+
+FROM with-packages AS build-deepep
+
+# DeepEP 1.2.1: the newest in the catalog
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    . /etc/stackc.sh && export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c' \
+        'numpy==2.6.0 --hash=sha256:9c1737987e8ec612b39a357447e3a6a4d5dbb385b05aa234ea913b2dacd3ecf4' \
+        'packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2' \
+        'psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9' \
+        'wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
     git init -q /stackc-build/deepep && cd /stackc-build/deepep && \
     git remote add origin https://github.com/deepseek-ai/DeepEP.git && \
     { git fetch -q --depth 1 origin 9af0e0d0e74f3577af1979c9b9e1ac2cad0104ee || stackc_retry git fetch -q --tags origin; } && \
@@ -302,8 +363,90 @@ RUN . /etc/stackc.sh && export CUDAARCHS=90 && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
-    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt -v --no-build-isolation \
-        --no-index /stackc-build/deepep && \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels -c /usr/local/share/stackc/torch-constraints.txt \
+        -v --no-build-isolation /stackc-build/deepep && \
+    cd / && rm -rf /stackc-build
+
+FROM with-packages
+
+# flash-attn 2.8.3
+RUN export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'einops==0.8.2 --hash=sha256:54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193' \
+        'ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c' \
+        'numpy==2.6.0 --hash=sha256:9c1737987e8ec612b39a357447e3a6a4d5dbb385b05aa234ea913b2dacd3ecf4' \
+        'packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2' \
+        'psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9' \
+        'wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build
+RUN --mount=type=bind,from=build-flash_attn,source=/stackc-wheels,target=/stackc-wheels \
+    export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    : flash_attn de918d473b235438 && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        --pre --find-links=/stackc-wheels flash-attn && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
+        --no-build-isolation --no-index flash-attn==2.8.3 && \
+    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
+    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
+        python3 -c 'import torch, flash_attn' && \
+    cd / && rm -rf /stackc-build
+
+# Transformer Engine 2.20.2
+RUN export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'annotated-types==0.9.0 --hash=sha256:aaec44242fa1ca64010f6ee8b9f5c19108ad9d0ffed1bdf51a6676c639261ed0' \
+        'apache-tvm-ffi==0.1.16 --hash=sha256:30e63c6fee0028fb0458253752ffe31a7b27f123589edaabdc9132e8b6cb6285' \
+        'importlib-metadata==10.2.0 --hash=sha256:c7a4bf1c7479601f6b8e437cfc14f4f77028ba62a8f34ae95cd93d9774dfba51' \
+        'lazy-importer==0.1.0 --hash=sha256:bd93fab7bef18e842eea02b839410954d37889140dc64ca4d9680aec6880c739' \
+        'ml-dtypes==0.7.0 --hash=sha256:3c4e47f553a04d33886160a9600e2313e5bee8c1c3da997baa23c8fecbfab189' \
+        'nvdlfw-inspect==0.2.2 --hash=sha256:8a4dc2814c5a4cd19ae304170b9bfa514538ef3c3eb243a45a82404ec3cb279d' \
+        'nvidia-cudnn-frontend==1.35.1 --hash=sha256:77087c5d4a61f4a2003b754bd4a6d5033ae817dfa3affb07300a562940b2e219' \
+        'nvidia-cutlass-dsl==4.9.1 --hash=sha256:e14b7b59dd8dd43f01e73a3b82d88a51020af5a37f209ff25777591bab26e9e4' \
+        'nvidia-cutlass-dsl-libs-base==4.9.1 --hash=sha256:96adb80dd9ef1d60c922e64543b0745ac33eea6b21852628ee104b1af1b9d31d' \
+        'nvidia-cutlass-dsl-libs-core==4.9.1 --hash=sha256:28e607465f0edc85e73dbcacb3c54d2fb2939f6cbfcbe33cc10035d6b759f4b7' \
+        'nvidia-cutlass-dsl-libs-cu12==4.9.1 --hash=sha256:841de66b402ae51e55fb86ecb6a5b08407d18dc6abbb480907d5cf597c7670bd' \
+        'nvidia-cutlass-dsl-libs-cu13==4.9.1 --hash=sha256:4647bdcf2a80d7858c7b768f4d36ae81ae35f658b82c3ed3f75131166cce492a' \
+        'onnx==1.24.0 --hash=sha256:da67a0d13099bcaf833890bc173e1a5b69687259188e8f56f7e497e2a2156c78' \
+        'onnx-ir==1.2.0 --hash=sha256:4dc1fd6db7e4686ba8ac6d69768236f32ac1356fa87bc0499c670d19d661f93f' \
+        'onnxscript==0.7.2 --hash=sha256:d0e7121c6a1eefd608058928e111cbdb76709f70d269ff0d07aee493bd1d13c9' \
+        'protobuf==7.37.1 --hash=sha256:bd78ca54d30a0569dafd4230d20891906145c06a98343e83bf71b186fca81417' \
+        'pydantic==2.14.4 --hash=sha256:653a2ad9f6d8858529c77c72717d0ea991d6c6837fe683246b2f4b2bbfc3fadc' \
+        'pydantic-core==2.50.5 --hash=sha256:470bbc2495367f60d3ca849a8039e4c164701d10637e7743f4427d92651bdb6d' \
+        'pyyaml==6.0.5 --hash=sha256:16aa9de7f6e3f71936a4bd131b00fe968a35c5964ae7a2af6395c69686860426' \
+        'transformer-engine==2.20.2 --hash=sha256:7dcfad943a1a55b2612db9a0e43697fe98c70f4c42ec391ba3a0f872f6ce2094' \
+        'transformer-engine-cu13==2.20.2 --hash=sha256:30063d3699e779cce63617c3458804f7a504ce8279f2749c98313db9daae273e' \
+        'typing-inspection==0.4.5 --hash=sha256:bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7d16245d23a6b1c39' \
+        'zipp==4.1.2 --hash=sha256:b30cb6cd253122169c47de245ca24a86bac2a5d3802ba15bf7ba6414eb9e144d' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build
+RUN --mount=type=bind,from=build-transformer_engine,source=/stackc-wheels,target=/stackc-wheels \
+    export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    : transformer_engine 16c9d34c62d13d86 && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        --pre --find-links=/stackc-wheels transformer-engine-torch && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
+        --no-build-isolation --no-index 'transformer-engine[pytorch]==2.20.2' && \
+    cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
+    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
+        python3 -c 'import torch, transformer_engine.pytorch' && \
+    cd / && rm -rf /stackc-build
+
+# DeepEP 1.2.1
+RUN --mount=type=bind,from=build-deepep,source=/stackc-wheels,target=/stackc-wheels \
+    export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    : deepep d4a842f5d164cc5f && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        /stackc-wheels/*.whl && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
+        --no-build-isolation --no-index /stackc-wheels/*.whl && \
     cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
     LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
         python3 -c 'import torch, deep_ep' && \

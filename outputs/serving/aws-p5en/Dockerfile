@@ -2,12 +2,13 @@
 #
 # Build it in the spec's folder, with BuildKit, podman or buildah:
 #   docker build --platform linux/amd64 -t serving:aws-p5en --build-context stackc-scripts=../outputs/_scripts -f PATH/TO/Dockerfile .
+# With --jobs N, podman and buildah build the components side by side too.
 
 # --build-context takes the place of this stage. If a COPY from it fails, that option is missing.
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:13.0.3-devel-ubuntu24.04 AS build
+FROM nvidia/cuda:13.0.3-devel-ubuntu24.04 AS with-basics
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -16,13 +17,202 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # CUDA 13.0.3: the base's
 ENV CUDA_HOME="/usr/local/cuda"
 
-# rdma-core 63.0: from the EFA installer
-
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
+FROM with-basics AS with-compilers
+
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+FROM with-compilers AS build-gdrcopy
+
+# gdrcopy 2.5.2: as on host aws-p5en
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
+    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
+    make prefix=/usr/local/gdrcopy lib lib_install && \
+    stackc_finish gdrcopy /usr/local/gdrcopy
+
+FROM with-compilers AS with-gdrcopy
+
+# rdma-core 63.0: from the EFA installer
+
 # EFA installer 1.49.0: as on host aws-p5en
-RUN . /etc/stackc.sh && stackc_install bzip2 ca-certificates gzip openssh-client pciutils tar wget xz-utils
+RUN . /etc/stackc.sh && stackc_install openssh-client pciutils && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-efa-installer \
+        https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz \
+        cf2e9281a2328a243c76f911a490faed43ca0fecfe4733c25e34b2e92a32c309 && \
+    stackc_remove efa-profile 'libfabric*-aws*' 'libnccl-ofi*' 'openmpi*-aws' && \
+    rm -f /etc/ld.so.conf.d/aws-ofi-nccl.conf && \
+    stackc_remove \
+        ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_apt update && \
+    cd /stackc-build/aws-efa-installer && \
+    DEBIAN_FRONTEND=noninteractive ./efa_installer.sh -y --skip-kmod --skip-limit-conf --no-verify --disable-ngc --mpi=openmpi4 && \
+    test -e /opt/amazon/efa/lib/libfabric.so.1 && \
+    test -x /opt/amazon/openmpi/bin/mpirun && \
+    test -e /opt/amazon/ofi-nccl/lib/libnccl-net-ofi.so && \
+    stackc_register efa /opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib && \
+    stackc_drop_index && \
+    cd / && rm -rf /stackc-build
+ENV LIBFABRIC_HOME="/opt/amazon/efa" \
+    MPI_HOME="/opt/amazon/openmpi" \
+    OPAL_PREFIX="/opt/amazon/openmpi" \
+    AWS_OFI_NCCL_HOME="/opt/amazon/ofi-nccl" \
+    NCCL_NET_PLUGIN="ofi" \
+    PATH="/opt/amazon/efa/bin:/opt/amazon/openmpi/bin:${PATH}" \
+    LD_LIBRARY_PATH="/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
+    stackc_drop_index
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
+
+# libfabric 2.4.0amzn5.0: from the EFA installer
+
+# Open MPI 4.1.7: from the EFA installer
+
+FROM with-gdrcopy AS build-nvshmem
+
+# NVSHMEM 3.7.2: the newest that DeepEP is known to build with
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_use /usr/local/gdrcopy && \
+    unset PIP_CONSTRAINT && \
+    python3 -m pip download \
+        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
+        manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.7.2 && \
+    cd /stackc-build && \
+    stackc_verify *.whl b9a4f843c62b5dded8ad33fd6d220e007dcd39f06cee549292f5ba14ce4c235c && \
+    python3 -m zipfile -e *.whl . && \
+    mkdir -p /usr/local/nvshmem && mv nvidia/nvshmem/include nvidia/nvshmem/lib /usr/local/nvshmem && \
+    cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.7.2 && \
+    ln -s libnvshmem_host.so.3.7.2 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
+    stackc_finish nvshmem /usr/local/nvshmem
+
+FROM with-gdrcopy AS build-deepep
+
+# NVSHMEM 3.7.2
+COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
+ENV NVSHMEM_HOME="/usr/local/nvshmem" \
+    NVSHMEM_REMOTE_TRANSPORT="libfabric" \
+    NVSHMEM_LIBFABRIC_PROVIDER="efa"
+
+# Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nvshmem /usr/local/nvshmem/lib
+ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nvshmem/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+
+# Python 3.12: the system's, in a virtual environment
+RUN . /etc/stackc.sh && stackc_install libgomp1 python3-venv python3.12 python3.12-dev python3.12-venv && \
+    stackc_drop_index
+RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
+    /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
+ENV VIRTUAL_ENV="/opt/venv" \
+    PATH="/opt/venv/bin:${PATH}"
+
+# PyTorch 2.13.0: the cu130 build, for the base's CUDA
+RUN unset PIP_CONSTRAINT && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'cuda-bindings==13.5.1 --hash=sha256:fb2dc7ec757658eaa49cabb6cc940fef6c52e896dfd1c26e13f34f389240e31b' \
+        'cuda-pathfinder==1.10.2 --hash=sha256:8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af' \
+        'cuda-toolkit==13.0.3.0 --hash=sha256:d693caaa261214ddd7dbb60d68e71cbed884e68c2be7509778f3051da0b91c3f' \
+        'filelock==4.7.0 --hash=sha256:4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b' \
+        'fsspec==2026.9.0 --hash=sha256:8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f' \
+        'jinja2==3.1.6 --hash=sha256:85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67' \
+        'markupsafe==3.0.4 --hash=sha256:8e124f974786f831d6043728e38296969d3579db8896fe004682f5758e613581' \
+        'mpmath==1.3.0 --hash=sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c' \
+        'networkx==3.7 --hash=sha256:e3fd2c13a7814cee3746340d8d7f8598a67f16a58bf47fb7f8793fab6efca1b0' \
+        'nvidia-cublas==13.1.1.3 --hash=sha256:37936a16db8fe4ac1f065c2139360608a543a09275cb1a1af612e08cfa065436' \
+        'nvidia-cuda-cupti==13.0.85 --hash=sha256:4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8' \
+        'nvidia-cuda-nvrtc==13.0.88 --hash=sha256:ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575' \
+        'nvidia-cuda-runtime==13.0.96 --hash=sha256:7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548' \
+        'nvidia-cudnn-cu13==9.20.0.48 --hash=sha256:0c45dd8eeb50b603f07995b1b300c62ffe6a1980482b82b3bcf94a4ca9d49304' \
+        'nvidia-cufft==12.0.0.61 --hash=sha256:6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3' \
+        'nvidia-cufile==1.15.1.6 --hash=sha256:08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44' \
+        'nvidia-curand==10.4.0.35 --hash=sha256:1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc' \
+        'nvidia-cusolver==12.0.4.66 --hash=sha256:0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112' \
+        'nvidia-cusparse==12.6.3.3 --hash=sha256:2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b' \
+        'nvidia-cusparselt-cu13==0.8.1 --hash=sha256:786ce87568c303fadb5afcc7102d454cd3040d75f6f8626f5db460d1871f4dd0' \
+        'nvidia-nccl-cu13==2.29.7 --hash=sha256:edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d' \
+        'nvidia-nvjitlink==13.5.79 --hash=sha256:a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0' \
+        'nvidia-nvshmem-cu13==3.4.5 --hash=sha256:290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80' \
+        'nvidia-nvtx==13.0.85 --hash=sha256:4936d1d6780fbe68db454f5e72a42ff64d1fd6397df9f363ae786930fd5c1cd4' \
+        'setuptools==80.10.2 --hash=sha256:95b30ddfb717250edb492926c92b5221f7ef3fbcc2b07579bcd4a27da21d0173' \
+        'sympy==1.14.0 --hash=sha256:e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5' \
+        'torch==2.13.0 --hash=sha256:796633c4cdf0fe2cdced72d8f88f22e73dbcfce83132763162f6d4bff13b820b' \
+        'triton==3.7.1 --hash=sha256:7e40869937a68206ec70d7f25bb7ec6433cb083f9135e1f36dbd318dc449a728' \
+        'typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build && \
+    own=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/nvshmem && \
+    if [ -d "$own" ]; then \
+        rm -rf "$own/lib" "$own/include" && cp -rs /usr/local/nvshmem/lib /usr/local/nvshmem/include "$own"; fi && \
+    python3 -c 'import torch; assert torch.version.cuda == "13.0", torch.version.cuda' && \
+    mkdir -p /usr/local/share/stackc && \
+    python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install git && \
+    stackc_drop_index
+
+# DeepEP 1.2.1: the newest in the catalog
+RUN export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c' \
+        'numpy==2.3.5 --hash=sha256:0d8163f43acde9a73c2a33605353a4f1bc4798745a8b1d73183b28e5b435ae28' \
+        'packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2' \
+        'psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9' \
+        'wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build
+RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
+    . /etc/stackc.sh && export CUDAARCHS=90 && \
+    export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
+    git init -q /stackc-build/deepep && cd /stackc-build/deepep && \
+    git remote add origin https://github.com/deepseek-ai/DeepEP.git && \
+    { git fetch -q --depth 1 origin 567632dd59810d77b3cc05553df953cc0f779799 || stackc_retry git fetch -q --tags origin; } && \
+    git checkout -q --detach 567632dd59810d77b3cc05553df953cc0f779799 && \
+    stackc_retry git submodule update -q --init --recursive && \
+    stackc_download /stackc-build/patch \
+        https://raw.githubusercontent.com/awslabs/awsome-distributed-ai/6796205dbe80ae40f8d28b8043a289e7f24596ef/micro-benchmarks/expert-parallelism/deepep-benchmark/deepep_aws_efa.patch \
+        8584cce789bcea1bab2d7b41e19fb43a268f30d74940f1d6b9b6f8b4efd0517e && \
+    git apply /stackc-build/patch && \
+    export \
+        NVSHMEM_DIR=/usr/local/nvshmem && \
+    export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
+        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
+    site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
+    export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
+    export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
+    python3 -m pip wheel --no-cache-dir --no-deps -w /stackc-wheels -c /usr/local/share/stackc/torch-constraints.txt \
+        -v --no-build-isolation /stackc-build/deepep && \
+    cd / && rm -rf /stackc-build
+
+FROM with-basics AS build
+
+# What compiling takes
+RUN . /etc/stackc.sh && stackc_install \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils
+
+# rdma-core 63.0: from the EFA installer
+
+# EFA installer 1.49.0: as on host aws-p5en
+RUN . /etc/stackc.sh && stackc_install openssh-client pciutils
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-efa-installer \
         https://efa-installer.amazonaws.com/aws-efa-installer-1.49.0.tar.gz \
         cf2e9281a2328a243c76f911a490faed43ca0fecfe4733c25e34b2e92a32c309 && \
@@ -47,14 +237,11 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     PATH="/opt/amazon/efa/bin:/opt/amazon/openmpi/bin:${PATH}" \
     LD_LIBRARY_PATH="/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
-# gdrcopy 2.5.2: as on host aws-p5en
-RUN . /etc/stackc.sh && stackc_install file g++ gcc libc6-dev make perl pkg-config
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
-        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
-        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
-    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
-    make prefix=/usr/local/gdrcopy lib lib_install && \
-    stackc_finish gdrcopy /usr/local/gdrcopy
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # libfabric 2.4.0amzn5.0: from the EFA installer
@@ -63,24 +250,15 @@ ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # aws-ofi-nccl 1.20.0: from the EFA installer
 
-# NVSHMEM 3.7.2: the newest that DeepEP is known to build with
-RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip
-RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
-    python3 -m pip download \
-        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
-        manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.7.2 && \
-    cd /stackc-build && \
-    stackc_verify *.whl b9a4f843c62b5dded8ad33fd6d220e007dcd39f06cee549292f5ba14ce4c235c && \
-    python3 -m zipfile -e *.whl . && \
-    mkdir -p /usr/local/nvshmem && mv nvidia/nvshmem/include nvidia/nvshmem/lib /usr/local/nvshmem && \
-    cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.7.2 && \
-    ln -s libnvshmem_host.so.3.7.2 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
-    stackc_finish nvshmem /usr/local/nvshmem
+# NVSHMEM 3.7.2
+COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_REMOTE_TRANSPORT="libfabric" \
     NVSHMEM_LIBFABRIC_PROVIDER="efa"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nvshmem /usr/local/nvshmem/lib
 ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
     CPATH="/usr/local/nvshmem/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
@@ -135,8 +313,10 @@ RUN unset PIP_CONSTRAINT && \
     mkdir -p /usr/local/share/stackc && \
     python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt
 
-# DeepEP 1.2.1: the newest in the catalog
+# Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install git
+
+# DeepEP 1.2.1
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
@@ -148,27 +328,15 @@ RUN export CUDAARCHS=90 && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
-RUN . /etc/stackc.sh && export CUDAARCHS=90 && \
+RUN --mount=type=bind,from=build-deepep,source=/stackc-wheels,target=/stackc-wheels \
+    export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
-    git init -q /stackc-build/deepep && cd /stackc-build/deepep && \
-    git remote add origin https://github.com/deepseek-ai/DeepEP.git && \
-    { git fetch -q --depth 1 origin 567632dd59810d77b3cc05553df953cc0f779799 || stackc_retry git fetch -q --tags origin; } && \
-    git checkout -q --detach 567632dd59810d77b3cc05553df953cc0f779799 && \
-    stackc_retry git submodule update -q --init --recursive && \
-    stackc_download /stackc-build/patch \
-        https://raw.githubusercontent.com/awslabs/awsome-distributed-ai/6796205dbe80ae40f8d28b8043a289e7f24596ef/micro-benchmarks/expert-parallelism/deepep-benchmark/deepep_aws_efa.patch \
-        8584cce789bcea1bab2d7b41e19fb43a268f30d74940f1d6b9b6f8b4efd0517e && \
-    git apply /stackc-build/patch && \
-    export \
-        NVSHMEM_DIR=/usr/local/nvshmem && \
+    : deepep b4973a4eea20c68a && \
     export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
-    export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
-        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
-    site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
-    export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
-    export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
-    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py -v --no-build-isolation \
-        --no-index /stackc-build/deepep && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
+        /stackc-wheels/*.whl && \
+    python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt --no-binary mpi4py \
+        --no-build-isolation --no-index /stackc-wheels/*.whl && \
     cd / && mkdir -p /stackc-build/stubs && ln -s /usr/local/cuda/lib64/stubs/libcuda.so /stackc-build/stubs/libcuda.so.1 && \
     LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/stackc-build/stubs" \
         python3 -c 'import torch, deep_ep' && \

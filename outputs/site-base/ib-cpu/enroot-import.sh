@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/site-base:ib-cpu-4e4a216a8858
+image=registry.example/site-base:ib-cpu-de0e03be03e3
 sqsh=site-base-ib-cpu.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-cpu-4e4a216a8858'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-cpu-de0e03be03e3'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM ubuntu:24.04
+FROM ubuntu:24.04 AS with-doca_ofed
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -83,10 +83,13 @@ RUN { [ "$(uname -m)" = x86_64 ] || { echo 'This recipe is for x86_64.' >&2; exi
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
-# GCC 13: the distribution's
+# What compiling takes
 RUN . /etc/stackc.sh && stackc_install \
-        bzip2 ca-certificates file g++ gcc gfortran gzip libc6-dev make perl pkg-config tar wget \
-        xz-utils && \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+# GCC 13: the distribution's
+RUN . /etc/stackc.sh && stackc_install gfortran && \
     stackc_drop_index
 RUN mkdir -p /usr/local/gnu/bin && \
     ln -sf /usr/bin/gcc /usr/local/gnu/bin/gcc && \
@@ -113,9 +116,13 @@ RUN . /etc/stackc.sh && stackc_remove \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# UCX 1.20.1: the newest with a known checksum
+FROM with-doca_ofed AS build-ucx
+
+# Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
     stackc_drop_index
+
+# UCX 1.20.1: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_sources /stackc-build/ucx-1.20.1 \
         https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
         545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
@@ -139,12 +146,23 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/ucx-1.20.1 \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish ucx /usr/local/ucx
+
+FROM with-doca_ofed AS with-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libgfortran[0-9]+$' libgomp1 libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
+    stackc_drop_index
+
+# UCX 1.20.1
+COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
+FROM with-ucx AS build-openmpi
+
 # Open MPI 5.0.10: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install '^libgfortran[0-9]+$' openssh-client python3 zlib1g-dev && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/ucx && \
+RUN . /etc/stackc.sh && stackc_register ucx /usr/local/ucx/lib && \
+    stackc_use /usr/local/ucx && \
     stackc_sources /stackc-build/openmpi-5.0.10 \
         https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2 \
         0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6 && \
@@ -165,10 +183,17 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/ucx && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish openmpi /usr/local/openmpi
+
+FROM with-ucx
+
+# Open MPI 5.0.10
+COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register ucx /usr/local/ucx/lib && \
+    stackc_register openmpi /usr/local/openmpi/lib
 ENV PATH="/usr/local/openmpi/bin:/usr/local/ucx/bin:${PATH}" \
     LD_LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
@@ -214,7 +239,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="site-base" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-cpu-4e4a216a8858" \
+    org.opencontainers.image.version="ib-cpu-de0e03be03e3" \
     org.opencontainers.image.base.name="ubuntu:24.04" \
     org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE

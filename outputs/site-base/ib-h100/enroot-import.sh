@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/site-base:ib-h100-7c3106d3eb5d
+image=registry.example/site-base:ib-h100-080b453b8d7d
 sqsh=site-base-ib-h100.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-h100-7c3106d3eb5d'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-h100-080b453b8d7d'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM nvidia/cuda:13.0.2-devel-ubuntu24.04
+FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS with-gnu
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -86,10 +86,13 @@ ENV CUDA_HOME="/usr/local/cuda"
 # Shell functions for the steps below
 COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 
-# GCC 13: the distribution's
+# What compiling takes
 RUN . /etc/stackc.sh && stackc_install \
-        bzip2 ca-certificates file g++ gcc gfortran gzip libc6-dev make perl pkg-config tar wget \
-        xz-utils && \
+        bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
+    stackc_drop_index
+
+# GCC 13: the distribution's
+RUN . /etc/stackc.sh && stackc_install gfortran && \
     stackc_drop_index
 RUN mkdir -p /usr/local/gnu/bin && \
     ln -sf /usr/bin/gcc /usr/local/gnu/bin/gcc && \
@@ -98,6 +101,18 @@ RUN mkdir -p /usr/local/gnu/bin && \
     ln -sf /usr/bin/g++ /usr/local/gnu/bin/c++ && \
     ln -sf /usr/bin/gfortran /usr/local/gnu/bin/gfortran
 ENV PATH="/usr/local/gnu/bin:${PATH}"
+
+FROM with-gnu AS build-gdrcopy
+
+# gdrcopy 2.5.2: as on host ib-h100
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
+        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
+        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
+    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
+    make prefix=/usr/local/gdrcopy lib lib_install && \
+    stackc_finish gdrcopy /usr/local/gdrcopy
+
+FROM with-gnu AS with-doca_ofed
 
 # DOCA-OFED 3.2.2: for OFED 25.10-2.4.1, as on host ib-h100
 RUN . /etc/stackc.sh && stackc_install apt-transport-https gnupg && \
@@ -116,19 +131,19 @@ RUN . /etc/stackc.sh && stackc_remove \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# gdrcopy 2.5.2: as on host ib-h100
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
-        https://github.com/NVIDIA/gdrcopy/archive/v2.5.2.tar.gz \
-        32bc7b2c198dd97ec251de0ff4823252c95e31a4c79a5f843c82514c9af2052b && \
-    mkdir -p /usr/local/gdrcopy/include /usr/local/gdrcopy/lib && \
-    make prefix=/usr/local/gdrcopy lib lib_install && \
-    stackc_finish gdrcopy /usr/local/gdrcopy
+FROM with-doca_ofed AS build-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
+    stackc_drop_index
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # UCX 1.20.1: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy && \
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_use /usr/local/gdrcopy && \
     stackc_sources /stackc-build/ucx-1.20.1 \
         https://github.com/openucx/ucx/releases/download/v1.20.1/ucx-1.20.1.tar.gz \
         545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3 && \
@@ -152,12 +167,28 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish ucx /usr/local/ucx
+
+FROM with-doca_ofed AS with-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install \
+        '^libgfortran[0-9]+$' libgomp1 libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
+    stackc_drop_index
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
+
+# UCX 1.20.1
+COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
+FROM with-ucx AS build-openmpi
+
 # Open MPI 5.0.10: the newest with a known checksum
-RUN . /etc/stackc.sh && stackc_install '^libgfortran[0-9]+$' openssh-client python3 zlib1g-dev && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx && \
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register ucx /usr/local/ucx/lib && \
+    stackc_use /usr/local/gdrcopy /usr/local/ucx && \
     stackc_sources /stackc-build/openmpi-5.0.10 \
         https://www.open-mpi.org/software/ompi/v5.0/downloads/openmpi-5.0.10.tar.bz2 \
         0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6 && \
@@ -179,10 +210,18 @@ RUN . /etc/stackc.sh && stackc_use /usr/local/gdrcopy /usr/local/ucx && \
     make -j$(nproc) && \
     make -j$(nproc) install && \
     stackc_finish openmpi /usr/local/openmpi
+
+FROM with-ucx
+
+# Open MPI 5.0.10
+COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
 # Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register ucx /usr/local/ucx/lib && \
+    stackc_register openmpi /usr/local/openmpi/lib
 ENV LD_LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
     LIBRARY_PATH="/usr/local/openmpi/lib:/usr/local/ucx/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
     CPATH="/usr/local/openmpi/include:/usr/local/ucx/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
@@ -252,7 +291,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="site-base" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, Open MPI 5.0.10, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-h100-7c3106d3eb5d" \
+    org.opencontainers.image.version="ib-h100-080b453b8d7d" \
     org.opencontainers.image.base.name="nvidia/cuda:13.0.2-devel-ubuntu24.04" \
     org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE

@@ -79,7 +79,7 @@ def test_buildkits_output_leads_to_the_component(stackc, install, tmp_path):
     install(
         "docker",
         """[ $1 = build ] || exit 0
-        echo '#4 [ 1/12] FROM docker.io/nvidia/cuda'; echo '#5 [ 3/12] RUN apt-get update'
+        echo '#4 [with-packages 1/4] FROM docker.io/nvidia/cuda'; echo '#5 [build-ucx 1/1] RUN wget'
         echo '#5 0.3 cannot fetch https://me:hunter2@example.org/a'; exit 1""",
     )
     outcome = stackc("build", "spec.yaml")
@@ -149,6 +149,6 @@ def test_each_component_of_the_examples_is_followed_in_both_formats(spec):
     _, in_def = track_deffile(recipes["singularity"], parts)
     wanted = {c.location for c in stack.components.values() if c.installs and not c.is_inherited}
     wanted |= {part.location for part in parts.tests}
-    steps = [f"[{stage}/2] STEP {n}/99: " for stage in (1, 2) for n in range(200)]
+    steps = [f"[{stage}/20] STEP {n}/99: " for stage in range(1, 21) for n in range(99)]
     for found in (map(in_docker, steps), (in_def(f"==> part {n}") for n in range(200))):
         assert wanted <= {part.location for part in found if part}

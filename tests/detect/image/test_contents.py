@@ -245,7 +245,7 @@ def test_a_draft_adds_what_the_host_needs(stackc, files, host, added):
     stackc("init", "--from", save_image(SERVER | files), "--host", "host.yaml", "-o", "app.yaml")
     draft = yaml.safe_load(Path("app.yaml").read_text())
     assert {key: draft[key] for key in draft.keys() & {"fabric", "components"}} == added
-    assert "\nFROM example.org/app:1\n" in compile_spec("app.yaml").text
+    assert "\nFROM example.org/app:1" in compile_spec("app.yaml").text
     assert {*stackc("check", "app.yaml", "--json").codes("error", "warning")} <= {
         "checksum-missing"
     }

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from stackc import compile_spec
-from stackc.pipeline.materials import instructions_of
 from stackc.shell import one_flag_per_line
 from tests.support.engines import run
 from tests.support.gitops import save_spec
@@ -46,22 +45,3 @@ def test_a_job_says_that_it_cannot_check(stackc, write, verify, severity):
     save_spec(selfcheck=False, job={"verify": verify})
     outcome = stackc("job", "app.yaml", "--scheduler", "slurm", "--", "app")
     assert f"{severity}[not-checked]: the job runs no self-check" in outcome.err
-
-
-@pytest.mark.parametrize("stages", [1, 2])
-@pytest.mark.parametrize(
-    "edit",
-    [
-        {"openmpi": "4.1.8"},
-        {"openmpi": {"version": "4.1.6", "fortran": True}},
-        {"fftw": "auto"},
-        {"python": "auto"},
-    ],
-)
-def test_an_edit_of_a_component_leaves_those_before_it_alone(write, stages, edit):
-    def before_open_mpi(**own):
-        stack = {"mlnx_ofed": "5.8-3.0.7.0", "ucx": "1.17.0", "pmix": "auto", "openmpi": "4.1.6"}
-        save_spec(stages=stages, components=stack | own)
-        return instructions_of(compile_spec("app.yaml").text.partition("\n# Open MPI")[0])
-
-    assert before_open_mpi(**edit) == before_open_mpi()

@@ -19,6 +19,13 @@ _NO_INPUT = re.compile(
     r"|jobs|memory.*|cpu-.*|cpuset-.*|shm-size|ulimit|cgroup.*|quiet|progress|logfile|iidfile"
     r"|metadata-file|ignorefile)"
 )
+# These are about the image or its file, and not about the build of one of its components.
+_OF_THE_IMAGE = re.compile(
+    r"-[otseuTF]|--(push|load|output|tag|target|iidfile|metadata-file|logfile|label|annotation|pull.*"
+    r"|squash.*|manifest|sign-by|format|layers|no-cache.*|cache-to|cache-ttl|ignorefile|attest|sbom.*"
+    r"|provenance|sandbox|encrypt|passphrase|pem-path|mksquashfs-args|section|update|notest|force)"
+)
+_INTO_STEPS = ("--env", "-v", "--volume", "-B", "--bind", "--mount")
 _VARIABLES = ("--build-arg", "--env")
 _LABELS = ("--label", "--annotation")
 _PROXY = re.compile(r"(https?|ftp|all|no)_proxy", re.IGNORECASE)
@@ -48,7 +55,7 @@ class EngineOptions:
         """Each one's name, its value and its words. stackc gives the only plain arguments."""
         groups: list[list[str]] = []
         for word in self.words:
-            if word.startswith("-") or not groups:
+            if not groups or (word.startswith("-") and groups[-1] != ["--mksquashfs-args"]):
                 groups.append([])
             groups[-1].append(word)
         return [(*"=".join(group).partition("=")[::2], group) for group in groups]
@@ -75,6 +82,19 @@ class EngineOptions:
     def without(self, prefix: str) -> "EngineOptions":
         kept = (words for name, _, words in self._options if not name.startswith(prefix))
         return EngineOptions([word for words in kept for word in words])
+
+    @property
+    def for_component(self) -> "EngineOptions":
+        kept = (words for name, _, words in self._options if not _OF_THE_IMAGE.fullmatch(name))
+        return EngineOptions([word for words in kept for word in words])
+
+    @property
+    def may_pass_secret(self) -> bool:
+        """Whether they show every step a variable or a folder of the builder's."""
+        return self.has(*_INTO_STEPS)
+
+    def value(self, name: str) -> str | None:
+        return next((value for own, value, _ in reversed(self._options) if own == name), None)
 
     def has(self, *names: str) -> bool:
         return any(name in names for name, _, _ in self._options)

@@ -7,10 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackc.actions.images import record as records
-from stackc.actions.images.build import ImageBuild
+from stackc.actions.images.build import ImageBuild, SifBuild
+from stackc.actions.images.component_build import ComponentBuild
+from stackc.actions.images.components import Task
 from stackc.actions.images.maker import Maker, RecipeMaker, Say, Status
 from stackc.actions.images.oci_maker import OciMaker
-from stackc.actions.images.record import Built, Record
+from stackc.actions.images.record import Built, Record, UsedImage
 from stackc.actions.images.request import WantedImage, file_of
 from stackc.formats import Format
 from stackc.hashes import digest
@@ -93,21 +95,43 @@ class SifMaker(_FileMaker, RecipeMaker):
         if wanted.stack.bootstrap == "base":
             return super()._renew(wanted, found)
         new = self._converted(wanted) or Built("", Record())
-        return "built", self._write(wanted, new, None, None)
+        return "built", self._write(wanted, SifBuild(self.materials(wanted), new))
 
     def _build(
         self, wanted: WantedImage, record: Record, parent: Built | None, previous: Built | None
     ) -> Built:
         layers = previous.layers if previous else (uuid.uuid4().hex,)
-        return self._write(wanted, Built("", record, layers), parent, previous)
+        materials, results = self.materials(wanted), None
+        if not previous and materials.plan.components:
+            record = replace(record, images=self._used(wanted, parent))
+            results = self._components.of_image(wanted, materials, record, parent)
+        new = Built("", record, layers)
+        return self._write(wanted, SifBuild(materials, new, parent, previous, results))
 
-    def _write(
-        self, wanted: WantedImage, new: Built, parent: Built | None, previous: Built | None
-    ) -> Built:
+    def _used(self, wanted: WantedImage, parent: Built | None) -> dict[str, UsedImage]:
+        """Return what its images' names stand for, by which a child's components get their keys."""
+        used = dict(parent.record.images) if parent and parent.record else {}
+        own = wanted.stack.contents.images if parent else wanted.stack.images
+        for key, image in wanted.unpinned_images.items():
+            if image in own and (identity := self.identity_of(image, wanted, again=False)):
+                used[key] = UsedImage(identity, 0)
+        return used
+
+    def compile(self, task: Task) -> None:
+        is_heavy = task.materials.plan.component(task.name).is_heavy
+        with self._running(ComponentBuild, task.wanted, task.name, is_heavy=is_heavy) as build:
+            build.say(f"Building {task.title} with {self.engine}; the log is {build.log_name}")
+            build.run(
+                build.by_def_file(task.materials, task.plan, task.results, task.parent, task.into)
+            )
+            build.say(f"Built {task.title}")
+        task.finish()
+
+    def _write(self, wanted: WantedImage, sif: SifBuild) -> Built:
         with self._run(wanted) as build:
             build.announce()
-            build.sif(self.materials(wanted), new, parent, previous)
-        return self._written(wanted, new)
+            build.sif(sif)
+        return self._written(wanted, sif.new)
 
 
 class Converter(_FileMaker):

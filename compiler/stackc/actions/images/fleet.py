@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,12 +13,17 @@ from stackc.actions.images.file_makers import Converter, SifMaker
 from stackc.actions.images.maker import Maker, Say, Status
 from stackc.actions.images.oci_maker import OciMaker
 from stackc.actions.images.request import Batch, BuildRequest, Key, WantedImage, file_of
+from stackc.actions.images.slurm_maker import SlurmMaker
 from stackc.config.targets import Target
 from stackc.diagnostics import InputError, RefusedError, StackcError, has_error
 from stackc.formats import Format
 from stackc.system.engines import OCI_BUILDERS, OCI_RUNNERS, SIF_ENGINES, find_engine, id_of
 from stackc.system.files import digest_of_file
 from stackc.system.net.http import NetError
+from stackc.system.process import signals_interrupt
+from stackc.system.side_by_side import SideBySide, how_many_fit
+
+_Stopped = dict[Key, tuple[Status, StackcError | None]]
 
 
 @dataclass
@@ -53,7 +58,7 @@ class Fleet:
 
     def build(self, say: Say) -> list[Result]:
         """Raises `InputError` if no engine can do it."""
-        stopped: dict[Key, tuple[Status, StackcError | None]] = {}
+        stopped: _Stopped = {}
         accepted: dict[Key, WantedImage] = {}
         for verdict in self._verdicts:
             key = verdict.target.key
@@ -66,28 +71,65 @@ class Fleet:
             except InputError as problem:
                 stopped[key] = "failed", problem
         batch = Batch(self.request, [*accepted.values()])
+        with batch.clean_up, signals_interrupt():
+            results = self._build(batch, accepted, stopped, say)
+        self.diagnostics += batch.findings
+        return results
+
+    def _build(
+        self, batch: Batch, accepted: Mapping[Key, WantedImage], stopped: _Stopped, say: Say
+    ) -> list[Result]:
         makers = _makers_for(batch, say) if accepted else {}
+        side_by_side = batch.side_by_side = SideBySide(_places(batch, makers, say))
         targets = {verdict.target.key: verdict.target for verdict in self._verdicts}
-        results: list[Result] = []
-        for key in [*stopped, *batch.named]:
-            target = targets[key]
-            if key not in stopped and not stopped.keys().isdisjoint(batch.needs(accepted[key])):
+        for key in batch.named:
+            if not stopped.keys().isdisjoint(batch.needs(accepted[key])):
                 stopped[key] = "skipped", None
-            for format in self.request.formats:
-                if key in stopped:
-                    results.append(Result(target, format, stopped[key][0], problem=stopped[key][1]))
-                    continue
-                results.append(result := _make(makers[format], accepted[key]))
-                # One that was built, and not pushed or not converted, can still be built on.
-                if result.status == "failed" and makers[format].has_failed(accepted[key]):
-                    stopped[key] = "failed", result.problem
+        keys = [*(key for key in stopped if key not in batch.named), *batch.named]
+        for maker in makers.values():
+            maker.start([accepted[key] for key in keys if key not in stopped])
+        done: dict[Key, list[Result]] = {}
+
+        def results_of(key: Key) -> list[Result]:
+            needs = batch.needs(accepted[key]) if key in accepted else []
+            for under in filter(batch.named.__contains__, needs):
+                results_of(under)
+            with side_by_side.alone(key):
+                if key not in stopped and not stopped.keys().isdisjoint(needs):
+                    stopped[key] = "skipped", None
+                if key not in done:
+                    done[key] = [in_format(key, format) for format in self.request.formats]
+            return done[key]
+
+        def in_format(key: Key, format: Format) -> Result:
+            if key in stopped:
+                return Result(targets[key], format, stopped[key][0], problem=stopped[key][1])
+            result = _make(makers[format], accepted[key])
+            # One that was built, and not pushed or not converted, can still be built on.
+            if result.status == "failed" and makers[format].has_failed(accepted[key]):
+                stopped[key] = "failed", result.problem
+            return result
+
+        results = [each for found in side_by_side.each(results_of, keys) for each in found]
         has_built = any(each.status in ("built", "quick") for each in results)
         for number, each in enumerate(results if has_built else ()):
             maker, wanted = makers[each.format], accepted.get(each.target.key)
             if wanted and each.status == "up-to-date" and maker.is_overtaken(wanted):
                 results[number] = _make(maker, wanted)
-        self.diagnostics += batch.findings
         return results
+
+
+def _places(batch: Batch, makers: Mapping[Format, Maker], say: Say) -> int:
+    """Return how many engines may run at once."""
+    asked = batch.request.jobs
+    if asked == 1 or not makers:
+        return 1
+    has_docker = any(each.engine == "docker" for each in makers.values())
+    is_elsewhere = has_docker and batch.builder.driver in ("remote", "kubernetes", "cloud")
+    if not is_elsewhere and (fitting := how_many_fit()) < asked:
+        say(f"Building {fitting} at a time: this machine's cores and memory serve no more")
+        return fitting
+    return asked
 
 
 def _make(maker: Maker, wanted: WantedImage) -> Result:
@@ -103,7 +145,7 @@ def _make(maker: Maker, wanted: WantedImage) -> Result:
             _add_digests(result, maker, wanted)
     except StackcError as problem:
         result.problem = problem
-    result.seconds = time.monotonic() - start
+    result.seconds = time.monotonic() - start + maker.head_starts.get(wanted.key, 0)
     return result
 
 
@@ -134,7 +176,11 @@ def _makers_for(batch: Batch, say: Say) -> dict[Format, Maker]:
     if "singularity" in formats:
         own = asked if asked in SIF_ENGINES or asked == "enroot" else None
         converter = find_engine(SIF_ENGINES, own, "build a def file")
-    if [*formats] == ["singularity"] and asked not in OCI_BUILDERS and not request.cache:
+    if request.on:
+        return {"singularity": SlurmMaker(batch, converter, say)}
+    # A registry keeps an OCI engine's layers too.
+    has_layers = request.cache_repository and not asked and any(map(shutil.which, OCI_BUILDERS))
+    if [*formats] == ["singularity"] and asked not in OCI_BUILDERS and not has_layers:
         # A podman that is merely installed often cannot build on a cluster.
         asked = None if asked or request.options else _engine_with_images(batch)
         if not asked:
@@ -142,7 +188,7 @@ def _makers_for(batch: Batch, say: Say) -> dict[Format, Maker]:
     if "enroot" in formats:
         engine = find_engine(OCI_RUNNERS, None if asked == "enroot" else asked, "build for enroot")
     else:
-        is_converter = converter and asked in SIF_ENGINES and not request.cache
+        is_converter = converter and asked in SIF_ENGINES
         engine = find_engine(OCI_BUILDERS, None if is_converter else asked, "build a Dockerfile")
     images = OciMaker(batch, engine, say)
     engines: dict[Format, str] = {"singularity": converter, "enroot": "enroot"}

@@ -3,16 +3,18 @@
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from stackc.actions.images import refreshes
-from stackc.actions.images.build import ImageBuild, check_sources
-from stackc.actions.images.record import APPTAINER, Built, Record
+from stackc.actions.images.build import ImageBuild
+from stackc.actions.images.components import Components, Task
+from stackc.actions.images.engine_run import EngineRun, check_sources
+from stackc.actions.images.record import APPTAINER, Built, Record, image_in_registry
 from stackc.actions.images.request import Batch, Key, WantedImage
 from stackc.diagnostics import StackcError
 from stackc.emit.plan.dates import epoch_of
@@ -24,6 +26,7 @@ from stackc.system.net.http import NetError
 
 Status = Literal["built", "quick", "up-to-date", "failed", "skipped", "refused"]
 Say = Callable[[str], None]
+_Run = TypeVar("_Run", bound=EngineRun)
 
 # Each quick rebuild adds a few, and engines take about 125.
 _MOST_LAYERS = 110
@@ -44,6 +47,7 @@ class Maker(ABC):
         self._published: dict[Key, Built | None] = {}
         self._unanswered: set[Key] = set()
         self._refreshed_there: dict[Key, int] = {}
+        self.head_starts: dict[Key, float] = {}  # the seconds that each took in `start`
         self._start = int(time.time())
 
     @abstractmethod
@@ -78,6 +82,9 @@ class Maker(ABC):
     def _renew(self, wanted: WantedImage, found: Built | None) -> tuple[Status, Built]:
         """Make the image. `found` is the outdated one."""
 
+    def start(self, targets: Sequence[WantedImage]) -> None:  # noqa: B027
+        """Do for all targets at once what cannot wait until each is made."""
+
     def make(self, wanted: WantedImage) -> Status:
         return self.ensure(wanted)[0]
 
@@ -110,11 +117,12 @@ class Maker(ABC):
 
     def ensure(self, wanted: WantedImage) -> tuple[Status, Built]:
         """Return an image on this machine that is up to date. Each target is tried once."""
-        if wanted.key not in self._done:
-            try:
-                self._done[wanted.key] = self._update(wanted)
-            except StackcError as problem:
-                self._done[wanted.key] = problem
+        with self.batch.side_by_side.alone(self, wanted.key):
+            if wanted.key not in self._done:
+                try:
+                    self._done[wanted.key] = self._update(wanted)
+                except StackcError as problem:
+                    self._done[wanted.key] = problem
         if isinstance(done := self._done[wanted.key], StackcError):
             raise done
         return done
@@ -205,19 +213,47 @@ class Maker(ABC):
                 self._pull(wanted, build)
         return self._local(wanted) or built
 
+    def _run(self, wanted: WantedImage) -> AbstractContextManager[ImageBuild]:
+        return self._running(ImageBuild, wanted, self.format)
+
     @contextmanager
-    def _run(self, wanted: WantedImage) -> Iterator[ImageBuild]:
+    def _running(
+        self, kind: type[_Run], wanted: WantedImage, what: str, *, is_heavy: bool = False
+    ) -> Iterator[_Run]:
+        """`what` is the format or the component, which names the log."""
+        batch, request = self.batch, self.request
+        is_mixed = batch.side_by_side.places > 1 or bool(request.on)
+        start = f"{wanted.title}, {what}: " if what != self.format else f"{wanted.title}: "
+        where = batch.scratch if request.on else None
         with (
-            self.request.open_log(f"{wanted.stack.name}-{self.format}") as log,
-            tempfile.TemporaryDirectory(prefix="stackc-build-") as scratch,
+            batch.side_by_side.place(is_heavy=is_heavy),
+            request.log_of(f"{wanted.stack.name}-{what}", is_mixed=is_mixed) as log,
+            tempfile.TemporaryDirectory(None, "stackc-build-", where, True) as scratch,
         ):
-            yield ImageBuild(
-                wanted, self.request, self.engine, log, Path(scratch), self.say, self.batch.findings
-            )
+            say = (lambda text: self.say(start + text)) if is_mixed else self.say
+            yield kind(wanted, batch, request, self.engine, log, Path(scratch), say)
 
 
 class RecipeMaker(Maker):
     """Runs the recipe. Building a child also builds its parent, if that is out of date."""
+
+    def __init__(self, batch: Batch, engine: str, say: Say) -> None:
+        super().__init__(batch, engine, say)
+        self._components = Components(batch, self, say)
+        self._in_registry: dict[tuple[ImageRef, str], Built | None] = {}
+
+    @abstractmethod
+    def compile(self, task: Task) -> None: ...
+
+    def identity_of(self, image: ImageRef, wanted: WantedImage, *, again: bool) -> str | None:
+        """By default an engine takes its bases from their registries."""
+        key = image, wanted.stack.arch
+        found = None if again else self._in_registry.get(key)
+        if again or key not in self._in_registry:
+            with suppress(NetError):
+                found = image_in_registry(wanted.stack, image)
+            self._in_registry.setdefault(key, found)
+        return found.as_used.identity if found else None
 
     @abstractmethod
     def _others(self, wanted: WantedImage) -> Iterable[Built]:

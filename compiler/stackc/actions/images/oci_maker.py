@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from stackc.actions.images import record as records
 from stackc.actions.images.build import ImageBuild
+from stackc.actions.images.component_build import ComponentBuild, shared_starts
+from stackc.actions.images.components import Task
+from stackc.actions.images.engine_run import Results
 from stackc.actions.images.maker import Maker, RecipeMaker, Say, Status
 from stackc.actions.images.record import Built, Record, UsedImage
 from stackc.actions.images.request import Batch, WantedImage, name_of
 from stackc.emit.render.common import PLATFORMS
-from stackc.hashes import short_hash
 from stackc.model.image import ImageRef
 from stackc.system import engines
 
@@ -21,6 +24,7 @@ class OciMaker(RecipeMaker):
         super().__init__(batch, engine, say)
         self._store: dict[str, Built | None] = {}
         self._pulled: dict[str, bool] = {}  # whether it succeeded
+        self._started: set[tuple[str, str]] = set()  # the shared stages that the engine has
         self.converters: list[Maker] = []  # those that make this call's files of the images
 
     def make(self, wanted: WantedImage) -> Status:
@@ -83,8 +87,7 @@ class OciMaker(RecipeMaker):
 
     def _unpinned_images(self, wanted: WantedImage) -> dict[str, str]:
         """Return the names of its images that no digest pins, by their keys in a record."""
-        names = (name_of(image) for image in wanted.stack.images if not image.digest)
-        return {short_hash(name, 8): name for name in names if name != str(wanted.stack.image)}
+        return {key: name_of(image) for key, image in wanted.unpinned_images.items()}
 
     def _current_image(self, name: str, wanted: WantedImage) -> Built | None:
         """Return what a name stands for, as far as this run knows."""
@@ -155,29 +158,82 @@ class OciMaker(RecipeMaker):
             for supplier in self.batch.suppliers(wanted).values():
                 self.ensure(supplier)
             self._pull_newer_bases(wanted)
+            self._pull_copied(wanted)
+        materials, results = self.materials(wanted), None
+        if not previous and materials.plan.components and self._builds_apart:
+            results = self._components.of_image(wanted, materials, record, parent)
         with self._run(wanted) as build:
             build.announce()
             if previous:
-                build.image(self.materials(wanted), record, previous)
+                build.image(materials, record, previous, {})
             else:
-                record = self._run_recipe(wanted, record, parent, build)
+                record = self._run_recipe(wanted, record, parent, results or {}, build)
         self._store.clear()
         self.say(f"Built {name}")
         return self._local(wanted) or Built(name, record)
 
+    @cached_property
+    def _builds_apart(self) -> bool:
+        """Otherwise the engine runs the components' stages, and its own cache serves them."""
+        is_asked = self.request.cache or self.batch.side_by_side.places > 1
+        return bool(is_asked) and engines.can_export(self.engine)
+
+    def identity_of(self, image: ImageRef, wanted: WantedImage, *, again: bool) -> str | None:
+        name = name_of(image)
+        is_apart = self.engine == "docker" and self.batch.builder.is_apart
+        if is_apart and name not in self.batch.suppliers(wanted):
+            return super().identity_of(image, wanted, again=again)
+        with self.batch.side_by_side.alone("pull", name):
+            if again:
+                self._store.pop(name, None)
+            elif not self._current_image(name, wanted):
+                with self._run(wanted) as build:
+                    self.say(f"Pulling {name}")
+                    build.try_pull(name)
+                self._store.clear()
+        found = self._current_image(name, wanted)
+        return found.as_used.identity if found else None
+
+    def compile(self, task: Task) -> None:
+        wanted, materials, side_by_side = task.wanted, task.materials, self.batch.side_by_side
+        # buildah would run the same step for each build that starts before it has the layer.
+        may_repeat = side_by_side.places > 1 and self.engine != "docker"
+        for key, start in shared_starts(materials.plan, task.name) if may_repeat else ():
+            with side_by_side.alone(key, task.record.cache_key):
+                if (key, task.record.cache_key) not in self._started:
+                    with self._running(ComponentBuild, wanted, task.name) as build:
+                        build.run(build.into_layers(materials, start, task.record))
+                    self._started.add((key, task.record.cache_key))
+        is_heavy = materials.plan.component(task.name).is_heavy
+        with self._running(ComponentBuild, wanted, task.name, is_heavy=is_heavy) as build:
+            build.say(f"Building {task.title} with {self.engine}; the log is {build.log_name}")
+            build.run(
+                build.by_dockerfile(materials, task.plan, task.results, task.record, task.into)
+            )
+            build.say(f"Built {task.title}")
+        task.finish()
+
+    def _pull_copied(self, wanted: WantedImage) -> None:
+        """A child's build must not pull its parent, and so can pull nothing."""
+        for name in map(name_of, wanted.stack.contents.images if wanted.parent else ()):
+            if self.engine != "docker" and not self._current_image(name, wanted):
+                with self._run(wanted) as build:
+                    build.pull(name)
+                self._store.clear()
+
     def _run_recipe(
-        self, wanted: WantedImage, record: Record, parent: Built | None, build: ImageBuild
+        self,
+        wanted: WantedImage,
+        record: Record,
+        parent: Built | None,
+        results: Results,
+        build: ImageBuild,
     ) -> Record:
         """Return the record, with the images that the engine has really used."""
         materials, options = self.materials(wanted), self.request.options
-        # A child's build must not pull its parent, and so can pull nothing.
-        for name in map(name_of, wanted.stack.contents.images if parent else ()):
-            if self.engine != "docker" and not self._current_image(name, wanted):
-                build.pull(name)
-                self._store.clear()
         for _ in range(2):
             before = self._used(wanted, parent)
-            build.image(materials, replace(record, images=before), None)
+            build.image(materials, replace(record, images=before), None, results)
             self._store.clear()
             after = self._used(wanted, parent)
             # If a name has moved during the build, it is unknown which image was read.

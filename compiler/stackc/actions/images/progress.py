@@ -9,9 +9,9 @@ from stackc.diagnostics import Location
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 
-_BUILDAH_STEP = re.compile(r"(?:\[(\d)/\d\] )?STEP (\d+)/\d+: ")
-# The second form is the summary of a failure. BuildKit builds two stages at once.
-_BUILDKIT_STEP = re.compile(r"(?:#\d+| >) \[(?:linux/\S+ )?(build|stage-\d)? *(\d+)/\d+\] ")
+_BUILDAH_STEP = re.compile(r"(?:\[(\d+)/\d+\] )?STEP (\d+)/\d+: ")
+# The second form is the summary of a failure. BuildKit builds stages side by side.
+_BUILDKIT_STEP = re.compile(r"(?:#\d+| >) \[(?:linux/\S+ )?(?:([a-z][\w.-]*) +)?(\d+)/\d+\] ")
 _COUNTED_BY_BUILDKIT = ("FROM", "RUN", "COPY", "ADD", "WORKDIR")
 _MARKER = re.compile(r"==> part (\d+)")
 _FILES_FAILED = "unable to copy files"
@@ -37,6 +37,7 @@ class RecipeParts:
 
     def __init__(self, stack: Stack, spec: Spec) -> None:
         self.base = RecipePart(f"Base image {stack.first_image}", spec.base.location)
+        self.base_name = str(stack.first_image)
         self.runtime_base = RecipePart(f"Runtime image {stack.last_image}", spec.base.location)
         tests = enumerate(spec.document["tests"].items, 1)
         self.tests = [RecipePart(f"Test {number}", node.location) for number, node in tests]
@@ -45,7 +46,7 @@ class RecipeParts:
         self._places = {title: spec.document[key].location for title, key in keys.items()}
         for title, steps in (("Setup", stack.contents.setup), ("Step", stack.contents.steps)):
             self._places |= {f"{title} {n}": step.location for n, step in enumerate(steps, 1)}
-        for component in stack.components.values():
+        for component in (*stack.components.values(), *filter(None, [stack.built_against])):
             title = " ".join(filter(None, [component.title, component.version]))
             self._places[_first_clause(title)] = component.location
 
@@ -56,24 +57,29 @@ class RecipeParts:
 
 def track_dockerfile(dockerfile: str, parts: RecipeParts) -> Tracker:
     """Engines number the instructions of each stage."""
-    stages: list[list[tuple[str, RecipePart]]] = []
-    part, tests = parts.base, iter(parts.tests)
-    in_tests = False
+    stages: dict[str, list[tuple[str, RecipePart | None]]] = {}
+    own: list[tuple[str, RecipePart | None]] = []
+    part: RecipePart | None = None
+    tests, in_tests = iter(parts.tests), False
     for line in dockerfile.split("\n"):
-        keyword = line.partition(" ")[0]
+        keyword, *words = line.split(" ")
         if keyword == "#":
             part, in_tests = parts.named(line), line == "# Tests"
         elif keyword == "FROM":
-            part = parts.runtime_base if stages else parts.base
-            stages.append([(keyword, part)])
+            is_image = words[0] not in (*stages, "scratch")
+            is_last = stages and len(words) == 1 and words[0] != parts.base_name
+            part = None if not is_image else parts.runtime_base if is_last else parts.base
+            own = [(keyword if is_image else "", part)]
+            stages[words[2] if len(words) > 2 else f"stage-{len(stages)}"] = own
         elif keyword and stages:
-            stages[-1].append((keyword, next(tests, part) if in_tests else part))
+            own.append((keyword, next(tests, part) if in_tests else part))
 
     def track(line: str) -> RecipePart | None:
         if step := _BUILDAH_STEP.match(line):
-            found = [part for _, part in stages[0 if step[1] == "1" else -1]]
+            number = min(int(step[1] or len(stages)), len(stages))
+            found = [part for _, part in [*stages.values()][number - 1]]
         elif step := _BUILDKIT_STEP.match(line):
-            stage = stages[0 if step[1] == "build" else -1]
+            stage = stages.get(step[1], own)
             found = [part for keyword, part in stage if keyword in _COUNTED_BY_BUILDKIT]
         else:
             return None

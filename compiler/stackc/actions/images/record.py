@@ -63,6 +63,12 @@ class Record:
         return Release(self.component, self.version) if self.component else None
 
     @property
+    def cache_key(self) -> str:
+        """What no engine's cache sees. Most builds have none, and share layers with one by hand."""
+        is_plain = not self.refreshed and self.options == digest(())
+        return "" if is_plain else f"{self.refreshed}-{self.options}"
+
+    @property
     def labels(self) -> dict[str, str]:
         """Engines can search for the second."""
         return {_LABEL: str(self), COMPILED_LABEL: self.compiled}
@@ -212,10 +218,11 @@ def repository_of(image: ImageRef, stack: Stack) -> ImageRepository:
     return ImageRepository(image, Client(stack.site, _REGISTRY_TIMEOUT))
 
 
-def image_in_registry(stack: Stack) -> Built | None:
+def image_in_registry(stack: Stack, image: ImageRef | None = None) -> Built | None:
+    """By default the stack's own."""
     with suppress(NoImageError, ImageError):
-        config = image_for(repository_of(stack.image, stack), stack.arch)[1]
-        return from_config(str(stack.image), config)
+        config = image_for(repository_of(image or stack.image, stack), stack.arch)[1]
+        return from_config(str(image or stack.image), config)
     return None
 
 

@@ -1,9 +1,12 @@
 """What `stackc build` is asked for: its targets in order, and what must be in place first."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TextIO
 
@@ -11,13 +14,17 @@ from stackc.actions.images.engine_options import EngineOptions
 from stackc.config.targets import Target
 from stackc.diagnostics import Diagnostic, InputError, error
 from stackc.formats import FORMATS, Format
+from stackc.hashes import digest, short_hash
 from stackc.model.image import ImageRef, parse_image
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 from stackc.pipeline.materials import Materials, materials_of
+from stackc.system.buildx import Builder
 from stackc.system.context import Exclusions
-from stackc.system.files import write_errors
+from stackc.system.engines import SIF_ENGINES
+from stackc.system.files import SCRATCH, write_errors
 from stackc.system.images.built import LOG_HEADER
+from stackc.system.side_by_side import SideBySide
 
 Key = tuple[str, str]
 
@@ -28,7 +35,9 @@ class BuildRequest:
     engine: str | None = None
     push: bool = False
     force: bool = False
-    cache: str | None = None  # a repository for the layers
+    cache: str | None = None  # a folder, or a repository in a registry
+    jobs: int = 1
+    on: str | None = None  # the scheduler whose jobs build
     secrets: Path | None = None  # a folder with a file for each
     log: Path | None = None
     digests: bool = False  # whether to find them out, which reads each file
@@ -39,14 +48,37 @@ class BuildRequest:
         """Whether an image is built even if it is up to date."""
         return self.force or self.options.refreshes
 
+    @cached_property
+    def cache_folder(self) -> Path | None:
+        """A path such as `team/cache` may as well be meant for Docker Hub, unless it exists."""
+        text = self.cache or ""
+        is_path = text.startswith(("/", ".", "~")) or not {*"/:"} & {*text}
+        is_there = not self.cache_repository and os.path.isdir(text)
+        return Path(os.path.expanduser(text)).absolute() if text and (is_path or is_there) else None  # noqa: PTH111
+
+    @cached_property
+    def cache_repository(self) -> ImageRef | None:
+        found = parse_image(self.cache or "")
+        return found if found and found.registry and not found.tag and not found.digest else None
+
     def check(self) -> None:
         """Raises `InputError`."""
-        cache = parse_image(self.cache or "")
-        is_repository = cache and cache.registry and not cache.tag and not cache.digest
-        if self.cache is not None and not is_repository:
-            message = f"--cache: `{self.cache}` is not a repository in a registry"
-            fix = "write REGISTRY/NAME, without a tag"
+        if self.cache is not None and not self.cache_folder and not self.cache_repository:
+            message = f"--cache: `{self.cache}` is not a repository in a registry, or a folder"
+            fix = "write REGISTRY/NAME without a tag, or a path that starts with / or ./"
             raise InputError([error("usage", message, help=fix)])
+        if self.cache_folder and self.cache_folder.exists() and not self.cache_folder.is_dir():
+            message = f"--cache: `{self.cache}` is a file"
+            raise InputError([error("usage", message, help="name a folder")])
+        if self.on and (
+            [*self.formats] != ["singularity"] or self.engine not in (None, *SIF_ENGINES)
+        ):
+            message = f"--on {self.on} builds only SIFs, with Apptainer: it needs no root on a node"
+            fix = "pass --format singularity, and no other format or engine"
+            raise InputError([error("usage", message, help=fix)])
+        if self.on and self.jobs > 1:
+            message = f"--jobs is for this machine, and with --on {self.on} the cluster decides"
+            raise InputError([error("usage", message, help="leave one of them out")])
         if self.log:
             with self.open_log("") as log:
                 # By its header, a log in a copied folder is known to be no input.
@@ -71,6 +103,21 @@ class BuildRequest:
                 at = next(s.location for s in stack.contents.all_steps if name in s.secrets)
                 fix = f"pass --secrets FOLDER, with a readable file `{name}` in it"
                 raise InputError([error("usage", f"the secret `{name}` is missing", at, help=fix)])
+
+    @contextmanager
+    def log_of(self, name: str, *, is_mixed: bool) -> Iterator[TextIO]:
+        """Where several engines run at once, `--log` gets each one's output whole, at its end."""
+        if not (self.log and is_mixed):
+            with self.open_log(name) as log:
+                yield log
+            return
+        with tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogateescape") as own:
+            try:
+                yield own
+            finally:
+                own.seek(0)
+                with self.open_log(name) as log, write_errors(self.log):
+                    shutil.copyfileobj(own, log)
 
     def open_log(self, name: str) -> TextIO:
         """Raises `InputError`."""
@@ -126,6 +173,18 @@ class WantedImage:
     def title(self) -> str:
         return self.target.title.replace("`", "")
 
+    @property
+    def cache_tag(self) -> str:
+        """Docker keeps its layers in a registry under this."""
+        return digest([self.stack.name, self.stack.host.name if self.stack.host else ""])
+
+    @property
+    def unpinned_images(self) -> dict[str, ImageRef]:
+        """Those of its images that no digest pins, by their keys in a record."""
+        images = (each for each in self.stack.images if not each.digest)
+        own = str(self.stack.image)
+        return {short_hash(name_of(each), 8): each for each in images if name_of(each) != own}
+
 
 def name_of(image: ImageRef) -> str:
     return str(image if image.tag or image.digest else replace(image, tag="latest"))
@@ -138,12 +197,34 @@ class Batch:
         self.request = request
         self.named: dict[Key, WantedImage] = {}
         self.findings: list[Diagnostic] = []  # the warnings about the images that were built
+        self.side_by_side = SideBySide()
+        self.builder = Builder(request.options.value("--builder"), lambda: self.scratch)
+        self.clean_up = ExitStack()  # for the end of the call
         self._by_key = {each.key: each for each in named}
         self._by_image = {str(each.stack.image): each for each in named}
         self._suppliers: dict[Key, dict[str, WantedImage]] = {}
         self._materials: dict[tuple[Key, bool], Materials] = {}
         for each in named:
             self._place(each)
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A folder for the whole call. A cluster's nodes see the current one, and not $TMPDIR."""
+        where = Path.cwd() if self.request.on else Path(tempfile.gettempdir())
+        with write_errors(where):
+            folder = tempfile.TemporaryDirectory(f".{SCRATCH}", ".stackc-build-", where, True)
+            return Path(self.clean_up.enter_context(folder))
+
+    def own_images(self, wanted: WantedImage) -> list[str]:
+        """Return the names of those that a target is made from, and that this call answers for."""
+        parent = [str(wanted.parent.stack.image)] if wanted.parent else []
+        direct = {
+            *map(
+                name_of,
+                (*wanted.stack.contents.images, wanted.stack.first_image, wanted.stack.last_image),
+            )
+        }
+        return [*parent, *(name for name in self.suppliers(wanted) if name in direct)]
 
     def _place(self, wanted: WantedImage) -> None:
         if wanted.key in self._suppliers:
@@ -196,7 +277,7 @@ class Batch:
         channels = [each for stack in stacks for each in stack.site.channels.values()]
         places = filter(None, (path for each in channels for path in (each.folder, each.modules)))
         outputs += [path for path in places if not _real(context).is_relative_to(_real(path))]
-        outputs += [request.log] if request.log else []
+        outputs += filter(None, [request.log, request.cache_folder])
         outputs += [context / p for p in options.paths("--iidfile", "--logfile", "--metadata-file")]
         ignore_files = [context / path for path in options.paths("--ignorefile")]
         groups = secrets, closed, outputs, ignore_files

@@ -42,7 +42,14 @@ class _WithEngineOptions(click.Command):
 @click.option("--engine", type=_ENGINES, help="The default is the first one that works here.")
 @click.option("--push", is_flag=True, help="Publish each image under its spec's `image`.")
 @click.option("--force", is_flag=True, help="Refresh: run every step again, without caches.")
-@click.option("--cache", metavar="REPOSITORY", help="Keep the layers in this registry repository.")
+@click.option(
+    "--cache", metavar="FOLDER|REPOSITORY", help="Share built components there."
+)  # fmt: skip
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1), default=1, metavar="N",
+    help="Build up to N components and images at once.",
+)  # fmt: skip
+@click.option("--on", type=click.Choice(["slurm"]), help="Build as jobs of the cluster.")
 @click.option("--secrets", type=PATH, metavar="FOLDER", help="Holds a file for each build secret.")
 @click.option("--log", type=PATH, metavar="FILE", help="Append the engine's output to this file.")
 @spec_options
@@ -56,7 +63,8 @@ def command(words: tuple[str, ...], format_names: tuple[str, ...], **settings: A
     \b
     Examples:
       stackc build spec.yaml --format singularity
-      stackc build specs/ --push --cache registry.example/cache
+      stackc build specs/ --push --cache registry.example/cache --jobs 4
+      stackc build specs/ --format singularity --on slurm --cache /sw/cache
       stackc build spec.yaml --force -- --pull
     """
     count = max(1, len(words) - click.get_current_context().meta[_OPTIONS])

@@ -53,10 +53,11 @@ shared:
     description: 'What stops the job in the image''s self-check: known `breakage` (the default), any warning (`strict`) or nothing (`warn`). `skip` does not run it.'
     enum: [breakage, strict, warn, skip]
   flags:
-    description: 'More flags, in lists under `srun`, `mpiexec`, `mpirun`, `apptainer` or a launcher''s name, one argument an item; and under `sbatch` and `qsub`, one directive an item.'
+    description: 'More flags, in lists under `srun`, `mpiexec`, `mpirun`, `apptainer` or a launcher''s name, one argument an item; and under `sbatch` and `qsub`, one directive an item. `build` has those for `stackc build --on slurm`.'
     keys:
       sbatch: {use: job/directives}
       qsub: {use: job/directives}
+      build: {use: job/directives}
       srun: {use: job/words}
       mpiexec: {use: job/words}
       mpirun: {use: job/words}

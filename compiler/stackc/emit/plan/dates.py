@@ -16,6 +16,9 @@ VARIABLE = "SOURCE_DATE_EPOCH"
 # registry. Nor could either tidy up.
 _FILE = "/etc/stackc-date.sh"
 LOAD = f". {_FILE}"
+# A component's result serves locks of any date, so it has none of theirs. This is 1 January 1980,
+# the earliest that a wheel can hold.
+OF_COMPONENTS = 315532800
 _TIDY = Path(__file__).with_name("tidy.sh")
 
 
@@ -34,16 +37,21 @@ def with_date(plan: Plan, stack: Stack) -> Plan:
     """Return the plan as it is if the lock has no date."""
     if (epoch := epoch_of(stack)) is None:
         return plan
+    own = f"The lock's date, {_date_of(stack)}"
+    components = tuple(
+        replace(each, stage=_dated(each.stage, OF_COMPONENTS, "The date of all components"))
+        for each in plan.components
+    )
+    build = plan.build and _dated(plan.build, epoch, own)
+    return replace(plan, components=components, build=build, final=_dated(plan.final, epoch, own))
+
+
+def _dated(stage: Stage, epoch: int, title: str) -> Stage:
     tidy = _tidy_script()
     text = f"export {VARIABLE}={epoch}\n. {tidy.path}\n"
-    title = f"The lock's date, {_date_of(stack)}. Each step gets it, and tidies up when it ends."
-    opening = Section(title, (writing(tidy), Shell(("umask 022", *shell.write_file(_FILE, text)))))
-
-    def dated(stage: Stage) -> Stage:
-        return replace(stage, sections=(opening, *stage.with_each(_loading).sections))
-
-    build = plan.build and dated(plan.build)
-    return replace(plan, build=build, final=dated(plan.final), epoch=epoch)
+    writes = writing(tidy), Shell(("umask 022", *shell.write_file(_FILE, text)))
+    opening = Section(f"{title}. Each step gets it, and tidies up when it ends.", writes)
+    return replace(stage, sections=(opening, *stage.with_each(_loading).sections), epoch=epoch)
 
 
 @cache

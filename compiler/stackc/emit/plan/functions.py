@@ -21,7 +21,7 @@ def with_functions(stage: Stage) -> Stage:
         first = next((n for n, each in enumerate(sections) if _loads(each, load)), None)
         if first is not None:
             sections.insert(first, Section(title, (writing(file),), sections[first].is_late))
-        stage = Stage(stage.image, tuple(sections))
+        stage = replace(stage, sections=tuple(sections))
     return stage
 
 
@@ -61,7 +61,7 @@ def dropping_index_once(plan: Plan) -> Plan:
     """For a format without layers."""
     kept = keeping_index(plan.final)
     drop = Section("The package index", (Shell((DROP_INDEX,), prelude=(functions.LOAD,)),))
-    final = Stage(kept.image, (*kept.sections, drop))
+    final = replace(kept, sections=(*kept.sections, drop))
     return plan if kept == plan.final else replace(plan, final=final)
 
 

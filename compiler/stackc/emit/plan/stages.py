@@ -1,37 +1,45 @@
-"""Putting a stack's blocks and steps in order, in one stage or two."""
+"""Putting a stack's components and steps in order, in the stages of a build."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeGuard
 
 from stackc.emit.plan import closing, dates, site, upgrade, user_steps
+from stackc.emit.plan.components import ComponentSections, needs_build_stage
 from stackc.emit.plan.functions import keeping_index, with_functions
+from stackc.emit.plan.graph import Graph, graph_of
 from stackc.emit.plan.links import check_folders
-from stackc.emit.plan.tuning import tuned, tuning_of
 from stackc.emit.plan.user_steps import action_instructions
-from stackc.model.component import Component
-from stackc.model.plan import CopyFromBuild, Instruction, Plan, Section, Shell, Stage, Workdir
+from stackc.model.plan import (
+    ComponentStage,
+    CopyFromBuild,
+    Instruction,
+    Plan,
+    Section,
+    Shell,
+    Stage,
+    Workdir,
+)
 from stackc.model.stack import Stack
 from stackc.model.steps import Pip, Step
-from stackc.model.value import Setting
 from stackc.sdk import adapter
-from stackc.sdk.build import block_of
 from stackc.sdk.pip import has_own_python
-from stackc_recipes._download import CLEAN_UP
-from stackc_recipes._parts import Block, Carry, Compile, Packages, Prefix, Run
+from stackc_recipes._parts import Carry, Packages
 from stackc_recipes._system import install_commands
 
 
-def plan_build(stack: Stack) -> Plan:
+def plan_build(stack: Stack, *, is_whole: bool = False) -> Plan:
+    """`is_whole` compiles all in one stage, for a format in which each would copy the base."""
     with adapter.configured(stack.base.os, stack.arch):
-        blocks = {n: block_of(c, stack) for n, c in _as_built(stack).items() if c.installs}
+        graph = graph_of(stack)
         if stack.stages == 1:
-            build, final = None, _single_stage(stack, blocks)
+            build, final = None, _single_stage(stack, graph, is_whole)
         else:
-            build, final = _two_stages(stack, blocks)
-            build = with_functions(keeping_index(build))
-        final = with_functions(final)
-    return _plan(stack, build, final)
+            build, final = _two_stages(stack, graph, is_whole)
+            build = build and keeping_index(build)
+        apart = () if is_whole else (_component(name, stack, graph) for name in graph.folders)
+        plan = replace(_plan(stack, build, final), components=tuple(apart))
+        # A second stage may have no use for a build tool.
+        return dates.with_date(plan.with_results({}).with_stages(with_functions), stack)
 
 
 def plan_on_top(stack: Stack, *, replaces: bool) -> Plan:
@@ -40,7 +48,8 @@ def plan_on_top(stack: Stack, *, replaces: bool) -> Plan:
         owner = upgrade.owner_in(stack) if replaces else None
         sections = [*upgrade.sections(owner, stack, adapter.PartReader())] if owner else []
         sections += closing.late_sections(stack)
-        return _plan(stack, None, with_functions(Stage(stack.image, tuple(sections))))
+        final = with_functions(Stage(stack.image, tuple(sections)))
+        return dates.with_date(_plan(stack, None, final), stack)
 
 
 def upgrade_plan(stack: Stack) -> Plan:
@@ -51,19 +60,19 @@ def upgrade_plan(stack: Stack) -> Plan:
 
 
 def _plan(stack: Stack, build: Stage | None, final: Stage) -> Plan:
-    plan = Plan(
+    return Plan(
         build=build,
         final=final,
         labels=tuple((closing.labels(stack) | dict(stack.contents.labels)).items()),
         tests=tuple(user_steps.script_commands(test, stack) for test in stack.contents.tests),
     )
-    return dates.with_date(plan, stack)
 
 
 class _StageBuilder:
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: Stack, graph: Graph, is_whole: bool = False) -> None:
         self.stack = stack
         self.reader = adapter.PartReader()
+        self.components = ComponentSections(stack, graph, self.reader, is_whole)
         self.sections: list[Section] = []
 
     def add(self, title: str, instructions: Iterable[Instruction]) -> None:
@@ -98,46 +107,6 @@ class _StageBuilder:
         if not runtime or not has_own_python(stack):
             tools = self.reader.read(user_steps.tools_left_behind(stack))
             self.add("What pip compiles with, which the parent's second stage lacks.", tools)
-
-    def components(self, blocks: Mapping[str, Block], *, runtime: bool) -> None:
-        stack = self.stack
-        if runtime:
-            needs = self.reader.read([_libraries_of(blocks.values())])
-            self.add("Packages that the components load", needs)
-        for name, component in _as_built(stack).items():
-            instructions: tuple[Instruction, ...] = ()
-            home = stack.catalog.package(name).home
-            if name in blocks:
-                instructions = self._installing(name, component, blocks[name], runtime=runtime)
-            elif component.route == "base" and component.prefix and home:
-                instructions = (Setting(home, (component.prefix,)),)
-            title = " ".join(filter(None, [component.title, component.version]))
-            if not (runtime and component.installs):  # Else the build stage has given the reason.
-                title += f": {component.reason}"
-            self.sections.append(Section(title, instructions))
-
-    def _installing(
-        self, name: str, component: Component, block: Block, *, runtime: bool
-    ) -> tuple[Instruction, ...]:
-        stack = self.stack
-        handover = block.handover_parts if stack.stages == 2 else ()
-        parts = block.runtime_parts if runtime else (*block.build_parts, *handover)
-        if adapter.needs_search_paths(parts):
-            self.search_paths()
-        # A second stage compiles nothing, unless it installs a Python package again.
-        is_again = block.runtime_parts == block.build_parts
-        tuning = tuning_of(component, stack) if not runtime or is_again else []
-        found = tuple(
-            tuned(item, tuning) if type(part) in (Compile, Run) else item
-            for part in parts
-            for item in self.reader.read([part])
-        )
-        is_package = "python-package" in stack.catalog.roles_of(name)
-        is_own = "build" in component.options or (is_package and bool(component.wiring))
-        if not is_own and not is_package:
-            return found
-        exports = user_steps.build_variables(stack) if is_own else stack.contents.build_env
-        return tuple(replace(i, exports=exports) if _compiles(i, is_own) else i for i in found)
 
     def after_components(self) -> None:
         stack = self.stack
@@ -181,39 +150,21 @@ class _StageBuilder:
         return Stage(stack.last_image, tuple(self.sections))
 
 
-def _compiles(item: Instruction, is_own: bool) -> TypeGuard[Shell]:
-    """Return whether an instruction of a pip package or of an own component sees `build_env`."""
-    return isinstance(item, Shell) and (not is_own or CLEAN_UP in item.commands)
-
-
-def _libraries_of(blocks: Iterable[Block]) -> Packages:
-    """Return the packages that a second stage can install at once, ahead of the components.
-
-    Those after a vendor's repository has been added may come from it, unless a prefix needs them.
-    """
-    wanted, is_first = Packages(), True
-    for parts in (block.runtime_parts for block in blocks):
-        is_prefix = any(isinstance(part, Prefix) for part in parts)
-        if parts and isinstance(parts[0], Packages) and (is_first or is_prefix):
-            wanted += parts[0]
-        is_first &= is_prefix
-    return wanted
-
-
 def _kept(steps: Iterable[Step]) -> list[str]:
     return list(dict.fromkeys(path for step in steps for path in step.keep))
 
 
-def _as_built(stack: Stack) -> dict[str, Component]:
-    """Return the stack's own components, with the earlier release of one that is replaced later."""
-    own, earlier = stack.own_components, stack.built_against
-    return own | {upgrade.replacement(stack).name: earlier} if earlier else own
-
-
-def _with_build_tools(stack: Stack, blocks: Mapping[str, Block], *, pip: bool) -> _StageBuilder:
-    stage = _StageBuilder(stack)
+def _component(name: str, stack: Stack, graph: Graph) -> ComponentStage:
+    stage = _StageBuilder(stack, graph)
     stage.start()
-    stage.components(blocks, runtime=False)
+    stage.sections += stage.components.for_component(name)
+    return ComponentStage(name, graph.folders[name], Stage(stack.first_image, (*stage.sections,)))
+
+
+def _with_build_tools(stack: Stack, graph: Graph, is_whole: bool, *, pip: bool) -> _StageBuilder:
+    stage = _StageBuilder(stack, graph, is_whole)
+    stage.start()
+    stage.sections += stage.components.for_building()
     if stack.stages == 2 and not (pip and stack.contents.pip) and not _early_steps(stack):
         return stage
     stage.search_paths()
@@ -231,27 +182,32 @@ def _early_steps(stack: Stack) -> list[Step]:
     return [step for step in stack.contents.steps if step.in_build_stage]
 
 
-def _single_stage(stack: Stack, blocks: Mapping[str, Block]) -> Stage:
-    stage = _with_build_tools(stack, blocks, pip=True)
+def _single_stage(stack: Stack, graph: Graph, is_whole: bool) -> Stage:
+    stage = _with_build_tools(stack, graph, is_whole, pip=True)
     stage.before_steps(stack.contents.steps)
     stage.steps("Step", stack.contents.steps)
     return stage.finish()
 
 
-def _two_stages(stack: Stack, blocks: Mapping[str, Block]) -> tuple[Stage, Stage]:
+def _two_stages(stack: Stack, graph: Graph, is_whole: bool) -> tuple[Stage | None, Stage]:
     contents = stack.contents
     # A Python of the stack's own is filled where the compilers are, and then carried over.
     carries_python = has_own_python(stack)
     early = _early_steps(stack)
-    build = _with_build_tools(stack, blocks, pip=carries_python or bool(early))
+    build = _with_build_tools(stack, graph, is_whole, pip=carries_python or bool(early))
     build.before_steps(early, in_build_stage=True)
     build.steps("Step", contents.steps, in_build_stage=True)
     if upgrade.is_in_build_stage(stack):
         build.sections += upgrade.sections(stack, stack, build.reader)
 
-    final = _StageBuilder(stack)
+    # Its steps may change any component, so the second stage then takes them all from there.
+    has_work = any(step.in_build_stage for step in contents.all_steps)
+    has_work = has_work or upgrade.is_in_build_stage(stack)
+    is_needed = bool(is_whole or has_work or needs_build_stage(graph))
+
+    final = _StageBuilder(stack, graph, is_whole)
     final.start(runtime=True)
-    final.components(blocks, runtime=True)
+    final.sections += final.components.for_running(from_build_stage=is_needed)
     final.search_paths()
     final.after_components()
     final.packages(contents.packages)
@@ -264,7 +220,7 @@ def _two_stages(stack: Stack, blocks: Mapping[str, Block]) -> tuple[Stage, Stage
     final.steps("Step", contents.steps, in_build_stage=False)
     compiled = [
         part.to or part.path
-        for name, block in blocks.items()
+        for name, block in graph.blocks.items()
         for part in block.runtime_parts
         if isinstance(part, Carry) and stack.components[name].has_own_prefix
     ]
@@ -274,4 +230,4 @@ def _two_stages(stack: Stack, blocks: Mapping[str, Block]) -> tuple[Stage, Stage
         find = final.reader.read([Packages(rpm=["findutils"])])
         check = check_folders([*compiled, *kept], may_hold_wheels=bool(kept) or carries_python)
         final.sections.append(Section(title, (*find, check), checks_links=(*compiled, *kept)))
-    return Stage(stack.first_image, tuple(build.sections)), final.finish()
+    return Stage(stack.first_image, tuple(build.sections)) if is_needed else None, final.finish()

@@ -29,6 +29,13 @@ stackc_replace() { # OLD:NEW...
   export STACKC_REPLACED=" $* "
 }
 
+# Sends what the links compile through ccache, where the builder has given it a folder.
+stackc_cache() {
+  { command -v ccache >/dev/null && [ -w /stackc-ccache ]; } || return 0
+  export STACKC_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
+  export CCACHE_DIR=/stackc-ccache CCACHE_COMPILERCHECK=content
+}
+
 # shellcheck disable=SC2086 # The flags are words.
 stackc_takes() (
   stackc_leave_path && "$1" $2 -E -x c /dev/null >/dev/null 2>&1
@@ -74,7 +81,7 @@ stackc_compile() { # PROGRAM ARGUMENT...
       *) set -- "$@" "$stackc_word" ;;
     esac
   done
-  exec "$stackc_name" $stackc_first "$@"
+  exec ${STACKC_LAUNCHER:-} "$stackc_name" $stackc_first "$@"
 }
 
 case $0 in */stackc/compilers/*) stackc_compile "${0##*/}" "$@" ;; esac

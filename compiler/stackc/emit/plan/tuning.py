@@ -12,11 +12,11 @@ from stackc.model.stack import Stack
 from stackc.sdk.rule import Case
 
 
-def tuning(stack: Stack, replaced: Mapping[str, str] = {}) -> list[str]:
+def tuning(stack: Stack, replaced: Mapping[str, str] = {}, *, always: bool = False) -> list[str]:
     """Return the calls of tune.sh that a step starts with. Portable compilers need none."""
     target, commands = _target_of(stack), []
     for compiler in compilers_of(Case(stack.host, stack.catalog, stack.inventory, stack.lockstep)):
-        if (flags := compiler.flags(target)) or replaced:
+        if (flags := compiler.flags(target)) or replaced or always:
             commands.append(shell.join(["stackc_tune", flags, *compiler.programs]))
     pairs = [f"{old}:{new}" for old, new in replaced.items()]
     return commands + ([shell.join(["stackc_replace", *pairs])] if pairs else [])
@@ -28,7 +28,16 @@ def tuning_of(component: Component, stack: Stack) -> list[str]:
     features = features_of(target) if target else frozenset()
     replaced = package.known.builder_flags(component, stack.arch, features)
     is_compiled = component.route == "source" and not package.build_tool
-    return tuning(stack, replaced) if is_compiled or replaced else []
+    always = is_edited_often(component)  # The compiler cache works through the same links.
+    return tuning(stack, replaced, always=always) if is_compiled or replaced or always else []
+
+
+def is_edited_often(component: Component) -> bool:
+    """Return whether its sources are a folder of the spec's, patched, or an own repository."""
+    archive, options = component.archive, component.options
+    is_local = bool(archive and archive.file and not archive.sha256)
+    is_forked = bool(options.get("patches") or ("git" in options and "build" in options))
+    return component.route == "source" and (is_local or is_forked)
 
 
 def tuned(item: Instruction, commands: list[str]) -> Instruction:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from stackc import shell
@@ -12,7 +12,8 @@ from stackc.emit.render.common import chain, header, shell_chain
 from stackc.hashes import short_hash
 from stackc.model.image import ImageRef
 from stackc.model.plan import (
-    BUILD_STAGE,
+    COMPILER_CACHE,
+    SCRATCH,
     SECRETS_DIR,
     CopyFromBuild,
     Instruction,
@@ -20,13 +21,17 @@ from stackc.model.plan import (
     ScriptCopy,
     Shell,
     Stage,
+    Unpack,
     Workdir,
+    stage_name,
 )
 from stackc.model.stack import Stack
 from stackc.model.steps import Copy, ImageCopy
 from stackc.model.value import Setting, export
 
 STAGING = "/stackc-staging"
+RESULT = "/result"  # where the image of `Plan.of_component` has it, as %files cannot fill a root
+_ROOT = '"${APPTAINER_ROOTFS:-$SINGULARITY_ROOTFS}"'
 # COPY's rules: a folder's contents are merged, and a file replaces whatever has its name.
 PLACE_FUNCTION = """\
 stackc_place() {  # STAGED DESTINATION [OWNER] [MODE]
@@ -61,15 +66,24 @@ def render_deffile(stack: Stack, plan: Plan) -> str:
     if bind:
         usage.append(f"FOLDER holds a file for each secret: {', '.join(stack.contents.secrets)}.")
     paragraphs = ["\n".join(header(stack, usage))]
-    images = stack.contents.images
-    paragraphs += (_from_registry(image, _stage_of(image)) for image in images)
-    if plan.build:
-        paragraphs += [_bootstrap(stack, plan.build.image, BUILD_STAGE), *_stage(plan.build)]
-    name = "final" if plan.build or images else ""
-    paragraphs += [_bootstrap(stack, plan.final.image, name), *_stage(plan.final)]
+    paragraphs += _stages(stack, plan)
     kept = def_metadata.keep_base_runscript(stack)
     paragraphs += _metadata(plan, kept, is_on_sif=bool(stack.parent))
     return _text(*paragraphs, *_running(stack, plan))
+
+
+def render_stages(stack: Stack, plan: Plan) -> str:
+    """Return a def file for what is no image of the stack, and so needs nothing but the files."""
+    return _text(*_stages(stack, plan))
+
+
+def _stages(stack: Stack, plan: Plan) -> Iterator[str]:
+    copied = (item.image for item in plan.instructions if isinstance(item, ImageCopy))
+    images = dict.fromkeys(copied)
+    yield from (_from_registry(image, _stage_of(image)) for image in images)
+    for name, stage in plan.stages.items():
+        yield _bootstrap(stack, stage.image, name or "final" * bool(len(plan.stages) > 1 or images))
+        yield from _stage(stage)
 
 
 def render_conversion(stack: Stack, plan: Plan, archive: str) -> str:
@@ -126,6 +140,8 @@ def _running(stack: Stack, plan: Plan) -> list[str]:
 
 
 def _bootstrap(stack: Stack, image: ImageRef, stage: str) -> str:
+    if image == SCRATCH:
+        return f"Bootstrap: scratch\nStage: {stage}"
     if stack.parent:
         return _header("localimage", stack.parent_sif, stage)
     return _from_registry(image, stage)
@@ -149,18 +165,35 @@ def _section(name: str, items: Iterable[str]) -> str:
     return "\n".join([f"%{name}", *lines]) if lines else ""
 
 
+def _without_shell(stage: Stage) -> list[str]:
+    """Return the sections of a stage that starts empty. %setup runs on the builder."""
+    found = []
+    for item in stage.instructions:
+        if isinstance(item, Unpack):
+            folder = _ROOT + shell.quote(item.folder)
+            unpack = f"tar -xpf {shell.quote(item.archive)} --no-same-owner -C {folder}"
+            found.append(_section("setup", ["umask 022", f"mkdir -p {folder}", unpack]))
+        elif isinstance(item, CopyFromBuild):
+            line = f"{_field(_escape_source(item.path))} {RESULT}"
+            found.append(_section(f"files from {stage_name(item.component)}", [line]))
+    return found
+
+
 def _stage(stage: Stage) -> list[str]:
+    if stage.image == SCRATCH:
+        return _without_shell(stage)
     files, posts = StagedFiles(), []
     for section in stage.sections:
         commands = (line for item in section.instructions for line in _commands(item, files))
         posts.append(_section("post", [shell.comment(section.title), *commands]))
     # Apptainer builds under umask 002, Docker under 022.
     opening = ["umask 022", *([PLACE_FUNCTION] if files.staged else [])]
-    has_secrets = any(isinstance(item, Shell) and item.secrets for item in stage.instructions)
-    mount_point = f'mkdir -p "${{APPTAINER_ROOTFS:-$SINGULARITY_ROOTFS}}{SECRETS_DIR}"'
+    shells = [item for item in stage.instructions if isinstance(item, Shell)]
+    points = [SECRETS_DIR] * any(item.secrets for item in shells)
+    points += [COMPILER_CACHE] * any(item.caches for item in shells)
     copies = sorted(files.lines.items())
     return [
-        _section("setup", [mount_point] if has_secrets else []),
+        _section("setup", (f"mkdir -p {_ROOT}{point}" for point in points)),
         *(_section(f"files from {n}" if n else "files", own) for n, own in copies),
         _section("post", opening),
         *posts,
@@ -183,19 +216,25 @@ def _commands(instruction: Instruction, files: "StagedFiles") -> list[str]:
             return [f"chmod {file.mode} {file.path}"]
         case CopyFromBuild():
             copy = Copy(instruction.path, instruction.to or instruction.path)
-            return [files.place(copy, BUILD_STAGE)]
+            return [files.place(copy, stage_name(instruction.component))]
+        case Unpack():
+            raise AssertionError("only a stage that starts empty has one")
         case Workdir(path):
             return [f"mkdir -p {shell.quote(path)}", f"cd {shell.quote(path)}"]
 
 
 def _shell(instruction: Shell, files: "StagedFiles") -> list[str]:
     lines = [files.place(Copy(*paths)) for paths in instruction.inputs]
+    lines += (
+        files.place(Copy(m.path, m.path), stage_name(m.component)) for m in instruction.mounts
+    )
     for name in instruction.secrets:
         complaint = f"echo 'The secret {name} is missing: see the top of the def file.' >&2"
         lines.append(f"[ -f {SECRETS_DIR}/{name} ] || {{ {complaint}; exit 1; }}")
     # A subshell keeps `cd` and `export` to itself; `sh -e` alone misses a failure inside &&.
     lines.append(f"( {shell_chain(instruction, '  ')} ) || exit 1")
     folders = dict.fromkeys(path.rpartition("/")[0] for _, path in instruction.inputs)
+    folders |= dict.fromkeys(each.path for each in instruction.mounts)
     return [*lines, *(f"rm -rf {folder}" for folder in folders)]
 
 

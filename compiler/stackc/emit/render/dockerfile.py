@@ -2,15 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import groupby
 
 from stackc import shell
 from stackc.emit.plan import dates
 from stackc.emit.render.common import PLATFORMS, chain, has_unchecked_mounts, header, shell_chain
+from stackc.emit.render.sharing import NamedStage, shared_stages
 from stackc.formats import SCRIPTS_CONTEXT
+from stackc.hashes import digest
 from stackc.model.plan import (
-    BUILD_STAGE,
+    COMPILER_CACHE,
+    SCRATCH,
     CopyFromBuild,
     Instruction,
     Plan,
@@ -18,13 +22,17 @@ from stackc.model.plan import (
     Section,
     Shell,
     Stage,
+    Unpack,
     Workdir,
+    stage_name,
 )
 from stackc.model.stack import Stack
 from stackc.model.steps import Copy, ImageCopy
 from stackc.model.value import Reference, Setting
 
 _INDENT = "    "
+# An engine runs stages side by side, but no two steps that lock the same folder.
+_ONE_AT_A_TIME = "type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked"
 # Without it, an engine that is not given the context would look for an image of that name.
 _EMPTY_CONTEXT = f"""\
 # --build-context takes the place of this stage. If a COPY from it fails, that option is missing.
@@ -42,6 +50,8 @@ def render_dockerfile(stack: Stack, plan: Plan) -> str:
         "Build it in the spec's folder, with BuildKit, podman or buildah:",
         f"  {' '.join(command)} -f PATH/TO/Dockerfile .",
     ]
+    if len(plan.components) > 1:
+        usage.append("With --jobs N, podman and buildah build the components side by side too.")
     if plan.epoch is not None:
         usage.append(
             f"To give the image the lock's date, add --build-arg {dates.VARIABLE}={plan.epoch}"
@@ -63,8 +73,9 @@ def scripts_context(plan: Plan) -> str | None:
 
 def dockerfile_body(stack: Stack, plan: Plan) -> str:
     paragraphs = [_EMPTY_CONTEXT] if scripts_context(plan) else []
-    paragraphs += _stage(plan.build, f" AS {BUILD_STAGE}", plan.epoch) if plan.build else []
-    paragraphs += _stage(plan.final, "", plan.epoch)
+    marks = _marks_of_mounted(plan)
+    for each in shared_stages(plan.stages):
+        paragraphs += _stage(each, marks)
     contents = stack.contents
     closing = [label_instruction(plan.labels)]
     if contents.user:
@@ -84,16 +95,46 @@ def label_instruction(labels: Iterable[tuple[str, str]]) -> str:
     return "LABEL " + f" \\\n{_INDENT}".join(f'{key}="{_escape(value)}"' for key, value in labels)
 
 
-def _stage(stage: Stage, name: str, epoch: int | None) -> list[str]:
+def stages_text(stages: Iterable[NamedStage]) -> str:
+    """Return stages alone, without what describes an image."""
+    return "\n\n".join(text for each in stages for text in _stage(each, {})) + "\n"
+
+
+def _marks_of_mounted(plan: Plan) -> dict[str, str]:
+    """Return a hash of each component's recipe, as buildah's cache passes over a mounted stage."""
+    marks: dict[str, str] = {}
+    has_mounts = any(isinstance(item, Shell) and item.mounts for item in plan.instructions)
+    for each in plan.components if has_mounts else ():
+        shells = (item for item in each.stage.instructions if isinstance(item, Shell))
+        own = (shell_chain(item, "") for item in shells if not item.writes)
+        marks[each.name] = digest([*own, *(marks[name] for name in each.stage.taken)])
+    return marks
+
+
+def _stage(named: NamedStage, marks: Mapping[str, str]) -> list[str]:
+    stage, name = named.stage, f" AS {named.name}" * bool(named.name)
+    start = [] if named.on or stage.image == SCRATCH else _start(stage)
+
+    def marked(item: Instruction) -> Instruction:
+        if not isinstance(item, Shell) or not item.mounts or not marks:
+            return item
+        mark = " ".join(f"{each.component} {marks[each.component]}" for each in item.mounts)
+        return replace(item, commands=(f": {mark}", *item.commands))
+
+    first = "\n".join([f"FROM {named.on or stage.image}{name}", *start])
+    return [first, *map(_section, stage.with_each(marked).sections)]
+
+
+def _start(stage: Stage) -> list[str]:
     start = ["USER root"]
     if key := stage.cache_key:
         # buildah puts `--env` into the very first layer, and BuildKit's keys pass over a label.
         # An ARG would serve both, but buildah 1.28 finds no layer after one in a registry.
         start = [f"LABEL stackc.cache={key}", *start, f"RUN : {key}"]
-    if epoch is not None:
+    if stage.epoch is not None:
         # buildah 1.28's cache passes over `--timestamp`, and would bring layers of another date.
-        start.insert(0, f"LABEL stackc.epoch={epoch}")
-    return ["\n".join([f"FROM {stage.image}{name}", *start]), *map(_section, stage.sections)]
+        start.insert(0, f"LABEL stackc.epoch={stage.epoch}")
+    return start
 
 
 def _section(section: Section) -> str:
@@ -145,6 +186,11 @@ def _instruction(instruction: Instruction) -> str:
         case Shell():
             mounts = [f"type=bind,source={src},target={dst}" for src, dst in instruction.inputs]
             mounts += [f"type=secret,id={name},required=true" for name in instruction.secrets]
+            for each in instruction.mounts:
+                source = f"from={stage_name(each.component)},source={each.path}"
+                mounts.append(f"type=bind,{source},target={each.path}")
+            mounts += [f"type=cache,id=stackc-ccache,target={COMPILER_CACHE}"] * instruction.caches
+            mounts += [_ONE_AT_A_TIME] * instruction.is_heavy
             flags = "".join(f"--mount={shell.quote(mount)} \\\n{_INDENT}" for mount in mounts)
             return f"RUN {flags}{shell_chain(instruction, _INDENT)}"
         case Copy():
@@ -160,7 +206,9 @@ def _instruction(instruction: Instruction) -> str:
             return f"COPY --from={SCRIPTS_CONTEXT} {_copied(copy)}"
         case CopyFromBuild():
             paths = _paths(instruction.path, instruction.to or instruction.path)
-            return f"COPY --from={BUILD_STAGE} {paths}"
+            return f"COPY --from={stage_name(instruction.component)} {paths}"
+        case Unpack(archive, folder):
+            return f"ADD {_paths(archive, f'{folder}/')}"
         case Workdir():
             return f"WORKDIR {instruction.path}"
         case Setting():

@@ -201,7 +201,9 @@ class Deepspeed(Package):
             gpu_archs=build.stack.gpu_archs,
             requirements=options["requirements"],
             carried=has_own_python(build.stack),
-            pinned=pinned_install(build.stack, self.name, own=[self.name]),
+            pinned=pinned_install(
+                build.stack, self.name, own=[self.name], as_wheel=bool(options["ops"])
+            ),
             torch_is_held=build.stack.components["torch"].installs,
             **{key: options[key] for key in ("git", "ref", "patches") if key in options},
         )

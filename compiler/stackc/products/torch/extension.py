@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from stackc import shell, versions
+from stackc import versions
 from stackc.check.implied import pip_requirements
 from stackc.config.base import is_removed
 from stackc.diagnostics import Diagnostic, error, note, warning
@@ -24,13 +24,13 @@ from stackc.sdk.choice import choose
 from stackc.sdk.context import Context
 from stackc.sdk.package import OptionGroup, Package
 from stackc.sdk.pinned import pinned_install
-from stackc.sdk.pip import has_own_python, pip_command
+from stackc.sdk.pip import has_own_python
 from stackc.sdk.product import SelfCheck
 from stackc.sdk.roles import GPU_TOOLKIT
 from stackc.sdk.rule import Case, Checked, Outcome, about, rule
 from stackc.sdk.scan import Found, Scan, read_python_package
+from stackc.sdk.wheels import WheelBuild
 from stackc_recipes import _pip
-from stackc_recipes._download import CLEAN_UP
 from stackc_recipes._from_source import NOTHING, TOOLCHAIN
 from stackc_recipes._parts import Block, Part, Run, Variable
 from stackc_recipes._system import with_words
@@ -126,10 +126,9 @@ class Extension(Package, interface=True):
 
     def block(self, build: Build) -> Block:
         source, stack = build.sources, build.stack
-        pinned = pinned_install(stack, self.name, own=[self.compiled_project or self.project])
-        wanted = build.folder if source.git else sources.fill(self.requirement, build.version)
-        commands, files = source.unpack("", wanted) if source.git else [], source.files
-        wanted += f"/{self.recognise.folder}" if source.git and self.recognise.folder else ""
+        compiled = self.compiled_project or self.project
+        pinned = pinned_install(stack, self.name, own=[compiled], as_wheel=True)
+        commands, files = source.unpack("", build.folder) if source.git else [], source.files
         for patch in map(source_of, build.component.downloads.values()):
             fetch, path = patch.fetch("", "patch")
             apply = f"git apply {path}"
@@ -139,16 +138,24 @@ class Extension(Package, interface=True):
         stated = {setting.name for setting in stack.contents.build_env}
         variables = {**self.build_variables(build), **dict(self._arch_variables(stack))}
         settings = [f"{name}={value}" for name, value in variables.items() if name not in stated]
-        more = self.from_git if source.git else ()
-        commands += [with_words("export", settings)]
-        # pip then fails, before it compiles, if the checkout needs what the lock lacks.
-        arguments = [*["--no-index"] * bool(pinned and not self.pip_call(build).open), wanted]
-        last = pinned.last if pinned and not source.git else Run([])
-        commands += pip_build(build, arguments, self.imports, more, self.gigabytes, last.commands)
+        commands += [with_words("export", settings), *before_compiling(build, self.gigabytes)]
+        folder = f"{build.folder}/{self.recognise.folder}".rstrip("/")
+        wanted = folder if source.git else f"{compiled}=={build.version}"
+        # pip then fails if it needs what the lock lacks.
+        index = ["--no-index"] * bool(pinned and not self.pip_call(build).open)
+        release = [] if source.git else [sources.fill(self.requirement, build.version)]
+        wheel = WheelBuild(
+            sources=Run(commands, files),
+            arguments=["-v", "--no-build-isolation", wanted],
+            pinned=pinned,
+            tools=[*_pip.BUILD_REQUIREMENTS, *(self.from_git if source.git else ())],
+            project="" if source.git else compiled,
+            dependencies=["--no-build-isolation", *index, *release],
+            after_install=try_modules(build, self.imports),
+        )
         bringers = with_role(stack.components, self.headers_from, stack.catalog)
         headers = NOTHING if any(each.installs for each in bringers) else self.headers
-        parts: list[Part] = [TOOLCHAIN + source.tools + headers, *(pinned.before if pinned else ())]
-        parts.append(Run(commands, (*files, *last.files)))
+        parts: list[Part] = [TOOLCHAIN + source.tools + headers, *wheel.parts(build)]
         kept = [Variable(*pair) for pair in build.options.get("variables", {}).items()]
         return Block([*parts, *kept], [*([] if has_own_python(stack) else parts), *kept])
 
@@ -182,31 +189,18 @@ def version_of_wheel(project: str) -> str:
     return f'python3 -c "{program}" {project}'
 
 
-def pip_build(
-    build: Build,
-    arguments: Sequence[str],
-    modules: Sequence[str],
-    build_requirements: Sequence[str] = (),
-    gigabytes: int = _GIGABYTES,
-    from_lock: Sequence[str] = (),
-) -> list[str]:
-    """Return the commands that compile something against the stack's torch, and try its modules.
+def before_compiling(build: Build, gigabytes: int = _GIGABYTES) -> list[str]:
+    """Return the commands after which something can be compiled against the stack's torch."""
+    cuda = _cuda_of(build)
+    return [_pip.bound_jobs(gigabytes), *(_pip.cuda_paths(cuda) if cuda else [])]
 
-    `from_lock` takes the place of the call with `arguments`.
-    """
-    first, words = pip_command(build.stack)
-    tools = with_words(shell.join(words), [*_pip.BUILD_REQUIREMENTS, *build_requirements])
-    compiling = with_words(shell.join([*words, "-v", "--no-build-isolation"]), arguments)
-    cuda = build.wiring.get(GPU_TOOLKIT) if build.stack.base.nvcc else None
-    return [
-        *first,
-        *([] if build.component.name in build.stack.pinned else [tools]),
-        _pip.bound_jobs(gigabytes),
-        *(_pip.cuda_paths(cuda) if cuda else []),
-        *(from_lock or [compiling]),
-        *(_pip.check_imports(["torch", *modules], cuda) if modules else []),
-        CLEAN_UP,
-    ]
+
+def try_modules(build: Build, modules: Sequence[str]) -> list[str]:
+    return _pip.check_imports(["torch", *modules], _cuda_of(build)) if modules else []
+
+
+def _cuda_of(build: Build) -> str | None:
+    return build.wiring.get(GPU_TOOLKIT) if build.stack.base.nvcc else None
 
 
 def _serving(arch: str, archs: Archs) -> str:

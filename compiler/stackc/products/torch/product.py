@@ -21,7 +21,7 @@ from stackc.products.nccl import PLUGIN_CHECK
 from stackc.products.nccl.copies import cuda_torch, nccls_in_use
 from stackc.products.torch import in_image, requirements
 from stackc.products.torch.builds import COMPANIONS, rocm_builds, series_row
-from stackc.products.torch.extension import pip_build, version_of_wheel
+from stackc.products.torch.extension import before_compiling, try_modules, version_of_wheel
 from stackc.products.torch.job import CACHES, Accelerate, Torchrun, collectives, kernel_command
 from stackc.products.torch.rows import ROWS
 from stackc.products.torch.rules import RULES
@@ -240,10 +240,11 @@ class Torch(Package):
             carried=has_own_python(build.stack),
         )
 
-    def build_extension(
-        self, build: Build, arguments: Sequence[str], modules: Sequence[str]
-    ) -> list[str]:
-        return pip_build(build, arguments, modules)
+    def before_extension(self, build: Build) -> list[str]:
+        return before_compiling(build)
+
+    def try_extension(self, build: Build, modules: Sequence[str]) -> list[str]:
+        return try_modules(build, modules)
 
     def after_components(self, stack: Stack) -> list[Section]:
         """A base's torch is linked against its MPI, UCX, NCCL and verbs."""

@@ -54,6 +54,7 @@ def follow(lock: PythonLock, request: PythonRequest, site: Site) -> LockedPackag
         for each in call.indexes
     }
     assumed = lock.version if request.is_assumed else ""
+    installers: dict[str, str] = {}
     for call in request.calls:
         given = [pin for pin in call.given if request.applies(pin, lock.version)]
         roots = [each for each in call.requirements if request.applies(each, lock.version)]
@@ -71,8 +72,10 @@ def follow(lock: PythonLock, request: PythonRequest, site: Site) -> LockedPackag
             each.project: each.location for each in (*given, *roots) if each.project in own
         }
         if call.requirements and not call.has_own_hashes:
-            locked.calls.setdefault(call.key, PinnedCall(call, new, indexes, assumed))
+            shared = {n: (pins[n], installers[n]) for n in sorted(reached) if n in installers}
+            locked.calls.setdefault(call.key, PinnedCall(call, new, indexes, assumed, shared))
             assumed = ""
+        installers |= dict.fromkeys(new, call.key) if isinstance(call.key, str) else {}
         if not isinstance(call.key, str) and (call.requirements or given):
             locked.pins += (
                 Requirement(f"{n}=={pin.version}", reached[n]) for n, pin in new.items()

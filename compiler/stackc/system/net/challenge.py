@@ -51,12 +51,16 @@ def choose_challenge(headers: Sequence[str], registry_url: str) -> Challenge:
 
 
 def answer(
-    challenge: Challenge, repository: str, login: Login | None, client: Client
+    challenge: Challenge,
+    repository: str,
+    login: Login | None,
+    client: Client,
+    actions: str = "pull",
 ) -> str | None:
     """Return the Authorization header for the registry. Raises `NetError`."""
     if not (realm := challenge.realm):
         return http.basic(*login) if login else None
-    query = {"service": challenge.service, "scope": f"repository:{repository}:pull"}
+    query = {"service": challenge.service, "scope": f"repository:{repository}:{actions}"}
     if login and login[0] == TOKEN_USER:
         form = {"grant_type": "refresh_token", "client_id": "stackc", "refresh_token": login[1]}
         response = client.open(realm, body=urlencode(query | form).encode())

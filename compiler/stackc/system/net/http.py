@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, HTTPSHandler, ProxyHandler, Request, build_opener
@@ -143,7 +143,7 @@ class Client:
         url: str,
         headers: Mapping[str, str] | None = None,
         login: str | None = None,
-        body: bytes | None = None,
+        body: bytes | IO[bytes] | None = None,
         method: str | None = None,
     ) -> Any:
         """The response. `login` is an Authorization header, which no other server gets to see."""

@@ -33,6 +33,8 @@ class NoImageError(NetError):
 class ImageRepository:
     """One repository of a registry. Each method raises `NetError`."""
 
+    actions = "pull"  # that it asks a token for
+
     def __init__(self, image: ImageRef, client: Client) -> None:
         self.client, self.reference = client, image.digest or image.tag or "latest"
         self.registry, self.name = image.registry or DOCKER_HUB[0], image.repository
@@ -76,27 +78,35 @@ class ImageRepository:
             path = urljoin("tags/list", following[1])
 
     def open(
-        self, path: str, method: str | None = None, headers: Mapping[str, str] | None = None
+        self,
+        path: str,
+        method: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
     ) -> Any:
         headers = {"Accept": ", ".join(_ACCEPT), **(headers or {})}
         try:
             try:
-                return self._request(path, method, headers)
+                return self._request(path, method, headers, body)
             except StatusError as refusal:
                 if refusal.status != 401:
                     raise
                 offered = refusal.headers.get_all("WWW-Authenticate") or []
             challenge = choose_challenge(offered, self._url)
             self._login = find_login(self.registry, self.name, challenge.host)
-            self._authorization = answer(challenge, self.name, self._login, self.client)
-            return self._request(path, method, headers)
+            self._authorization = answer(
+                challenge, self.name, self._login, self.client, self.actions
+            )
+            return self._request(path, method, headers, body)
         except StatusError as refusal:
             raise self._explained(refusal) from None
 
-    def _request(self, path: str, method: str | None, headers: Mapping[str, str]) -> Any:
+    def _request(
+        self, path: str, method: str | None, headers: Mapping[str, str], body: bytes | None = None
+    ) -> Any:
         """A redirect's target must not say which token service gets the login."""
         try:
-            return self.client.open(self._url + path, headers, self._authorization, method=method)
+            return self.client.open(self._url + path, headers, self._authorization, body, method)
         except StatusError as refusal:
             has_token = (self._authorization or "").startswith("Bearer")
             if method == "HEAD" and (refusal.status != 401 or has_token):

@@ -42,6 +42,7 @@ _WITH_VALUES = (
     "--no-binary", "--only-binary", "--timeout", "--retries", "--upgrade-strategy", "--cache-dir",
     "--index-strategy", "--root-user-action", "--progress-bar", "--torch-backend", "--override",
     "--default-index", "--directory", "--project", "-n", "--name", "--channel", "--file",
+    "-w", "--wheel-dir",
 )  # fmt: skip
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)(?:\[.*?\])?\s*(?:(===?|[=<>~!@;])\s*(.*))?", re.S)
 _GIT_URL = re.compile(r"(?:[\w.\[\]-]+\s*@\s*)?git\+(.+?)(?:@([^@#:]+))?(#.*)?")
@@ -77,6 +78,12 @@ def recognise(command: Command, image: Image) -> list[RecipeSoftware]:
         python.paths = frozenset([command.path(action or ".venv")])
         image.install(python, words[0])
     elif is_pip and action == "install" and not inner.has("--dry-run"):
+        _note_extensions(inner, image)
+        return [] if _takes_built_wheels(inner, names, image) else _pip_install(inner, names, image)
+    elif is_pip and action == "wheel" and inner.has("--no-deps"):
+        # It counts as installed into that folder, and goes where a later install takes it.
+        into = Text(inner.path(inner.option("-w", "--wheel-dir") or "."))
+        inner = replace(inner, variables={**inner.variables, _TARGET_ENVIRONMENT: into})
         _note_extensions(inner, image)
         return _pip_install(inner, names, image)
     elif is_pip and action == "config" and len(names) == 3:  # set KEY VALUE
@@ -130,6 +137,20 @@ def _as_for_pip(uv: Command, image: Image) -> dict[str, Text]:
     active = variables.get("VIRTUAL_ENV") or Text(here if python and here in python.paths else "")
     environment = named or (Text() if uv.has("--system") else active)
     return found | {_TARGET_ENVIRONMENT: environment}
+
+
+def _takes_built_wheels(command: Command, words: list[Text], image: Image) -> bool:
+    """Install what `pip wheel` has built, and return whether that is all that the command names."""
+    if len(words) != 1:
+        return False
+    links = command.option("-f", "--find-links") if command.has("--no-index") else None
+    if not (folder := links or words[0].find(r"(.*)/\*\.whl$")):
+        return False
+    held = (*image.software(), *image.each(ListedPackage))
+    built = [each for each in held if command.path(folder) in each.paths and not each.is_gone]
+    for each in built:
+        each.paths |= _site_packages(command)
+    return bool(built)
 
 
 def _pip_install(command: Command, words: list[Text], image: Image) -> list[RecipeSoftware]:

@@ -1,0 +1,134 @@
+"""Which edits change what a component is built from."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from stackc import compile_spec, pipeline
+from stackc.config.discover import find_specs
+from stackc.config.targets import Inputs, load_targets
+from stackc.emit.plan.stages import plan_build
+from stackc.emit.render.sharing import shared_stages
+from stackc.hashes import digest
+from stackc.pipeline.materials import materials_of
+from tests.support.gitops import save_spec
+from tests.support.paths import ROOT
+
+CUDA = "nvidia/cuda:12.8.1-devel-ubuntu24.04"
+STACK = {"mlnx_ofed": "24.10-1.1.4.0", "ucx": "1.17.0", "pmix": "auto", "openmpi": "4.1.6"}
+STACK |= {"hdf5": "auto", "openblas": "auto"}
+OWN = {"version": "1", "url": "https://example.org/a.tgz", "build": "make"}
+
+
+def stack_of(path, **inputs):
+    target = load_targets(path, Inputs(**inputs))[0]
+    return target, pipeline.judge(target).accepted()
+
+
+def keys(components=STACK, **more):
+    """Return a hash of each component's recipe, with those of its dependencies."""
+    save_spec(components=components, **{"base": CUDA} | more)
+    materials, found = materials_of(*stack_of(Path("app.yaml")), None), {}
+    for each in materials.plan.components:
+        under = (found[name] for name in each.stage.taken)
+        found[each.name] = digest([*materials.of_component(each.name), *under])
+    return found
+
+
+def changed(before, after):
+    return {name for name in before.keys() & after.keys() if before[name] != after[name]}
+
+
+@pytest.mark.parametrize(
+    ("edit", "again"),
+    [
+        ({"openmpi": "4.1.8"}, "openmpi hdf5"),
+        ({"pmix": "4.2.9"}, "pmix openmpi hdf5"),
+        ({"mlnx_ofed": "23.10-3.2.2.0"}, "ucx openmpi hdf5"),
+        ({"gdrcopy": "auto"}, "ucx openmpi hdf5"),
+        ({"openblas": {"version": "auto", "build_packages": ["git"]}}, "openblas"),
+        ({"gnu": {"version": "12", "fortran": False}}, "ucx pmix openmpi hdf5 openblas"),
+        ({"nccl": "auto", "python": "auto", "cmake": "auto", "sshd": "auto", "own": OWN}, ""),
+    ],
+)
+def test_an_edit_reaches_only_what_is_built_on_it(edit, again):
+    assert changed(keys(), keys(STACK | edit)) == {*again.split()}
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"stages": 2},
+        {"name": "other", "image": "a/b:c", "labels": {"a": "b"}, "tests": ["true"]},
+        {"pip": ["six"], "packages": ["git"], "env": {"A": "b"}, "steps": [{"run": "true"}]},
+    ],
+)
+def test_the_rest_of_a_spec_reaches_no_component(more):
+    assert keys() == keys(**more)
+
+
+@pytest.mark.parametrize(
+    "more", [{"cpu_target": "zen3"}, {"setup": [{"run": "true"}]}, {"base": "ubuntu:24.04"}]
+)
+def test_what_every_build_sees_reaches_ucx(more):
+    assert "ucx" in changed(keys(), keys(**more))
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"needs": ["openblas"]},
+        {"make": ["BLAS=/usr/local/openblas/lib"]},
+        {"build_env": {"BLAS": "$OPENBLAS_HOME"}},
+    ],
+)
+def test_a_component_is_built_on_what_it_names(own):
+    save_spec(components=STACK | {"own": OWN | own}, base=CUDA)
+    plan = plan_build(stack_of(Path("app.yaml"))[1])
+    assert plan.component("own").stage.taken == ["openblas"]
+
+
+def test_libfabric_is_built_on_the_stacks_verbs():
+    parts = {"rdma_core": "56.1", "libfabric": "auto"}
+    assert changed(keys(parts), keys(parts | {"rdma_core": "60.1"})) == {*parts}
+
+
+def test_an_extension_is_built_without_the_others_and_without_the_mpi():
+    parts = {"torch": "2.8.0", "flash_attn": "auto"}
+    more = {"openmpi": "4.1.6", "transformer_engine": "auto"}
+    alone, beside = keys(parts), keys(parts | more)
+    assert alone["flash_attn"] == beside["flash_attn"]
+    assert beside["transformer_engine"] == keys(more | {"torch": "2.8.0"})["transformer_engine"]
+    assert keys(parts | {"torch": "2.7.1"})["flash_attn"] != alone["flash_attn"]
+
+
+def test_no_two_extensions_compile_at_once():
+    save_spec(components={"torch": "2.8.0", "flash_attn": "auto", "pmix": "auto"}, base=CUDA)
+    steps = compile_spec("app.yaml").text.split("\nRUN ")
+    (locked,) = (step for step in steps if "sharing=locked" in step)
+    assert "pip wheel" in locked
+
+
+def test_a_shared_prefix_and_what_needs_it_are_compiled_in_the_image():
+    parts = {"a": OWN | {"prefix": "/usr/local"}, "b": OWN | {"needs": ["a"]}, "c": OWN}
+    assert [*keys(parts)] == ["c"]
+
+
+@pytest.mark.parametrize("spec", find_specs([ROOT / "specs"]), ids=lambda path: path.stem)
+def test_shared_stages_add_up_to_each_stage_as_it_was_planned(spec):
+    stages = plan_build(stack_of(spec)[1]).stages
+    whole = {"": []}
+    for each in shared_stages(stages):
+        found = [*whole[each.on], *each.stage.instructions]
+        assert each.is_shared or found == stages[each.name].instructions
+        whole[each.name or "last"] = found
+    assert whole.keys() >= {*filter(None, stages), "last"}
+
+
+def test_a_def_file_compiles_in_one_stage_and_names_only_dependencies():
+    save_spec(components=STACK, base=CUDA)
+    text = compile_spec("app.yaml", "singularity").text
+    assert text.count("Bootstrap:") == 1
+    uses = [each.split() for each in re.findall(r"stackc_use ((?:/usr\S+ )+)", text)]
+    assert uses[0] == ["/usr/local/ucx", "/usr/local/pmix"] and len(uses) == 2
