@@ -84,7 +84,9 @@ def test_a_block_compiles_to_the_same_sound_commands_in_both_formats(name, base,
     # A def file has one stage to compile in, so it installs in other batches and moves no result.
     of_stages = r"stackc_(install|drop_index|mark|gather|scatter|register)|rm -rf \S+stackc-outside"
     words, single = unwrapped(deffile), unwrapped(" && ".join(commands)).split(" && ")
-    alike = (" ".join(each.split()).lstrip("\\ ") for each in single if not re.search(of_stages, each))
+    alike = (
+        " ".join(each.split()).lstrip("\\ ") for each in single if not re.search(of_stages, each)
+    )
     assert [each for each in alike if each not in " ".join(words.split())] == []
     Path("all.sh").write_text("\n".join(commands))
     run("sh", "-n", "all.sh")

@@ -20,7 +20,7 @@ _Result = TypeVar("_Result")
 # Each build starts a compiler for each core, which is an estimate of what they take.
 _BYTES_PER_COMPILER = 2**29
 _THREADS_PER_PLACE = 4  # The others wait for what they are built on.
-_CGROUP = Path("/sys/fs/cgroup")
+_CGROUP, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def how_many_fit() -> int:
@@ -29,7 +29,7 @@ def how_many_fit() -> int:
     seen = cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with suppress(OSError, IndexError):
-        own = _CGROUP / Path("/proc/self/cgroup").read_text().split("0::/")[1].strip()
+        own = _CGROUP / _OWN_GROUPS.read_text().split("0::/")[1].strip()
         for group in (each for each in (own, *own.parents) if each.is_relative_to(_CGROUP)):
             with suppress(OSError, ValueError):  # It says `max` where there is no limit.
                 memory = min(memory, int((group / "memory.max").read_text()))

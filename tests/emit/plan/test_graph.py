@@ -89,9 +89,10 @@ def test_a_component_is_built_on_what_it_names(own):
     assert plan.component("own").stage.taken == ["openblas"]
 
 
-def test_libfabric_is_built_on_the_stacks_verbs():
-    parts = {"rdma_core": "56.1", "libfabric": "auto"}
-    assert changed(keys(parts), keys(parts | {"rdma_core": "60.1"})) == {*parts}
+@pytest.mark.parametrize("part", [{"libfabric": "auto"}, {"mpich": "auto"}, {"own": OWN}])
+def test_what_may_look_for_verbs_is_built_on_the_stacks(part):
+    parts = {"rdma_core": "56.1", "pmix": "auto", **part}
+    assert changed(keys(parts), keys(parts | {"rdma_core": "60.1"})) == {"rdma_core", *part}
 
 
 def test_an_extension_is_built_without_the_others_and_without_the_mpi():

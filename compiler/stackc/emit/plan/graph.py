@@ -10,6 +10,7 @@ from stackc.model.component import Component
 from stackc.model.stack import Stack
 from stackc.model.value import export
 from stackc.sdk.build import FLAG_OPTIONS, block_of
+from stackc.sdk.package import Package
 from stackc_recipes._parts import WHEELS, Block, BuildWheel, Compile, Run, Variable
 
 # A copy of one of these would bring all else that a stage has put there.
@@ -64,17 +65,26 @@ def _compiles(block: Block | None) -> bool:
 
 
 def _declared(own: Component, earlier: Sequence[Component], stack: Stack) -> Iterator[str]:
-    """Yield what it is wired to, what brings it, and the compilers and toolkits."""
-    package = stack.catalog.package(own.name)
+    """Yield what it is wired to, what brings it, and what its build finds by itself."""
+    package, is_own = stack.catalog.package(own.name), "build" in own.options
+    # Without the hardware's headers, such a configure would leave a transport out, and succeed.
+    looks_around = is_own or "fabric-user" in package.roles or bool(package.bundles)
     roles = {*own.wiring} if own.route == "source" else {d.role for d in package.wired_roles()}
     for other in earlier:
         known = stack.catalog.package(other.name)
         is_tool = known.joins_base or "compiler" in known.roles
         # Only its author knows which programs such a build calls.
-        is_tool |= known.build_tool and "build" in own.options
+        is_tool |= known.build_tool and is_own
+        is_runtime = known.platform and not known.prefix and "python-package" not in known.roles
+        is_tool |= looks_around and ("verbs" in known.roles or bool(is_runtime))
         brings = own.route == "bundled" and own.name in known.bundles
-        if brings or (is_tool and own.route != "wheel") or roles & {*known.roles}:
+        if brings or (is_tool and _is_built(own, package)) or roles & {*known.roles}:
             yield other.name
+
+
+def _is_built(own: Component, package: Package) -> bool:
+    """A wheel is only unpacked, and so is what a framework's block installs."""
+    return own.route != "wheel" and not (package.is_framework and own.route != "source")
 
 
 def _named(

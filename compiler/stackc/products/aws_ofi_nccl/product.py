@@ -88,6 +88,7 @@ class AwsOfiNccl(Archive):
     depends = (
         Dep(GPU_TOOLKIT, "build"),
         Dep("libfabric"),
+        Dep("nccl", optional=True, when=":1.5"),  # Later releases bring its headers.
         limit("libfabric", "1.11:", when=":1.7", code="plugin-libfabric"),
         limit("libfabric", "1.18:", when="1.8:1.12", code="plugin-libfabric"),
         limit("libfabric", "1.22.0amzn4.0:", when="1.13:1.18", code="plugin-libfabric"),

@@ -72,7 +72,7 @@ class Libfabric(Archive):
         Dep(GPU_TOOLKIT, optional=True),
         Dep("gdrcopy", optional=True),
         Dep("libcxi", optional=True),
-        *(Dep(name, optional=True) for name in ("verbs", "xpmem")),
+        Dep("xpmem", optional=True),
         limit("libcxi", "14:", when="2.5.0", code="libfabric-cxi", routes=("source",)),
     )
     recognise = Recognise(
