@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM ubuntu:24.04 AS with-compilers
+FROM ubuntu:24.04 AS with-packages
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -87,23 +87,6 @@ COPY --from=stackc-scripts --chmod=755 functions-apt.sh /etc/stackc.sh
 RUN . /etc/stackc.sh && stackc_install \
         bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
-
-FROM with-compilers AS build-libfabric
-
-# Packages that the next components need
-RUN . /etc/stackc.sh && stackc_install libatomic1 libnuma1 && \
-    stackc_drop_index
-
-# libfabric 1.22.0: as on host aurora
-RUN . /etc/stackc.sh && stackc_sources /stackc-build/libfabric-1.22.0 \
-        https://github.com/ofiwg/libfabric/releases/download/v1.22.0/libfabric-1.22.0.tar.bz2 \
-        485e6cafa66c9e4f6aa688d2c9526e274c47fda3a783cf1dd8f7c69a07e2d5fe && \
-    ./configure --prefix=/usr/local/libfabric --disable-dependency-tracking --disable-static && \
-    make -j$(nproc) && \
-    make -j$(nproc) install && \
-    stackc_finish libfabric /usr/local/libfabric
-
-FROM with-compilers
 
 # Intel GPU runtime 2523: the newest in the catalog
 RUN . /etc/stackc.sh && stackc_install apt-transport-https gnupg && \
@@ -126,6 +109,19 @@ RUN . /etc/stackc.sh && stackc_trust /usr/share/keyrings/intel_gpu.gpg \
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install libatomic1 libnuma1 && \
     stackc_drop_index
+
+FROM with-packages AS build-libfabric
+
+# libfabric 1.22.0: as on host aurora
+RUN . /etc/stackc.sh && stackc_sources /stackc-build/libfabric-1.22.0 \
+        https://github.com/ofiwg/libfabric/releases/download/v1.22.0/libfabric-1.22.0.tar.bz2 \
+        485e6cafa66c9e4f6aa688d2c9526e274c47fda3a783cf1dd8f7c69a07e2d5fe && \
+    ./configure --prefix=/usr/local/libfabric --disable-dependency-tracking --disable-static && \
+    make -j$(nproc) && \
+    make -j$(nproc) install && \
+    stackc_finish libfabric /usr/local/libfabric
+
+FROM with-packages
 
 # libfabric 1.22.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric

@@ -25,6 +25,8 @@ RUN . /etc/stackc.sh && stackc_install \
         bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
 
+# rdma-core 46.0: from the EFA installer
+
 FROM with-compilers AS build-nccl
 
 # Packages that the next components need
@@ -46,8 +48,6 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
     stackc_finish nccl /usr/local/nccl
 
 FROM with-compilers AS with-efa
-
-# rdma-core 46.0: from the EFA installer
 
 # EFA installer 1.26.1: as on host aws-p5
 RUN . /etc/stackc.sh && stackc_install openssh-client pciutils && \
