@@ -1,20 +1,24 @@
-"""The Python side of specs/serving.yaml, from the real wheels. It takes about 30 GB of disk."""
+"""The Python side of specs/serving.yaml, from the real wheels. It takes about 25 GB of disk."""
 
+import re
 import shutil
+import subprocess
 import tarfile
+from contextlib import contextmanager
 
 import pytest
 
 from stackc import compile_spec
 from stackc.actions.lock.online import LookUps
 from stackc.config.lock import load_lock
-from tests.support.engines import CACHE, need, run
+from tests.support.engines import CACHE, _as_folder, need, run
 from tests.support.gitops import save
 from tests.support.paths import ROOT
 from tests.support.sources import debian_source
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
+VENV = "/opt/venv"
 # The toolkit's stub stands in for the driver's library, which a container runtime brings.
 WITH_DRIVER = (
     "mkdir /driver && ln -s $CUDA_HOME/lib64/stubs/libcuda.so /driver/libcuda.so.1 && "
@@ -64,6 +68,32 @@ def ucx_archive(path):
                 archive.add(file, f"ucx/files/{file.relative_to(built)}")
 
 
+@contextmanager
+def built(engines, recipe, context):
+    """Yield the image, and the folder to mount as its /opt/venv.
+
+    The recipe's copy of that folder gives way to a mount, since it takes 40 GB more to commit.
+    """
+
+    def build(text, *options):
+        (context / "Dockerfile").write_text(text)
+        engines.images.append(image := f"{engines.registry}/serving:{len(engines.images)}")
+        flags = ["--isolation", "chroot", "--format", "docker", "--force-rm", *options]
+        run("buildah", "build", *flags, "-t", image, context)
+        return image
+
+    first, _, second = recipe.rpartition("\nFROM ")
+    stage = build(first, "--layers")
+    container = run("buildah", "from", stage, stderr=subprocess.DEVNULL).stdout.strip()
+    try:
+        venv = run("buildah", "mount", container).stdout.strip() + VENV
+        second = second.replace(f"COPY --from=build {VENV} {VENV}", f"WORKDIR {VENV}\nWORKDIR /")
+        second = second.replace("--from=build ", f"--from={stage} ")
+        yield build(f"FROM {second}", "--no-cache", "-v", f"{venv}:{VENV}"), venv
+    finally:
+        run("buildah", "rm", container)
+
+
 def test_it_is_locked_built_and_judged(engines, cuda_base, stackc, tmp_path, monkeypatch):
     monkeypatch.setenv("STACKC_CACHE", str(CACHE / "read"))
     # Only pip's index is asked, since the bases are in no registry.
@@ -88,17 +118,23 @@ def test_it_is_locked_built_and_judged(engines, cuda_base, stackc, tmp_path, mon
     assert locked.status == 0, locked.err
     recipe = compile_spec("app.yaml").text
     assert "--require-hashes" in recipe and "nixl-cu12==" not in recipe
-    image = engines.docker(recipe, tmp_path, cache=True).image
+    with built(engines, recipe, tmp_path) as (image, venv):
 
-    def python(program):
-        return engines.docker_run(image, "sh", "-c", WITH_DRIVER, "-", "python3", "-c", program)
+        def python(program):
+            command = "sh", "-c", WITH_DRIVER, "-", "python3", "-c", program
+            return engines.docker_run(image, *command, options=["-v", f"{venv}:{VENV}"]).stdout
 
-    python("import vllm, nixl")
-    loaded = python(TRANSFER).stdout
-    assert "/usr/local/ucx/lib/libucp.so" in loaded and ".libs/libuc" not in loaded
-    assert "load_binary" in python(TRITONS_HELPER).stdout
-    assert int(python(FLASHINFERS_KERNEL).stdout.split()[-1])
-    judged = stackc("check", f"podman://{image}", "--host", "north.yaml")
-    print(locked.err, judged.out, judged.err)
+        python("import vllm, nixl")
+        loaded = python(TRANSFER)
+        assert "/usr/local/ucx/lib/libucp.so" in loaded and ".libs/libuc" not in loaded
+        assert "load_binary" in python(TRITONS_HELPER)
+        assert int(python(FLASHINFERS_KERNEL).split()[-1])
+        with _as_folder(image) as name:
+            run("mount", "--bind", venv, inside := name.removeprefix("dir:") + VENV)
+            try:
+                judged = stackc("check", name, "--host", "north.yaml")
+            finally:
+                run("umount", inside)
+    print(judged.out, judged.err)
     assert judged.status == 0
-    assert "jit-tools-missing" not in judged.err and "nixl-transport" not in judged.err
+    assert not re.search("jit-tools-missing|nixl-transport|image-lock", judged.err)

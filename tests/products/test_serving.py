@@ -117,6 +117,7 @@ def test_the_torch_moves_with_the_server_and_not_before(stackc):
         (EFA, stack("nixl: auto"), "libibverbs libmlx5"),
         (EFA, stack("torch: auto", more="pip: [nixl]"), "libibverbs libmlx5"),
         (BROADCOM, stack("nixl: {ucx: wheel}"), "/usr/local/rdma-core/lib/$name.so.1"),
+        (EFA, f"base: {{image: '{RUNTIME}', provides: {{nixl: 1.1.0}}}}, fabric: host", "libmlx5"),
         # The wheel's own copies drive these, and a UCX without CUDA would not serve the GPUs.
         (IB, stack("nixl: {ucx: wheel}"), None),
         (IB, stack("nixl: auto, ucx: {cuda: false}"), None),

@@ -70,6 +70,7 @@ class Server(Package, interface=True):
     }
 
     def __init__(self) -> None:
+        self.projects = self.name
         self.recognise = Recognise(archive=self.name, pip=self.name)
         self.selfcheck = SelfCheck(version=version_of_wheel(self.name))
         self.from_wheels = FromWheels(self.name, [self.name], lambda each: _row(self.name, each))

@@ -221,6 +221,7 @@ def test_every_component_can_be_found():
     hooked |= {
         each.name for each in BUILT_IN.packages if each.projects
     }  # By their Python packages.
+    hooked |= {"jit_tools"}  # It is among the details of Python.
     assert {each.name for each in BUILT_IN.packages if not each.files} == hooked
 
 

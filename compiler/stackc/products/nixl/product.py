@@ -78,12 +78,14 @@ def _takes_images_verbs(machine: Machine, image: Inventory) -> bool:
 @rule("nixl")
 def transport(case: Case) -> Iterator[Outcome]:
     own = case.image.find("nixl")
-    if not own or not case.fabrics or (own.route == "base" and own.found_by != "files"):
+    if not own or not case.fabrics:
         return
-    is_spec, at = case.image.source == "spec", (own.location, case.at("nics", "instance_type"))
-    is_private = own.route == "system" and own.details.get("ucx") != "stack"
-    is_private &= own.details.get("verbs") != "stack"
-    is_private &= not (is_spec and _takes_images_verbs(case, case.image))
+    is_linked = "stack" in (own.details.get("ucx"), own.details.get("verbs"))
+    is_linked |= case.image.source == "spec" and _takes_images_verbs(case, case.image)
+    if own.route == "base" and not is_linked:
+        return  # Only its files tell how it was built.
+    is_private = own.route == "system" and not is_linked
+    at = own.location, case.at("nics", "instance_type")
     problems = [*_without_libfabric(case, own)]
     if is_private and (adapters := _beyond_the_wheel(case)):
         message = (
@@ -224,7 +226,7 @@ class Nixl(Package):
     def closing(self, stack: Stack) -> Iterator[Section]:
         """This comes last, since a step may install the wheel, or install it again."""
         own, verbs = stack.inventory.find(self.name), stack.find("verbs")
-        if not own or own.route != "system":
+        if not own or own.route not in ("system", "base"):
             return
         if own.details.get("ucx") == "stack":
             commands = link_ucx(str(stack.prefix("ucx")))
