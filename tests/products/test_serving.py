@@ -244,3 +244,11 @@ def test_an_image_that_lacks_one_tool_is_reported(stackc, left_out):
     files = SYSTEM | images.torch("2.11.0+cu130", "13.0", vllm="0.21.0")
     files |= {path: "" for path in TOOLS if path != left_out}
     assert ("jit-tools-missing" in codes_on(stackc, images.save_image(files))) == bool(left_out)
+
+
+def test_a_package_that_needs_no_torch_finds_its_constraints_in_its_own_stage(tmp_path):
+    spec = stack("torch: auto, tool: {build: pip, git: 'https://example.org/t.git', ref: v1}")
+    stage = text_of(tmp_path, IB, spec).partition("AS build-tool")[2].partition("\nFROM ")[0]
+    made, _, used = stage.partition("pip wheel")
+    assert "torch-constraints.txt" in made or "torch-constraints.txt" not in used
+    assert used

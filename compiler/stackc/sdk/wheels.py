@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from posixpath import dirname
 
 from stackc import shell
 from stackc.sdk.build import Build
@@ -31,6 +32,10 @@ class WheelBuild:
         # Whatever names the MPI is built again with it.
         has_mpi = "mpi" in build.wiring or any("mpi4py" in each for each in self.tools)
         first, words = pip_command(stack, mpi=has_mpi)
+        # Its stage lacks the packages that it is not built against, and so their constraints.
+        roles = (role for name in build.wiring for role in stack.catalog.roles_of(name))
+        if pip.HELD in words and "python-package" not in roles:
+            first = [*first, f"mkdir -p {dirname(pip.HELD)} && touch {pip.HELD}"]
         found: list[Part] = [*pinned.before] if pinned else []
         if self.tools and not pinned:
             found.append(Run([*first, with_words(shell.join(words), self.tools), CLEAN_UP]))
