@@ -722,7 +722,7 @@ RUN found=$(find /usr/local/cuda/ /opt /usr -name 'libcudart.so.*' -print -quit 
 
 # Put NIXL's UCX on the image's verbs, since its own drive only mlx5 adapters.
 RUN for libs in $(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nixl_cu*.libs; do \
-            [ -d "$libs" ] || continue; \
+            [ -e "$libs"/libibverbs-*.so* ] || continue; \
             for name in libibverbs libmlx5; do \
                 own=$(ldconfig -p | awk -v so=$name.so.1 '$1 == so { print $NF; exit }') && \
                 ln -sf "$own" "$libs"/$name-*.so* || exit; done && \

@@ -633,7 +633,7 @@ RUN export PATH="${PATH}":/usr/sbin:/sbin && \
 
 # Put NIXL on the stack's UCX.
 RUN for libs in $(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nixl_cu*.libs; do \
-            [ -d "$libs" ] || continue; \
+            [ -e "$libs"/libucp-*.so* ] || continue; \
             for name in libucm libucp libucs libuct; do ln -sf /usr/local/ucx/lib/$name.so.0 "$libs"/$name-*.so* || exit; done && \
             rm -rf "$libs/ucx" && ln -s /usr/local/ucx/lib/ucx "$libs/ucx" && \
             python3 -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "$libs"/../.nixl_cu*.mesonpy.libs/plugins/libplugin_UCX.so || exit; done
