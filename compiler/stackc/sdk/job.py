@@ -159,7 +159,9 @@ class Job:
     @property
     def needs_fabric(self) -> bool:
         """A spec that leaves `nodes` open is judged as if it had several."""
-        return self.settings.nodes != 1 and not self.settings.allow_tcp
+        if self.settings.allow_tcp:
+            return False
+        return self.settings.nodes != 1 or self.launcher.has_peers(self)
 
     @property
     def mpi(self) -> "Mpi | None":
@@ -252,6 +254,10 @@ class Launcher(Interface, interface=True):
     def endpoint(self, job: Job) -> Endpoint | None:
         """Return where it takes requests, if it is a server."""
         return None
+
+    def has_peers(self, job: Job) -> bool:
+        """Return whether it exchanges bulk data with other jobs, as a prefill server does."""
+        return False
 
     def arguments(self, job: Job) -> tuple[str, ...]:
         """Return what `task_lines` runs as "$@"."""

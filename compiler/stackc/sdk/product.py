@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from stackc.model.stack import Stack
     from stackc.model.steps import Pip
     from stackc.sdk.facts import Plugin
-    from stackc.sdk.job import Job, Needs
+    from stackc.sdk.job import FabricGuard, Job, Needs
     from stackc.sdk.rule import Case, Rule
     from stackc.sdk.scan import Found, Scan
     from stackc.sdk.signature import Signature
@@ -144,6 +144,10 @@ class Product(Interface, interface=True):
         Its exit status is 77 if the image lacks what that takes.
         """
         return None
+
+    def off_tcp(self, job: Job, fabric: FabricGuard) -> Mapping[str, str]:
+        """Return the variables that keep it off TCP, in a job that is held to the fabric."""
+        return {}
 
     def job_needs(self, job: Job, scheduler: str, runtime: str) -> Iterable[Needs | Diagnostic]:
         """Return the mounts, variables and flags that a job with it needs."""

@@ -5,7 +5,7 @@ import shlex
 import pytest
 import yaml
 
-from tests.emit.job.cluster import AWKWARD, INFINIBAND, Run, spec
+from tests.emit.job.cluster import AWKWARD, EFA, INFINIBAND, Run, spec
 from tests.emit.job.pods import KINDS, node_pod, started, templates, told_by_controller
 from tests.support.engines import need, run
 
@@ -354,3 +354,54 @@ def test_the_scripts_pass_shellcheck(job, tmp_path):
         script = started(node_pod(text)["spec"]["containers"][0])[2]
         (tmp_path / f"{number}.sh").write_text(f"#!/bin/sh\n{script}")
     run("shellcheck", *tmp_path.glob("*.sh"))
+
+
+NIXL = {"pip": ["vllm==0.21.0", "sglang", "nixl"], "fabric": "host"}
+HELD = "--set=job.allow_tcp=false"
+PREFILL = """vllm serve m --kv-transfer-config '{"kv_connector": "NixlConnector"}'"""
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "keys", "expected"),
+    [
+        (VLLM, [HELD], {}, "^tcp"),
+        (VLLM, [], {}, None),
+        (VLLM, [HELD], {"pip": ["vllm==0.21.0"]}, None),
+        (VLLM, [HELD], {"job": {"env": {"UCX_TLS": "rc,cuda"}}}, "rc,cuda"),
+        ("vllm serve m", [HELD, "--nodes=1"], {}, None),
+        (PREFILL, [HELD, "--nodes=1"], {}, "^tcp"),
+        (PREFILL, ["--nodes=1"], {}, None),
+        ("sglang serve m --disaggregation-mode decode", [HELD, "--nodes=1"], {}, "^tcp"),
+        ("python3 train.py", [HELD], {"host": EFA}, None),
+        (PREFILL, [HELD, "--nodes=1"], {"host": EFA}, "^tcp"),
+    ],
+)
+def test_nixl_is_kept_off_tcp_without_an_mpi(on_nodes, command, flags, keys, expected):
+    _, done = on_nodes(command, *SLURM, "--runtime=enroot", *flags, **NIXL | keys)
+    assert done.calls("program")[0]["env"].get("UCX_TLS") == expected
+
+
+def test_other_nodes_can_reach_vllms_side_channel(on_nodes, job, tmp_path):
+    def side(done):
+        env = done.calls("program")[0]["env"]
+        return [env.get(f"VLLM_NIXL_SIDE_CHANNEL_{each}") for each in ("HOST", "PORT")]
+
+    def on_one(command, *flags, **keys):
+        return side(on_nodes(command, *SLURM, "--nodes=1", *flags, nodes=["n1"], **keys)[1])
+
+    assert on_one("vllm serve m") == [None, None]
+    assert on_one(PREFILL) == ["10.0.0.1", None]
+    assert on_one(PREFILL, "--gpus-per-node=1") == ["10.0.0.1", "6360"]
+    assert on_one(PREFILL, job={"env": {"VLLM_NIXL_SIDE_CHANNEL_HOST": "own"}})[0] == "own"
+    group = next(yaml.safe_load_all(job(PREFILL, *LWS, "--nodes=1").out))
+    pod = group["spec"]["leaderWorkerTemplate"]["workerTemplate"]["spec"]["containers"][0]
+    programs = PROGRAMS | {"getent": "echo 10.1.2.3 STREAM"}
+    env = {"LWS_LEADER_ADDRESS": "n1", "LWS_WORKER_INDEX": "0"}
+    done = Run(f"exec {shlex.join(started(pod))}", tmp_path, programs=programs, env=env)
+    assert side(done) == ["10.1.2.3", None]
+
+
+def test_a_connector_needs_nixl_in_the_image(job):
+    flags = *SLURM, "--nodes=1"
+    assert "add `nixl: auto`" in job(PREFILL, *flags).err
+    assert "add `nixl: auto`" not in job(PREFILL, *flags, **NIXL).err

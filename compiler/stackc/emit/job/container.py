@@ -24,6 +24,8 @@ def variables(job: Job) -> list[Setting]:
     found = job.fabric.tuning(job) if job.fabric else {}
     if job.guard:  # Left alone, the job's libraries would go on over TCP.
         found |= job.guard.guard(job) | (job.mpi.guard(job, job.guard) if job.mpi else {})
+        for product in job.stack.products:
+            found |= product.off_tcp(job, job.guard)
     if job.threads:
         found["OMP_NUM_THREADS"] = str(job.threads)
     found = {name: value for name, value in found.items() if name not in job.own_variables}

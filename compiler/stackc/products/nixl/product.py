@@ -31,6 +31,7 @@ from stackc.sdk.build import Build
 from stackc.sdk.choice import Choice, choose
 from stackc.sdk.context import Context, refuse
 from stackc.sdk.facts import Dep, Option, Recognise
+from stackc.sdk.job import FabricGuard, Job
 from stackc.sdk.package import Package
 from stackc.sdk.pinned import pinned_install
 from stackc.sdk.pip import has_own_python, pip_command
@@ -235,6 +236,13 @@ class Nixl(Package):
             commands = link_verbs(verbs.prefix if verbs and verbs.route == "source" else None)
             title = "Put NIXL's UCX on the image's verbs, since its own drive only mlx5 adapters."
             yield Section(title, (Shell(tuple(commands)),))
+
+    def off_tcp(self, job: Job, fabric: FabricGuard) -> Mapping[str, str]:
+        """NIXL leaves UCX_TLS alone, and needs `cuda_copy` in it, so TCP is only taken out.
+
+        Beside libfabric, an MPI may need UCX's TCP to start, so only a known transfer is held.
+        """
+        return {"UCX_TLS": "^tcp"} if not fabric.provider or job.launcher.has_peers(job) else {}
 
     def implied(self, image: Inventory) -> Iterator[Installed]:
         return from_pip(image, self.name, _PROJECTS)

@@ -170,9 +170,7 @@ class Server(OwnWorkers, interface=True):
         job = call.job
         if "--port" in call.given:
             return call.given.number("--port") or job.settings.port
-        all_gpus = job.stack.host.gpus_per_node if job.stack.host else None
-        has_node = job.kind or (job.gpus_per_node and job.gpus_per_node == all_gpus)
-        return job.settings.port or (self.port if has_node or not job.settings.gres else None)
+        return job.settings.port or (None if may_share_node(job) else self.port)
 
     def arguments(self, job: Job) -> tuple[str, ...]:
         if self._ends_script(self.call(job)) and _FLAGS not in job.command[2]:
@@ -238,7 +236,7 @@ class Server(OwnWorkers, interface=True):
         otherwise = "exit 1" if job.keeps_running else "address="
         lines = _OWN_ADDRESS.format(name="\n".join(name), otherwise=otherwise).split("\n")
         lines.append('export SERVER_HOST="${address:-127.0.0.1}"')
-        if job.nodes > 1 and not self.uses_ray(call):
+        if (job.nodes > 1 or self.has_peers(job)) and not self.uses_ray(call):
             # Left alone it takes the address of the default route, which may be public, or absent.
             own = self.address_variable
             export = f'export {own}="${{{own}:-$SERVER_HOST}}"'
@@ -321,6 +319,13 @@ class Server(OwnWorkers, interface=True):
             yield call.error(f"{starts}, which {job.nodes} nodes cannot share evenly", fix)
         elif workers < gpus:
             yield call.warning(f"{starts}, and leave {gpus - workers} of the {has} idle", fix)
+
+
+def may_share_node(job: Job) -> bool:
+    """Return whether another job may want the same ports."""
+    all_gpus = job.stack.host.gpus_per_node if job.stack.host else None
+    has_node = job.kind or (job.gpus_per_node and job.gpus_per_node == all_gpus)
+    return job.settings.gres and not has_node
 
 
 def _count(number: int, thing: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from stackc import versions
 from stackc.diagnostics import Diagnostic
 from stackc.products.python.server import Call, OwnWorkers, Server
-from stackc.sdk.job import Cache, Endpoint
+from stackc.sdk.job import Cache, Endpoint, Job
 
 _REPLICAS, _IN_ATTENTION = "--dp-size", "--enable-dp-attention"
 _RENAMED = "1.0"  # From it on, `--attn-dp-size` stands for those two.
@@ -32,10 +32,14 @@ class SglangServer(Server):
         "--tp-size --tensor-parallel-size", "--pp-size --pipeline-parallel-size",
         f"{_REPLICAS} --data-parallel-size", _IN_ATTENTION, "--nnodes", "--node-rank",
         "--dist-init-addr --nccl-init-addr", "--use-ray", "--grpc-mode", "--num-gpus",
+        "--disaggregation-mode",
     )  # fmt: skip
 
     def uses_ray(self, call: Call) -> bool:
         return super().uses_ray(call) or ("--use-ray" in call.given and call.job.nodes > 1)
+
+    def has_peers(self, job: Job) -> bool:
+        return self.call(job).given.get("--disaggregation-mode") not in ("", "null")
 
     def joining(self, call: Call, rank: str) -> Mapping[str, str]:
         if self.uses_ray(call):

@@ -4,12 +4,14 @@ Read from the wheels of 0.8.5, 0.9.0, 0.11.0, 0.11.1, 0.21.0 and 0.36.0: entrypo
 engine/arg_utils.py, config/parallel.py and envs.py.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from stackc import versions
 from stackc.diagnostics import Diagnostic, note
-from stackc.products.python.server import CODE, Call, OwnWorkers, Server
+from stackc.products.python.job import check_installed
+from stackc.products.python.server import CODE, Call, OwnWorkers, Server, may_share_node
 from stackc.sdk.job import Cache, Endpoint, Job
 
 _OWN_JOINING = "0.11.1"  # `--nnodes`. Before it, a model that spans nodes needs Ray.
@@ -21,6 +23,21 @@ _REPLICAS, _LOCAL = "--data-parallel-size", "--data-parallel-size-local"
 _EXTERNAL = "--data-parallel-external-lb"
 # With these, each node takes requests for its own replicas.
 _BALANCING = (_EXTERNAL, "--data-parallel-hybrid-lb", "--data-parallel-multi-port-external-lb")
+_NIXL = re.compile(r"Nixl\w*Connector")
+# By default this is localhost. vLLM both listens there and tells it to its peers.
+_SIDE_CHANNEL = """\
+# Other servers ask at this address where the KV cache lies.
+case $SERVER_HOST in
+'' | 0.0.0.0 | ::) side=$(getent ahosts "$(uname -n)" | sed 's/ .*//; q') ;;
+*) side=$SERVER_HOST ;;
+esac
+export VLLM_NIXL_SIDE_CHANNEL_HOST="${VLLM_NIXL_SIDE_CHANNEL_HOST:-${side:-localhost}}"
+""".splitlines()
+# For a node that jobs share. Each replica adds its rank to the port.
+_SIDE_PORT = (
+    "export VLLM_NIXL_SIDE_CHANNEL_PORT="
+    '"${VLLM_NIXL_SIDE_CHANNEL_PORT:-$((5600 + MASTER_PORT % 250 * 8))}"'
+)
 
 CACHES = (Cache("VLLM_CACHE_ROOT", unless=("XDG_CACHE_HOME",)),)
 
@@ -58,6 +75,15 @@ class VllmServer(Server):
         # On one node, it starts Ray by itself.
         is_needed = "ray" in backends or (_is_older(job, _OWN_JOINING) and not _by_replicas(call))
         return super().uses_ray(call) or (job.nodes > 1 and is_needed)
+
+    def has_peers(self, job: Job) -> bool:
+        return any(_NIXL.search(word) for word in job.command)
+
+    def start_lines(self, call: Call, rank: str) -> list[str]:
+        lines = super().start_lines(call, rank)
+        if self.has_peers(call.job) and self.listening(call):
+            lines += [*_SIDE_CHANNEL, *[_SIDE_PORT] * may_share_node(call.job)]
+        return lines
 
     def brings_ray(self, job: Job) -> bool:
         """Later releases no longer require it."""
@@ -113,6 +139,12 @@ class VllmServer(Server):
     def _needs_serve(self, call: Call) -> bool:
         is_joined = call.job.nodes > 1 and not self.uses_ray(call)
         return is_joined and call.invocation[-1] == _API_SERVER
+
+    def check_call(self, call: Call) -> Iterator[Diagnostic]:
+        if self.has_peers(call.job) and not call.in_script:  # vLLM does not require it.
+            fix = "add `nixl: auto` to `components`"
+            yield from check_installed(call.job, "nixl", fix, "NIXL")
+        yield from super().check_call(call)
 
     def check_own(self, call: Call) -> Iterator[Diagnostic]:
         job, given = call.job, call.given
