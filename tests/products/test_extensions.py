@@ -196,3 +196,12 @@ def test_a_patch_has_nvshmem_compiled_for_the_fabric(tmp_path, write, host, flag
     common = ["131da55f643a", "fix.patch", "-DCMAKE_CUDA_ARCHITECTURES=90", "-DGDRCOPY_HOME="]
     assert [each for each in (*common, *flags) if each not in text] == []
     assert "nvidia-nvshmem" not in text and "cp -rs /usr/local/nvshmem/lib" in text
+
+
+@pytest.mark.parametrize(
+    ("host", "is_warned"), [(IB, True), ("gpus: [MI300X], amdgpu: 6.12.12", False)]
+)
+def test_an_own_deepep_is_asked_for_nvshmem_only_with_cuda(host, is_warned, tmp_path):
+    own = "deep_ep: {build: pip, git: 'https://example.org/DeepEP.git', ref: v1, needs: [torch]}"
+    found = problems(tmp_path, host, stack(f"torch: auto, {own}", "base: auto"))
+    assert ("warning:pip-extension" in found) == is_warned

@@ -38,14 +38,14 @@ def under_pip(context: Context) -> Iterator[Diagnostic]:
     for pip in _pip_steps(context) if "torch" not in context.base.provides else ():
         variables = stated | {setting.name for setting in pip.env}
         for wanted in pip.packages + (pip.lock.built if pip.lock else pip.listed):
-            name, package = _extension(_name_in(wanted))
+            name, package = _extension(_name_in(wanted), context)
             package = None if "subdirectory=" in wanted.text else package
             may_be_wheel = pip.find_links or ".whl" in wanted.text
             if name and name not in context.resolved and not may_be_wheel:
                 sees_torch = not pip.build_isolation
                 yield from _report(name, package, sees_torch, variables, wanted.location)
     for own in _built_by_pip(context):
-        name, package = _extension(_name_of(own))
+        name, package = _extension(_name_of(own), context)
         if own.options.get("directory"):  # Another project of that repository.
             name, package = name and own.name, None
         variables = stated | {*own.options.get("build_env", ())}
@@ -64,14 +64,16 @@ def _name_in(wanted: Requirement) -> str:
     return match[1] if match else "" if is_meta else wanted.project
 
 
-def _extension(name: str) -> tuple[str, Extension | None]:
-    """Return its name, and its package if it has one."""
+def _extension(name: str, context: Context) -> tuple[str, Extension | None]:
+    """Return its name, and its package if it has one for the stack's GPUs."""
     if re.fullmatch(_OTHER_EXTENSIONS, name, re.IGNORECASE):
         return name, None
     for own in (each for each in BUILT_IN.packages if isinstance(each, Extension)):
         names = own.name, own.recognise.pip, own.recognise.archive
         if re.fullmatch("|".join(names), name, re.IGNORECASE):
-            return own.name, own
+            platform = context.platform
+            is_port = platform and own.toolkits and platform.name not in own.toolkits
+            return own.name, None if is_port else own
     return "", None
 
 
