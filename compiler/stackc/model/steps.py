@@ -65,6 +65,7 @@ class AddRepository:
     suite: str  # with its components, as in `noble main`; none for a flat one, and for dnf
     key: Download
     packages: tuple[str, ...] = ()
+    upstream_key: str | None = None  # its URL, once `key` names a mirror or a fetched file
 
 
 @dataclass(frozen=True)

@@ -60,8 +60,8 @@ def contents_to_fetch(contents: Contents, pins: TargetLock, site: Site) -> Conte
             urls = ("index", "extra_index", "find_links")
             return replace(action, **{key: _option(getattr(action, key), site) for key in urls})
         if isinstance(action, AddRepository):
-            key = replace(action.key, url=_option(action.key.url, site))
-            return replace(action, url=mirrored_url(action.url, site), key=key)
+            url, key = mirrored_url(action.url, site), download_to_fetch(action.key, site)
+            return replace(action, url=url, key=key or action.key, upstream_key=action.key.url)
         if isinstance(action, AddFile | Patch):
             own = action.source
             locked = (pin.sha256 for pin in pins.downloads if pin.url == own.url)

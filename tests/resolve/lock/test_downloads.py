@@ -52,6 +52,17 @@ def test_an_edit_makes_the_lock_stale(stackc, spec, old, new, cause):
     assert any(cause in each for each in found)
 
 
+def test_a_repositorys_key_is_fetched_and_taken_from_that_folder(stackc, spec):
+    repository = {"url": "https://other.example/apt", "suite": "stable main", "key": URL}
+    save_spec(base=BASE, steps=[{"repository": repository | {"key_sha256": sha256(DATA)}}])
+    done = stackc("fetch", spec, *SITE, "-o", "dl", "--json")
+    assert Path("dl/vendor.example/tool.bin").read_bytes() == DATA
+    assert "other.example/apt is a repository" in messages(done, "not-fetched")[0]
+    save_site(mirrors={"fetched": "dl"})
+    text = stackc("compile", spec, *SITE).out
+    assert "dl/vendor.example/tool.bin" in text and URL not in text
+
+
 def test_the_sbom_lists_downloads_and_patches(stackc, write):
     write("fix.patch", "")
     download = {"url": URL, "sha256": sha256(DATA), "to": "/opt/"}

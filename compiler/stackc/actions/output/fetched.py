@@ -12,6 +12,7 @@ from stackc.diagnostics import Diagnostic, Location, error, note
 from stackc.formats import MARK
 from stackc.model.site import Site
 from stackc.model.stack import Stack
+from stackc.model.steps import AddRepository
 from stackc.resolve.mirrors import download_to_fetch, fetched_path, mirrored_url
 from stackc.resolve.pip_requirements import locked_steps
 from stackc.resolve.python import python_request
@@ -56,6 +57,9 @@ def files_needed_by(stack: Stack) -> Iterator[NeededFile]:
         source = download_to_fetch(each, stack.site)
         assert each.url and source
         yield NeededFile(each.url, each.sha256, stack.site, places[source.file or source.url])
+    for step in stack.contents.all_steps:
+        if isinstance(added := step.action, AddRepository) and added.upstream_key:
+            yield NeededFile(added.upstream_key, added.key.sha256, stack.site, step.location)
 
 
 def not_fetched(stack: Stack) -> Iterator[Diagnostic]:
@@ -64,6 +68,8 @@ def not_fetched(stack: Stack) -> Iterator[Diagnostic]:
     servers = [pin.repository for pin in pins.built_against.values()]
     servers += [pin.repository for name, pin in pins.components.items() if name not in stack.pinned]
     servers += [checkout.url for checkout in pins.git]
+    actions = (step.action for step in stack.contents.all_steps)
+    servers += [action.url for action in actions if isinstance(action, AddRepository)]
     for component in stack.own_components.values():
         if component.route == "wheel" and not stack.site.pip_index:
             message = f"{component.title} is a wheel, so the build still needs to reach pip's index"
