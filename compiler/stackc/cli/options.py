@@ -118,7 +118,7 @@ json_option = _option(
 # For every command whose result is diagnostics. `report` follows them.
 report_options = _together(
     _option("--strict", "Fail on warnings too.", is_flag=True),
-    _option("--github", "Also print them as GitHub Actions annotations.", is_flag=True),
+    _option("--github", "Also print diagnostics as GitHub Actions annotations.", is_flag=True),
     json_option,
 )
 
