@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from stackc_recipes._download import CLEAN_UP
-from stackc_recipes._parts import WHEELS, WORK_DIR, Run
-from stackc_recipes._system import with_words
+from stackc_recipes._parts import WHEELS, WORK_DIR, Packages, Run
+from stackc_recipes._system import install_commands, uses_apt, with_words
 
 PIP_INSTALL = "python3 -m pip install --no-cache-dir"
 PIP_WHEEL = f"python3 -m pip wheel --no-cache-dir --no-deps -w {WHEELS}"
@@ -188,3 +188,13 @@ def check_imports(modules: Sequence[str], cuda: str | None) -> list[str]:
         f"cd / && mkdir -p {stubs} && ln -s {cuda}/lib64/stubs/libcuda.so {stubs}/libcuda.so.1",
         f'LD_LIBRARY_PATH="${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}{stubs}" \\\n    {check}',
     ]
+
+
+def ensure_pip(version: str | None) -> str:
+    """Return a command that gives `python3`, which is X.Y if that is known, a pip."""
+    own = f"python{version or 3}"
+    # uv leaves pip out of an environment, and distributions take ensurepip out of Python.
+    get_pip = "{ python3 -m pip --version || python3 -m ensurepip --default-pip; }"
+    packages = ["python3-pip", f"{own}-venv"] if uses_apt() else [f"{own}-pip"]
+    install = " && ".join(install_commands(Packages.named(*packages)))
+    return f"{{ {get_pip} || \\\n    {{ {install} && \\\n    {get_pip}; }}; }}"

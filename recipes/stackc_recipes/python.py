@@ -6,7 +6,6 @@ from stackc_recipes import _pip as pip
 from stackc_recipes._download import CLEAN_UP, Source
 from stackc_recipes._from_source import PYTHON_LIBRARIES, TOOLCHAIN
 from stackc_recipes._parts import Block, Carry, Packages, Part, Run, SearchPath, Variable
-from stackc_recipes._system import install_commands, uses_apt
 from stackc_recipes.conda import create_environment, create_pinned
 
 _STANDALONE = "/opt/python"
@@ -18,14 +17,9 @@ def _variables(prefix: str) -> list[Part]:
 
 def usable_pip(version: str | None) -> list[str]:
     """Return the commands that let pip install into a base's Python, whoever has made that."""
-    own = f"python{version or 3}"
-    # uv leaves pip out of an environment, and distributions take ensurepip out of Python.
-    get_pip = "{ python3 -m pip --version || python3 -m ensurepip --default-pip; }"
-    packages = ["python3-pip", f"{own}-venv"] if uses_apt() else [f"{own}-pip"]
-    install = " && ".join(install_commands(Packages.named(*packages)))
     marker = "$(python3 -c 'import sysconfig; print(sysconfig.get_path(\"stdlib\"))')"
     return [
-        f"{{ {get_pip} || \\\n    {{ {install} && \\\n    {get_pip}; }}; }}",
+        pip.ensure_pip(version),
         f'if [ -e "{marker}/EXTERNALLY-MANAGED" ]; then \\\n'
         "    python3 -m pip config --global set global.break-system-packages true; fi",
     ]

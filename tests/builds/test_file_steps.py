@@ -164,3 +164,21 @@ def test_removals_folders_links_and_a_numbered_user(engines, web, write, tmp_pat
     script += "; touch /models/a; id -un" * (format == "docker")
     said = said_by(engines, recipe("app.yaml", format), format, tmp_path, script)
     assert said.split() == ["2000", "2775", "2.0", *["app"] * (format == "docker")]
+
+
+@pytest.mark.parametrize("case", ["setup", "remove", "kept"])
+def test_a_python_without_pip_gets_one(engines, web, tmp_path, case):
+    make_wheel(web.root, "new", "1.0")
+    install = [{"pip": {"packages": ["new"], "index": web.url}}]
+    base = engines.base(*PYTHON_PACKAGES)
+    if case != "kept":  # As uv leaves an environment.
+        made = f"FROM {base}\nRUN python3 -m venv --without-pip /env\nENV PATH=/env/bin:$PATH\n"
+        base = engines.derive(made, tmp_path)
+    keys = {
+        "setup": {"setup": install},
+        "remove": {"setup": [{"remove": {"pip": ["absent"]}}, *install]},
+        "kept": {"components": {"python": "base"}, "steps": install},
+    }
+    save_spec(base={"image": base, "os": "debian12"}, selfcheck=False, **keys[case])
+    script = "python3 -c 'import new; print(new.__version__)'"
+    assert said_by(engines, recipe("app.yaml"), "docker", tmp_path, script).split() == ["1.0"]

@@ -2,13 +2,15 @@
 
 import posixpath
 
-from stackc import shell
+from stackc import shell, versions
 from stackc.model.component import Download
 from stackc.model.plan import Shell
+from stackc.model.stack import Stack
 from stackc.model.steps import AddFile, FileAction, MakeFolder, Patch, Remove, Symlink
 from stackc.sdk.build import source_of
 from stackc_recipes._download import ARCHIVE_TOOLS, CLEAN_UP, DOWNLOAD_TOOLS
 from stackc_recipes._parts import WORK_DIR, Packages, input_path
+from stackc_recipes._pip import ensure_pip
 from stackc_recipes._system import APT_GET, uses_apt, with_words
 
 OPEN_TO_PIP = "export PIP_BREAK_SYSTEM_PACKAGES=1"
@@ -22,7 +24,7 @@ _FIND_MODULE = (
 )
 
 
-def file_instructions(step: FileAction) -> tuple[Packages, Shell]:
+def file_instructions(step: FileAction, stack: Stack) -> tuple[Packages, Shell]:
     """Return the tools that it takes, and the commands."""
     match step:
         case AddFile():
@@ -38,15 +40,22 @@ def file_instructions(step: FileAction) -> tuple[Packages, Shell]:
             commands = ["umask 022", f"mkdir -p {shell.quote(posixpath.dirname(step.path))}"]
             commands.append(f"ln -sfT -- {shell.join([step.target, step.path])}")
         case Remove():
-            commands = _removal(step)
+            commands = _removal(step, stack)
     return Packages(), Shell(tuple(commands) or (":",))
 
 
-def _removal(step: Remove) -> list[str]:
+def base_pip(stack: Stack) -> str:
+    """Return a command that adds pip to a base that lacks it, as uv's and bare ones do."""
+    version = stack.base.provides.get("python")
+    return ensure_pip(version and versions.series(version))
+
+
+def _removal(step: Remove, stack: Stack) -> list[str]:
     commands = []
     if step.projects:
         uninstall = with_words("python3 -m pip uninstall -y", step.projects)
-        commands += [OPEN_TO_PIP, uninstall]
+        removal = f"{base_pip(stack)} && \\\n    {uninstall}"
+        commands += [OPEN_TO_PIP, f"if command -v python3; then \\\n    {removal}; fi"]
         # In a virtual environment, pip passes over one that lies outside, without an error.
         left = with_words("python3 -m pip show", step.projects) + " 2>/dev/null"
         complaint = "echo 'pip cannot remove these. If apt or dnf has them, use packages.' >&2"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stackc import shell
-from stackc.emit.plan.file_steps import OPEN_TO_PIP, file_instructions
+from stackc.emit.plan.file_steps import OPEN_TO_PIP, base_pip, file_instructions
 from stackc.emit.plan.tuning import tuned, tuning
 from stackc.hashes import short_hash
 from stackc.model.component import with_role
@@ -78,7 +78,7 @@ def action_instructions(
             assert isinstance(last, Shell)
             run = last
         case AddFile() | MakeFolder() | Patch() | Remove() | Symlink():
-            tools, run = file_instructions(action)
+            tools, run = file_instructions(action, stack)
             before = _owner(action.owner, stack, reader) if isinstance(action, MakeFolder) else []
             before += reader.read([tools])
         case Script():
@@ -162,7 +162,9 @@ def _pip_instructions(pip: Pip, stack: Stack) -> tuple[list[Instruction], Shell]
     """What must be in place first, and the installation."""
     is_setup = any(step.action is pip for step in stack.contents.setup)
     # `setup` comes before the base's Python is opened to pip.
-    first, words = ([OPEN_TO_PIP], [*PIP_WORDS]) if is_setup else pip_command(stack)
+    first, words = (
+        ([OPEN_TO_PIP, base_pip(stack)], [*PIP_WORDS]) if is_setup else pip_command(stack)
+    )
     copies: list[Instruction] = [Copy(file, f"{_REQUIREMENTS_DIR}/{file}") for file in pip.files]
     options = [*config_flags(pip.config_settings)]
     options += [] if pip.build_isolation else ["--no-build-isolation"]

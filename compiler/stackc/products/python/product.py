@@ -159,8 +159,8 @@ class Python(Package):
         base, own = stack.base, stack.own_components
         is_kept = "python" in own and own["python"].route == "base"
         needs_pip = is_kept or any(each.route == "wheel" for each in own.values())
-        if needs_pip and "python" in base.provides and not base.versions_are_rough:
-            version = base.provides["python"]
+        if needs_pip and (is_kept or "python" in base.provides) and not base.versions_are_rough:
+            version = base.provides.get("python")
             commands = usable_pip(version and versions.series(version))
             yield Section("Let pip install into the base's Python.", (Shell(tuple(commands)),))
 
