@@ -8,7 +8,7 @@ profile:
       description: 'The format''s version: `stackc_host: 1`.'
       errorHelp: 'this stackc reads format 1: write `stackc_host: 1`, or upgrade stackc'
     name: {use: common/name, description: By default the file's stem.}
-    extends: {type: string, description: 'A profile that this one is laid over, and whose pins it starts from.'}
+    extends: {type: string, description: 'A profile whose keys this one inherits, and whose pins it starts from.'}
     arch: {type: string, description: '`x86_64` or `aarch64`.'}
     cpu: {type: string, description: 'The CPU by archspec''s name, such as `zen4`.'}
     os: {type: string, description: 'Such as `rocky9` or `ubuntu22.04`.'}

@@ -30,7 +30,7 @@ document:
       errorHelp: 'this stackc reads format 1: write `stackc: 1`, or upgrade stackc'
     name: {use: common/name, description: 'Names the image, its files and its output folder.'}
     extends:
-      description: Specs that this one is laid over.
+      description: Specs whose keys this one inherits.
       type: [string, array]
       items: {type: string}
     host:
@@ -41,7 +41,7 @@ document:
       maxItems: 200
       items: {use: host/profile, type: [string, object]}
     per_host:
-      description: By a host's name, keys that are laid over the spec for that host.
+      description: By a host's name, keys that are merged into the spec for that host.
       type: object
     base:
       description: 'The base image, such as `nvidia/cuda:12.4.1-devel-ubuntu22.04`; `auto`; or `{spec: FILE}`.'
