@@ -179,6 +179,7 @@ def test_a_python_without_pip_gets_one(engines, web, tmp_path, case):
         "remove": {"setup": [{"remove": {"pip": ["absent"]}}, *install]},
         "kept": {"components": {"python": "base"}, "steps": install},
     }
-    save_spec(base={"image": base, "os": "debian12"}, selfcheck=False, **keys[case])
+    provides = {} if case == "kept" else {"provides": {"python": "3.11"}}
+    save_spec(base={"image": base, "os": "debian12", **provides}, selfcheck=False, **keys[case])
     script = "python3 -c 'import new; print(new.__version__)'"
     assert said_by(engines, recipe("app.yaml"), "docker", tmp_path, script).split() == ["1.0"]
