@@ -108,7 +108,9 @@ class Source:
         if self._is_zip:
             extract = f"unzip -q {path} -d {scratch} && mv {scratch}/* {folder}"
         elif self.file and not self.sha256 and not _TAR.search(self.file):  # It may be a folder.
-            extract = f"if [ -d {path} ]; then cp -a {path} {folder}; else {extract}; fi"
+            # A checkout's umask must not reach the result, which other checkouts share.
+            copy = f"cp -a {path} {folder} && chmod -R u=rwX,go=rX {folder}"
+            extract = f"if [ -d {path} ]; then \\\n    {copy}; \\\n    else {extract}; fi"
         return [*commands, extract]
 
 

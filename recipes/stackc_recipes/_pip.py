@@ -157,17 +157,6 @@ def sync_project(folder: str, options: Sequence[str], uv_version: str = "") -> l
     ]
 
 
-def bound_jobs(gigabytes: int) -> str:
-    """Return what sets MAX_JOBS to the cores that the builder's memory, or its cgroup's, feeds."""
-    program = (
-        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } '
-        f"/^[0-9]+$/ && $1 < n * {gigabytes}e9 {{ n = int($1 / {gigabytes}e9) }} "
-        "END { print (n > 1 ? n : 1) }"
-    )
-    limits = "cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null"
-    return f"export MAX_JOBS=${{MAX_JOBS:-$({limits} | awk -v n=$(nproc) \\\n    '{program}')}}"
-
-
 def cuda_paths(cuda: str) -> list[str]:
     """A base may lack the headers of cuDNN and NCCL, and CUDA 13 has moved those of CCCL."""
     headers = f"$site/nvidia/cudnn/include:$site/nvidia/nccl/include:{cuda}/include/cccl"

@@ -18,6 +18,7 @@ from stackc_recipes._parts import (
     Block,
     Carry,
     Compile,
+    Housekeeping,
     Packages,
     PackageSource,
     Part,
@@ -127,7 +128,7 @@ class UpstreamBlock(Block):
         self._handover: list[Part] = []
         build = self._parts(list(_leaves(block)), sources)
         if is_compiled:
-            build = [Compile(p.commands, p.files) if _works_in_folder(p) else p for p in build]
+            build = [each for part in build for each in _as_compiled(part)]
         runtime = self._parts(runtime_leaves(block) or [], sources)
         tools = sum((ARCHIVE_TOOLS + source.tools for source in sources), NOTHING)
         # A block's runtime half may install again, where it copies nothing.
@@ -227,6 +228,15 @@ class UpstreamBlock(Block):
 
 def _works_in_folder(part: Part) -> TypeGuard[Run]:
     return isinstance(part, Run) and CLEAN_UP in part.commands
+
+
+def _as_compiled(part: Part) -> list[Part]:
+    """All blocks add to one file of the loader's, so each stage that has the prefix does that."""
+    if not _works_in_folder(part):
+        return [part]
+    shared = [command for command in part.commands if "/etc/ld.so.conf.d/" in command]
+    own = Compile([command for command in part.commands if command not in shared], part.files)
+    return [own, Housekeeping(shared)] if shared else [own]
 
 
 def _download(match: re.Match[str], source: Source, rest: list[str]) -> list[str]:

@@ -151,6 +151,47 @@ def test_what_a_build_puts_outside_its_prefix_is_in_the_image_as_in_a_def_files(
     assert ("/opt/etc/alpha.conf" in in_image) == (stages == 1)
 
 
+@pytest.mark.slow
+def test_two_builds_cannot_silently_undo_each_others_change(project):
+    alpha, beta = (project.component(n, f"echo {n} >> /opt/plugins") for n in ("alph", "beta"))
+    project.spec(components=alpha | beta)
+    failed = project.here.stackc("build", "app.yaml", "--engine=podman", check=False)
+    assert "/opt/beta would undo another change to /opt/plugins" in failed.stderr
+    project.spec(components=alpha | {"beta": beta["beta"] | {"needs": ["alph"]}})
+    project.here.build("app.yaml")
+    assert project.here.text("/opt/plugins") == "alph\nbeta\n"
+
+
+def test_what_the_sites_cache_cannot_take_stays_in_the_own_and_follows_later(project):
+    project.spec(components=project.component("alpha"))
+    words, folder = ["app.yaml", "-f", "singularity", "--cache"], project.engines.scratch()
+    done = project.here.stackc("build", "--engine=apptainer", *words, "/proc/version/cache")
+    assert "warning[cache-unusable]" in done.stderr
+    first = ids_in_sif(project)
+    (project.folder / "app.sif").unlink()
+    project.here.build(*words, folder, engine="apptainer")
+    assert (ids_in_sif(project), len([*folder.iterdir()])) == (first, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cache", [[], ["--jobs", "2"]])
+def test_each_edit_of_a_pip_build_reaches_the_image(project, cache):
+    """buildah's cache passes over the stage that the wheel is mounted from."""
+    base = {
+        "image": project.engines.base(*TOOLCHAIN, "python3-venv", "python3-dev"),
+        "os": "debian12",
+    }
+    own = {"version": "1", "file": "mine", "build": "pip", "imports": ["mine"]}
+    project.write("mine/pyproject.toml", "[project]\nname = 'mine'\nversion = '1'\n")
+    project.spec(base=base, components={"mine": own})
+    del project.here.env["CONTAINERS_STORAGE_CONF"]
+    project.engines.images.append(image := f"{project.prefix}/app:1")
+    for text in ("one", "two", "one"):
+        project.write("mine/mine.py", f"print('{text}')\n")
+        project.here.build("app.yaml", *cache)
+        assert project.engines.docker_run(image, "python3", "-m", "mine").stdout == f"{text}\n"
+
+
 def waits_for(name):
     """Return a command that fails unless that file comes, in a folder that all builds see."""
     tries = "for try in {}; do test -e /tmp/{} && exit; sleep 1; done; exit 1"

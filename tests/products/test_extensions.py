@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from stackc import compile_spec
-from stackc_recipes._pip import bound_jobs
+from stackc_recipes._functions import definitions
 from tests.support.verdicts import cuda, ngc, problems, verdict, write_line
 
 H100 = "gpus: [H100], driver: 580.126.09"
@@ -124,13 +124,15 @@ def test_an_ngc_image_keeps_its_own(tmp_path):
         (1e6, "", "7", 7),
     ],
 )
-def test_the_compile_jobs_fit_the_memory(kilobytes, cgroup, stated, jobs):
-    machine = (
-        f"cat() {{ printf 'MemTotal: 1 kB\\nMemAvailable: {kilobytes:.0f} kB\\n{cgroup}\\n'; }}"
-    )
-    script = (
-        f"{machine}; nproc() {{ echo 64; }}; MAX_JOBS={stated}; {bound_jobs(9)}; echo $MAX_JOBS"
-    )
+def test_the_compile_jobs_fit_the_memory(write, kilobytes, cgroup, stated, jobs):
+    """The limit is on the job's cgroup, and not on that of its step."""
+    write("proc/meminfo", f"MemTotal: 1 kB\nMemAvailable:   {kilobytes:.0f} kB\n")
+    write("proc/self/cgroup", "0::/job/step\n")
+    write("sys/fs/cgroup/job/step/memory.max", "max\n")
+    write("sys/fs/cgroup/job/memory.max", f"{cgroup}\n")
+    functions = definitions(apt=True).replace("/sys/", "./sys/").replace("/proc/", "./proc/")
+    script = f"{functions}\nnproc() {{ echo 64; }}; MAX_JOBS={stated}"
+    script += "; stackc_limit_jobs 9; echo $MAX_JOBS"
     assert subprocess.check_output(["sh", "-c", script], text=True) == f"{jobs}\n"
 
 

@@ -86,6 +86,7 @@ class Section:
     is_late: bool = False  # whether it can be done anew on top of a finished image
     # The folders whose links it checks. `stackc build` does that itself, and leaves it out.
     checks_links: tuple[str, ...] = ()
+    only_checks: bool = False  # whether the stage would hold the same without it
     name: str = ""  # a word for what it adds, to name a stage that ends with it
 
 

@@ -16,7 +16,6 @@ from stackc.diagnostics import InputError, Location, error
 from stackc.emit.plan import upgrade
 from stackc.emit.plan.stages import plan_build, upgrade_plan
 from stackc.emit.render.dockerfile import dockerfile_body, stages_text
-from stackc.emit.render.sharing import NamedStage
 from stackc.hashes import digest, short_hash
 from stackc.model.lock import Release
 from stackc.model.plan import SCRATCH, Instruction, Plan, Shell, Stage
@@ -81,23 +80,29 @@ class Materials:
         So it is the same in every spec that builds the same, wherever that lies.
         """
 
-        def contents(source: str) -> str:
-            items = self._items([source := posixpath.normpath(source)])
-            return digest(_described(posixpath.relpath(path, source), i) for _, path, i in items)
+        def contents(source: str, *, has_modes: bool) -> str:
+            """A build takes its sources with the usual modes, whatever the checkout's are."""
+            lines = []
+            for _, path, item in self._items([source := posixpath.normpath(source)]):
+                item = item if has_modes else replace(item, mode=bool(item.mode & 0o111))
+                lines.append(_described(posixpath.relpath(path, source), item))
+            return digest(lines)
 
         def unnamed(item: Instruction) -> Instruction:
             if isinstance(item, Shell):
-                inputs = tuple((contents(source), target) for source, target in item.inputs)
+                inputs = tuple((contents(s, has_modes=False), to) for s, to in item.inputs)
                 return _without_comments(replace(item, inputs=inputs))
             if isinstance(item, ImageCopy):
                 return replace(item, image=SCRATCH)
             if isinstance(item, Copy):  # A file keeps its name in a folder.
-                return replace(item, source=f"{contents(item.source)}/{PurePath(item.source).name}")
+                file = PurePath(item.source).name
+                return replace(item, source=f"{contents(item.source, has_modes=True)}/{file}")
             return item
 
         own = self.plan.component(name)
-        stage = replace(own.stage.with_each(unnamed), image=SCRATCH)
-        return [own.folder, *instructions_of(stages_text([NamedStage("", stage)]))]
+        sections = tuple(each for each in own.stage.sections if not each.only_checks)
+        stage = replace(own.stage, image=SCRATCH, sections=sections).with_each(unnamed)
+        return [own.folder, *instructions_of(stages_text(Plan(None, stage, (), ())))]
 
     def on_copies(self, plan: Plan, folder: str = "") -> Plan:
         """Return a plan that takes its files from where `BuildContext.copy` puts them."""

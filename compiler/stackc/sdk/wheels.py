@@ -24,6 +24,7 @@ class WheelBuild:
     project: str = ""  # the wheel's, where that is a release from an index
     # The arguments of `pip install` that bring what it depends on.
     dependencies: Sequence[str] | None = None
+    needs: Sequence[str] = ()  # components that it includes headers of
     after_build: Sequence[str] = ()
     after_install: Sequence[str] = ()
 
@@ -42,8 +43,9 @@ class WheelBuild:
         shared, last = (pinned.shared, pinned.last) if pinned else (Run([]), Run([]))
         compiling = last.commands or [with_words(shell.join(pip.for_wheel(words)), self.arguments)]
         commands = [*first, *shared.commands, *self.sources.commands, *compiling, *self.after_build]
+        needs = [*self.needs, *(pinned.needs if pinned else ())]
         files = (*shared.files, *self.sources.files, *last.files)
-        found.append(BuildWheel([*commands, CLEAN_UP], files, pinned.needs if pinned else ()))
+        found.append(BuildWheel([*commands, CLEAN_UP], files, needs))
         first, words = pip_command(stack)
         commands = [*first, pip.install_wheel(self.project)]
         if self.dependencies is not None:

@@ -98,13 +98,13 @@ class Slurm(Queue):
     title = "Slurm"
     _cluster: Sequence[str] = ()
 
-    def submit(self, after: Sequence["Slurm"] = ()) -> None:
+    def submit(self, after: Sequence["Slurm"] = (), more: Sequence[str] = ()) -> None:
         """It starts once those `after` have ended well, and is cancelled if one does not."""
         log = str(self.log.absolute()).replace("%", "%%")
         flags = ["--parsable", "--no-kill", "--no-requeue", f"--output={log}", f"--error={log}"]
         if ids := ":".join(each.id for each in after):
             flags += [f"--dependency=afterok:{ids}", "--kill-on-invalid-dep=yes"]
-        found = self._take_id(r"^(\d+)(?:;(\S+))?$", _call(["sbatch", *flags], self.text))
+        found = self._take_id(r"^(\d+)(?:;(\S+))?$", _call(["sbatch", *flags, *more], self.text))
         self._cluster = (f"--clusters={found[2]}",) if found[2] else ()
 
     def state(self) -> State:

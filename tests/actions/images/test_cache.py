@@ -11,6 +11,7 @@ import pytest
 
 from stackc.actions.images import cache as caches
 from stackc.actions.images.cache import CacheError, DamagedError, Entry, FolderCache, OwnCache
+from stackc.actions.images.engine_options import EngineOptions
 from stackc.actions.images.request import BuildRequest
 
 ENTRY = Entry("ucx", "0" * 32, "amd64", 0)
@@ -131,3 +132,9 @@ def test_a_cache_is_a_folder_or_a_repository(text, kind):
     request = BuildRequest(["docker"], cache=text)
     found = {"folder": request.cache_folder, "repository": request.cache_repository}
     assert [name for name, each in found.items() if each] == [kind] * bool(kind)
+
+
+@pytest.mark.parametrize("words", ["-v /s:/s", "-v/s:/s", "-B/s", "--env=A", "--bind /s"])
+def test_an_option_that_may_show_a_secret_is_known_in_each_form(words):
+    assert EngineOptions(words.split()).may_pass_secret
+    assert not EngineOptions(["--network=host"]).may_pass_secret

@@ -1,5 +1,6 @@
 """Where built components are kept: a folder or a registry. An entry is a tar.gz of one's result."""
 
+import errno
 import gzip
 import hashlib
 import os
@@ -21,7 +22,7 @@ from stackc.system.images.cache import cache_folder
 from stackc.system.images.manifest import MISSHAPEN
 from stackc.system.net.blob import Blob
 from stackc.system.net.http import Client, NetError, retried
-from stackc.system.net.registry import ImageRepository, NoImageError
+from stackc.system.net.registry import DeniedError, ImageRepository, NoImageError
 from stackc.system.net.upload import WritableRepository
 
 MAX_OWN_BYTES = 5 * 2**30
@@ -33,6 +34,8 @@ _REFRESHED, _TAG = "stackc.refreshed", "stackc.component"
 
 class CacheError(Exception):
     """A cache cannot be read or written. The text says why."""
+
+    is_denied = False  # whether this user may not
 
 
 class DamagedError(Exception):
@@ -76,8 +79,12 @@ class FolderCache(Cache):
         for refreshed, sha256, path in sorted(self._files(entry), reverse=True):
             if refreshed < entry.refreshed:
                 break
-            # Another builder may have just replaced it.
-            with _as_cache_error(), suppress(FileNotFoundError), path.open("rb") as file:
+            # Another builder may have just replaced it, or closed it to this user.
+            with (
+                _as_cache_error(),
+                suppress(FileNotFoundError, PermissionError),
+                path.open("rb") as file,
+            ):
                 if _copy(file.read, into) == sha256:
                     with suppress(OSError):
                         os.utime(path)  # Its date says when it was last used.
@@ -222,7 +229,10 @@ def _as_cache_error() -> Iterator[None]:
     try:
         yield
     except (OSError, NetError) as problem:
-        raise CacheError(getattr(problem, "strerror", None) or str(problem)) from None
+        found = CacheError(getattr(problem, "strerror", None) or str(problem))
+        is_closed = getattr(problem, "errno", None) in (errno.EACCES, errno.EPERM, errno.EROFS)
+        found.is_denied = is_closed or isinstance(problem, DeniedError)
+        raise found from None
 
 
 def _copy(read: Callable[[int], bytes], into: Path) -> str:

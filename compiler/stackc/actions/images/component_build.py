@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackc.actions.images import dates, progress
-from stackc.actions.images.engine_run import Call, EngineRun, Results
+from stackc.actions.images.engine_run import ON_NODE, Call, EngineRun, Results
 from stackc.actions.images.record import Built, Record
 from stackc.emit.render.deffile import RESULT, render_stages
 from stackc.emit.render.dockerfile import stages_text
-from stackc.emit.render.sharing import NamedStage, shared_stages
+from stackc.emit.render.sharing import shared_stages
 from stackc.hashes import digest
 from stackc.model.plan import COMPILER_CACHE, Instruction, Plan, Shell, Stage, stage_name
 from stackc.pipeline.materials import Materials, instructions_of
@@ -26,14 +26,13 @@ class ComponentBuild(EngineRun):
         plan, context = self._staged(
             materials, materials.with_cache_keys(plan, record.cache_key), results
         )
-        stages = [NamedStage(*pair) for pair in plan.stages.items()]
-        return self._oci_call(stages_text(stages), ["--output", f"type=tar,dest={into}"], context)
+        return self._oci_call(stages_text(plan), ["--output", f"type=tar,dest={into}"], context)
 
     def into_layers(self, materials: Materials, stage: Stage, record: Record) -> Call:
         """Return the build of a stage, for the engine's cache to serve those that start alike."""
         plan = materials.with_cache_keys(Plan(None, stage, (), ()), record.cache_key)
         plan, context = self._staged(materials, plan, {})
-        return self._oci_call(stages_text([NamedStage("", plan.final)]), [], context)
+        return self._oci_call(stages_text(plan), [], context)
 
     def by_def_file(
         self, materials: Materials, plan: Plan, results: Results, parent: Built | None, into: Path
@@ -44,7 +43,8 @@ class ComponentBuild(EngineRun):
         shells = [item for item in plan.instructions if isinstance(item, Shell)]
         options = [*self.request.options.for_component.words]
         options += _compiler_cache() if any(each.caches for each in shells) else []
-        folder = self.scratch / "sandbox"
+        # Apptainer builds beside a sandbox, so it must lie on the builder's own disk.
+        folder = self.scratch / (ON_NODE if self.request.on else "") / "sandbox"
         build = self._apptainer_command(options, has_secrets=any(each.secrets for each in shells))
         build += ["--sandbox", str(folder), self._write("component.def", text)]
         export = ["tar", "-cf", str(into), "-C", f"{folder}{RESULT}", "."]
@@ -74,7 +74,7 @@ def shared_starts(plan: Plan, name: str) -> Iterator[tuple[str, Stage]]:
         on = by_name[on].on
     # One that takes a component would compile that.
     for start in (each for each in starts if not each.taken and each != own):
-        yield digest(instructions_of(stages_text([NamedStage("", start)]))), start
+        yield digest(instructions_of(stages_text(Plan(None, start, (), ())))), start
 
 
 def at_commits(plan: Plan, commits: str) -> Plan:

@@ -14,7 +14,7 @@ from stackc.actions.images.component_build import at_commits
 from stackc.actions.images.engine_run import Results
 from stackc.actions.images.record import Built, Record
 from stackc.actions.images.request import Batch, WantedImage
-from stackc.diagnostics import InputError, StackcError, error, warning
+from stackc.diagnostics import InputError, StackcError, error, note, warning
 from stackc.emit.render.common import PLATFORMS
 from stackc.hashes import digest, short_hash
 from stackc.model.image import ImageRef
@@ -107,8 +107,12 @@ class Components:
         image.entries[name] = Entry(name, key, architecture, image.record.refreshed)
         has_secret = any(isinstance(i, Shell) and i.secrets for i in own.stage.instructions)
         has_secret |= options.may_pass_secret or any(s.contents.secrets for s in stack.chain[:-1])
-        if has_secret or commit is None or not image.private.isdisjoint(own.stage.taken):
+        if has_secret or not image.private.isdisjoint(own.stage.taken):
             image.private.add(name)
+        if commit is None:
+            self.say(f"Not keeping `{name}`: its git ref cannot be looked up. A lock can pin it")
+        if commit is None or not image.unknown.isdisjoint(own.stage.taken):
+            image.unknown.add(name)
 
     def _commit(self, wanted: WantedImage, name: str, *, again: bool) -> str | None:
         """Return what a component's branch or tag points to, or None if that is unknown."""
@@ -146,7 +150,7 @@ class Components:
         return self._done[entry]
 
     def _get(self, image: "_Image", name: str) -> Path:
-        entry, cache = image.entries[name], self._cache(image, name)
+        entry, places = image.entries[name], self._caches(image, name)
         archive = self.batch.scratch / f"{name}-{uuid.uuid4().hex[:8]}.tar.gz"
         exported = archive.with_suffix("")
         commit = self._commit(image.wanted, name, again=False) or ""
@@ -155,9 +159,11 @@ class Components:
         task = Task(
             image.wanted, image.materials, image.record, image.parent, plan, {}, exported, finish
         )
-        if self._fetch(cache, entry, archive, task.title):
-            self.say(f"{task.title} is in {cache.title}")
-            return archive
+        for number, cache in enumerate(places):
+            if self._fetch(cache, entry, archive, task.title):
+                self.say(f"{task.title} is in {cache.title}")
+                self._store(places[:number], entry, archive)
+                return archive
         self.compiler.compile(
             replace(task, results=self._all(image, plan.components[-1].stage.taken))
         )
@@ -166,13 +172,14 @@ class Components:
         exported.unlink()
         return archive
 
-    def _cache(self, image: "_Image", name: str) -> Cache:
-        request = self.batch.request
-        if name not in image.private and (repository := request.cache_repository):
-            return caches.RegistryCache(repository, Client(image.wanted.stack.site))
-        if name not in image.private and (folder := request.cache_folder):
-            return caches.FolderCache(folder)
-        return caches.OwnCache()
+    def _caches(self, image: "_Image", name: str) -> list[Cache]:
+        """Return the site's and then the user's own, which serves where that cannot be written."""
+        request, own = self.batch.request, caches.OwnCache()
+        if name in image.unknown or name in image.private:
+            return [] if name in image.unknown else [own]
+        if repository := request.cache_repository:
+            return [caches.RegistryCache(repository, Client(image.wanted.stack.site)), own]
+        return [caches.FolderCache(request.cache_folder), own] if request.cache_folder else [own]
 
     def _fetch(self, cache: Cache, entry: Entry, archive: Path, title: str) -> bool:
         try:
@@ -188,7 +195,7 @@ class Components:
         return False
 
     def _keep(self, image: "_Image", name: str, exported: Path, archive: Path) -> None:
-        plan, cache, wanted = image.materials.plan, self._cache(image, name), image.wanted
+        plan, wanted = image.materials.plan, image.wanted
         try:
             with self.batch.side_by_side.waiting():
                 caches.pack(exported, archive, plan.component(name).stage.epoch)
@@ -196,24 +203,40 @@ class Components:
             message = f"what was built of `{name}` cannot be kept: {problem.strerror}"
             fix = "see that $TMPDIR has room, and run it again"
             raise InputError([error("write-failed", message, help=fix)]) from None
-        is_same = self._under(wanted, plan, image.parent, again=True) == image.under
-        is_same &= self._commit(wanted, name, again=True) == self._commit(wanted, name, again=False)
-        if not is_same or not image.moved.isdisjoint(plan.component(name).stage.taken):
-            image.moved.add(name)
+        # If a second look-up fails, the first still stands.
+        is_same = self._under(wanted, plan, image.parent, again=True) in (image.under, None)
+        commit = self._commit(wanted, name, again=False)
+        is_same &= commit is None or self._commit(wanted, name, again=True) in (commit, None)
+        if not is_same:
             self.say(f"Not keeping `{name}`: its base or a branch has moved during the build")
-        elif (cache.title, "written") not in self._unusable:
+        if not is_same or not image.unknown.isdisjoint(plan.component(name).stage.taken):
+            image.unknown.add(name)
+        self._store(self._caches(image, name), image.entries[name], archive)
+
+    def _store(self, places: Sequence[Cache], entry: Entry, archive: Path) -> None:
+        """Put it into the first that takes it."""
+        for cache in (each for each in places if (each.title, "written") not in self._unusable):
             try:
                 with self.batch.side_by_side.waiting():
-                    cache.put(image.entries[name], archive)
+                    cache.put(entry, archive)
+                break
             except CacheError as problem:
                 self._warn(cache, "written", problem)
 
     def _warn(self, cache: Cache, verb: str, problem: CacheError) -> None:
-        if (cache.title, verb) not in self._unusable:
-            self._unusable.add((cache.title, verb))
-            message = f"the cache {cache.title} cannot be {verb}: {problem}"
-            fix = "mend that, or later builds will compile the same components again"
-            self.batch.findings.append(warning("cache-unusable", message, help=fix))
+        if (cache.title, verb) in self._unusable:
+            return
+        self._unusable.add((cache.title, verb))
+        message = f"the cache {cache.title} cannot be {verb}: {problem}"
+        # Most of a site's users are meant only to read it.
+        is_usual = (
+            problem.is_denied and verb == "written" and not isinstance(cache, caches.OwnCache)
+        )
+        fix = "mend that, or other machines will compile the same components again"
+        fix = "what you compile stays in your own cache" if is_usual else fix
+        self.batch.findings.append(
+            (note if is_usual else warning)("cache-unusable", message, help=fix)
+        )
 
 
 @dataclass(frozen=True)
@@ -225,7 +248,7 @@ class _Image:
     under: str
     entries: dict[str, Entry] = field(default_factory=dict)
     private: set[str] = field(default_factory=set)  # those that no other user may get
-    moved: set[str] = field(default_factory=set)  # those whose key may not tell their inputs
+    unknown: set[str] = field(default_factory=set)  # those whose key may not tell their inputs
 
 
 def _identity_of_parent(parent: Built, child: WantedImage) -> str:

@@ -17,7 +17,7 @@ _NO_INPUT = re.compile(
     r"|creds|authfile|cert-dir|tls-verify|no-https|docker-login|docker-host|secret|ssh|retry.*"
     r"|network|add-host|dns.*|http-proxy|builder|isolation|runtime.*|fakeroot|userns|no-cleanup"
     r"|jobs|memory.*|cpu-.*|cpuset-.*|shm-size|ulimit|cgroup.*|quiet|progress|logfile|iidfile"
-    r"|metadata-file|ignorefile)"
+    r"|metadata-file|ignorefile|tmpdir|storage-.*|root|runroot|ignore-fakeroot-command|ignore-subuid)"
 )
 # These are about the image or its file, and not about the build of one of its components.
 _OF_THE_IMAGE = re.compile(
@@ -25,7 +25,7 @@ _OF_THE_IMAGE = re.compile(
     r"|squash.*|manifest|sign-by|format|layers|no-cache.*|cache-to|cache-ttl|ignorefile|attest|sbom.*"
     r"|provenance|sandbox|encrypt|passphrase|pem-path|mksquashfs-args|section|update|notest|force)"
 )
-_INTO_STEPS = ("--env", "-v", "--volume", "-B", "--bind", "--mount")
+_INTO_STEPS = re.compile(r"--(env|volume|bind|mount)|-[vB].*")
 _VARIABLES = ("--build-arg", "--env")
 _LABELS = ("--label", "--annotation")
 _PROXY = re.compile(r"(https?|ftp|all|no)_proxy", re.IGNORECASE)
@@ -91,7 +91,7 @@ class EngineOptions:
     @property
     def may_pass_secret(self) -> bool:
         """Whether they show every step a variable or a folder of the builder's."""
-        return self.has(*_INTO_STEPS)
+        return any(_INTO_STEPS.fullmatch(name) for name, _, _ in self._options)
 
     def value(self, name: str) -> str | None:
         return next((value for own, value, _ in reversed(self._options) if own == name), None)

@@ -19,10 +19,11 @@ from stackc.model.plan import SECRETS_DIR, Plan
 from stackc.model.stack import Stack
 from stackc.pipeline.materials import Materials, sources_of
 from stackc.system.engines import cache_options
-from stackc.system.files import link_or_copy, write_errors
+from stackc.system.files import digest_of_file, link_or_copy, write_errors
 from stackc.system.process import stream
 
 _LINES_SHOWN_ON_FAILURE = 20
+ON_NODE = "on-node"  # in a job's folder, a link to a temporary one of its node
 Results = Mapping[str, Path]  # the archives of built components, by their names
 
 
@@ -112,15 +113,17 @@ class EngineRun:
         # BuildKit would take an unchanged size and time, under a name that it knows, for the file.
         folder = Path(tempfile.mkdtemp(prefix="context-", dir=self.scratch))
         start = f"{folder}/" * by_full_path
-        # Other jobs may still have to write them.
-        waiting = {name: str(path) for name, path in results.items() if self.request.on}
-        plan = plan.with_results({name: f"{start}{name}.tar.gz" for name in results} | waiting)
+        if self.request.on:  # Other jobs may still have to write them.
+            names, results = {name: str(path) for name, path in results.items()}, {}
+        else:  # By its name, a step that mounts it tells the engine's cache of a change.
+            names = {n: f"{start}{n}-{digest_of_file(p)[-16:]}.tar.gz" for n, p in results.items()}
+        plan = plan.with_results(names)
         check_sources(materials, plan)
         try:
             for source in sources_of(plan):
                 materials.context.copy(source, folder)
-            for name in {each.name for each in plan.components} & results.keys() - waiting.keys():
-                link_or_copy(results[name], folder / f"{name}.tar.gz")
+            for name in {each.name for each in plan.components} & results.keys():
+                link_or_copy(results[name], folder / names[name])
         except OSError as problem:
             message = f"{problem.filename} cannot be copied for the build: {problem.strerror}"
             fix = "see that $TMPDIR has room, and run it again"

@@ -1,5 +1,6 @@
 """Bringing an image up to date: what is the same for every kind of image."""
 
+import os
 import tempfile
 import time
 from abc import ABC, abstractmethod
@@ -224,7 +225,9 @@ class Maker(ABC):
         batch, request = self.batch, self.request
         is_mixed = batch.side_by_side.places > 1 or bool(request.on)
         start = f"{wanted.title}, {what}: " if what != self.format else f"{wanted.title}: "
-        where = batch.scratch if request.on else None
+        where: Path | str | None = batch.scratch if request.on else None
+        if kind is not ImageBuild and self.follows_links and not where:
+            where = os.environ.get(f"{self.engine.upper()}_TMPDIR") or None
         with (
             batch.side_by_side.place(is_heavy=is_heavy),
             request.log_of(f"{wanted.stack.name}-{what}", is_mixed=is_mixed) as log,

@@ -15,12 +15,13 @@ from typing import TypeVar
 from stackc.actions.images.build import SifBuild
 from stackc.actions.images.component_build import ComponentBuild
 from stackc.actions.images.components import Task
-from stackc.actions.images.engine_run import Call, EngineRun, Output, Results
+from stackc.actions.images.engine_run import ON_NODE, Call, EngineRun, Output, Results
 from stackc.actions.images.file_makers import SifMaker
 from stackc.actions.images.maker import Say
 from stackc.actions.images.partitions import Partitions
 from stackc.actions.images.record import Built
 from stackc.actions.images.request import Batch, Key, WantedImage
+from stackc.config.job import read_job_settings
 from stackc.diagnostics import RefusedError, StackcError, error, warning
 from stackc.formats import MARK
 from stackc.system.files import link_or_copy
@@ -31,6 +32,10 @@ _LONGEST_PAUSE = 15
 _SECONDS_FOR_FILES = 90  # NFS may take a minute to show what a node has written.
 _SECONDS_TO_END = 60
 _DONE = "done"
+_ON_NODE = (
+    'own=$(mktemp -d "${APPTAINER_TMPDIR:-${TMPDIR:-/tmp}}/stackc-XXXXXX")',
+    """trap 'chmod -R u+w "$own" || true; rm -rf "$own" || true' EXIT""",
+)
 _Run = TypeVar("_Run", bound=EngineRun)
 
 
@@ -109,7 +114,9 @@ class SlurmMaker(SifMaker):
         directives = [f"--job-name={name}", *self._partitions.directives_for(run.wanted)]
         queue = Slurm(_script(run, call, directives), run.scratch / "output")
         try:
-            queue.submit([each.queue for each in after])
+            # As a directive, it would give way to $SBATCH_PARTITION.
+            place = [each for each in directives[:2] if each.startswith("--partition=")]
+            queue.submit([each.queue for each in after], place)
         except NoAnswerError as problem:
             message = f"Slurm has refused the job {name}: {problem}"
             fix = "give the options that it wants under `job.flags.build`, in the host's profile"
@@ -178,9 +185,13 @@ class SlurmMaker(SifMaker):
 def _script(run: EngineRun, call: Call, directives: Sequence[str]) -> str:
     arch, folder = run.stack.arch, run.wanted.target.spec.path.parent.absolute()
     complaint = f'echo "This build is for {arch}, and $(uname -n) is $(uname -m)." >&2'
-    lines = ["#!/bin/sh", f"# {MARK}.", "#SBATCH --nodes=1", "#SBATCH --ntasks=1"]
-    lines += (f"#SBATCH {each}" for each in directives)
+    modules = read_job_settings(run.wanted.target.spec, run.stack.host).modules
+    # Only a login shell is sure to have `module`.
+    lines = ["#!/bin/bash -l" if modules else "#!/bin/bash", f"# {MARK}."]
+    lines += (f"#SBATCH {each}" for each in ("--nodes=1", "--ntasks=1", *directives))
+    lines += (f"module load {shlex.quote(module)} || exit 1" for module in modules)
     lines += ["set -e", f'[ "$(uname -m)" = {arch} ] || {{ {complaint}; exit 1; }}']
+    lines += [*_ON_NODE, f'ln -s "$own" {shlex.quote(str(run.scratch / ON_NODE))}']
     lines += [f"cd {shlex.quote(str(folder))}"]
     lines += (f"export {name}={shlex.quote(value)}" for name, value in call.env.items())
     lines += map(shlex.join, call.commands)

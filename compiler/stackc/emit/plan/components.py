@@ -7,7 +7,7 @@ from typing import TypeGuard
 
 from stackc import shell
 from stackc.emit.plan import dates, user_steps
-from stackc.emit.plan.graph import Graph, may_write_elsewhere
+from stackc.emit.plan.graph import SHARED_FOLDERS, Graph, may_write_elsewhere
 from stackc.emit.plan.tuning import is_edited_often, tuned, tuning_of
 from stackc.model.component import Component
 from stackc.model.plan import CopyFromBuild, Instruction, Section, Shell
@@ -22,14 +22,16 @@ from stackc_recipes._parts import (
     BuildWheel,
     Carry,
     Compile,
+    Housekeeping,
     InstallWheel,
     Packages,
     Part,
     Prefix,
     Register,
     Run,
+    Variable,
 )
-from stackc_recipes._system import names_of
+from stackc_recipes._system import call, names_of
 
 _OUTSIDE = ".stackc-outside"  # in a prefix, as functions.sh has it
 _CCACHE = Shell(("{ stackc_install ccache || echo 'Compiling without a cache.'; }",))
@@ -105,10 +107,16 @@ class ComponentSections:
         return sum((part for part in first if isinstance(part, Packages)), Packages())
 
     def _packages_at_once(self, names: Sequence[str]) -> Iterator[Section]:
-        """One install serves up to the next component that may add a vendor's repository."""
-        graph = self.graph
-        apart = takewhile(lambda name: name in graph.folders or name not in graph.blocks, names)
-        if found := self.reader.read([sum(map(self._first_packages, apart), Packages())]):
+        """One install serves until a component may add a vendor's repository, or erase packages."""
+        graph, wanted = self.graph, Packages()
+        for name in takewhile(
+            lambda each: each in graph.folders or each not in graph.blocks, names
+        ):
+            wanted += self._first_packages(name)
+            parts = graph.blocks[name].build_parts if name in graph.blocks else ()
+            if any(isinstance(part, Housekeeping) for part in parts):
+                break
+        if found := self.reader.read([wanted]):
             yield Section("Packages that the next components need", found, name="packages")
 
     def _search_paths(self, parts: Sequence[Part]) -> Iterator[Section]:
@@ -174,16 +182,29 @@ class ComponentSections:
         caches = is_apart and is_edited_often(component)
         commands = [*tuning, *["stackc_cache"] * caches, *step.commands]
         if self._gathers(name):
-            commands = [
-                "stackc_mark",
-                *commands,
-                f"stackc_gather {shell.quote(graph.folders[name])}",
-            ]
+            prefix = shell.quote(graph.folders[name])
+            commands = [f"stackc_mark {prefix}", *commands, f"stackc_gather {prefix}"]
+        elif not is_apart and may_write_elsewhere(component, stack):
+            commands = [*self._hiding(name), *commands]
         if name in graph.folders and self.is_whole and dates.epoch_of(stack) is not None:
             commands.insert(0, f"export {dates.VARIABLE}={dates.OF_COMPONENTS}")
         is_heavy = is_apart and _takes_all_memory(component, part, stack)
         step = replace(step, commands=tuple(commands), is_heavy=is_heavy, caches=caches)
         return [*[_CCACHE] * caches, self._with_variables(component, step)]
+
+    def _hiding(self, name: str) -> list[str]:
+        """Return what keeps the stage's other components from a build that may look for them."""
+        graph = self.graph
+        earlier = takewhile(lambda each: each != name, graph.components)
+        others = [
+            each for each in earlier if each in graph.blocks and each not in graph.under[name]
+        ]
+        owners = (graph.components[each].prefix for each in others)
+        prefixes = [each for each in owners if each and each not in SHARED_FOLDERS]
+        parts = (part for each in others for part in graph.blocks[each].build_parts)
+        variables = [*dict.fromkeys(part.name for part in parts if isinstance(part, Variable))]
+        found = {"stackc_hide": prefixes, "unset": variables}
+        return [call(function, words) for function, words in found.items() if words]
 
     def _with_variables(self, component: Component, item: Instruction) -> Instruction:
         stack = self.stack

@@ -14,7 +14,7 @@ from stackc.sdk.package import Package
 from stackc_recipes._parts import WHEELS, Block, BuildWheel, Compile, Run, Variable
 
 # A copy of one of these would bring all else that a stage has put there.
-_SHARED_FOLDERS = ("/", "/opt", "/usr", "/usr/local")
+SHARED_FOLDERS = ("/", "/opt", "/usr", "/usr/local")
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,16 @@ def _declared(own: Component, earlier: Sequence[Component], stack: Stack) -> Ite
     """Yield what it is wired to, what brings it, and what its build finds by itself."""
     package, is_own = stack.catalog.package(own.name), "build" in own.options
     # Without the hardware's headers, such a configure would leave a transport out, and succeed.
-    looks_around = is_own or "fabric-user" in package.roles or bool(package.bundles)
-    roles = {*own.wiring} if own.route == "source" else {d.role for d in package.wired_roles()}
+    looks_around = is_own and "python-package" not in package.roles
+    looks_around |= "fabric-user" in package.roles or bool(package.bundles)
+    # Only a build from source is wired, and what is merely unpacked needs nothing.
+    stated = () if own.route in ("source", "wheel") else package.wired_roles()
+    roles = {*own.wiring, *(dep.role for dep in stated)}
     for other in earlier:
         known = stack.catalog.package(other.name)
-        is_tool = known.joins_base or "compiler" in known.roles
+        is_tool = known.joins_base or "compiler" in known.roles or bool(known.toolchain)
         # Only its author knows which programs such a build calls.
-        is_tool |= known.build_tool and is_own
+        is_tool |= known.build_tool and bool(known.prefix) and is_own
         is_runtime = known.platform and not known.prefix and "python-package" not in known.roles
         is_tool |= looks_around and ("verbs" in known.roles or bool(is_runtime))
         brings = own.route == "bundled" and own.name in known.bundles
@@ -95,7 +98,8 @@ def _named(
     if any(isinstance(part, BuildWheel) for part in runs):
         runs = runs[: max(n for n, part in enumerate(runs, 1) if isinstance(part, BuildWheel))]
     commands = [command for part in runs for command in part.commands]
-    commands += map(export, stack.contents.build_env if "build" in own.options else ())
+    has_env = "build" in own.options or "python-package" in stack.catalog.roles_of(own.name)
+    commands += map(export, stack.contents.build_env if has_env else ())
     text, needs = (
         "\n".join(commands),
         [n for p in runs if isinstance(p, BuildWheel) for n in p.needs],
@@ -105,7 +109,7 @@ def _named(
         names = [part.name for part in parts if isinstance(part, Variable)]
         names += filter(None, [stack.catalog.package(other.name).home])
         words = [start + name for name in names for start in ("$", "${")]
-        words += [other.prefix] if other.prefix and other.prefix not in _SHARED_FOLDERS else []
+        words += [other.prefix] if other.prefix and other.prefix not in SHARED_FOLDERS else []
         found = (word for word in words if word in text)
         if other.name in needs or any(re.search(rf"{re.escape(w)}(?![\w-])", text) for w in found):
             yield other.name
@@ -115,11 +119,12 @@ def _folder_of(own: Component, block: Block, stack: Stack) -> str | None:
     """Return nothing for a prefix that is not its alone."""
     if any(isinstance(part, BuildWheel) for part in block.build_parts):
         return WHEELS
-    if not own.prefix or own.prefix in _SHARED_FOLDERS:
+    if not own.prefix or own.prefix in SHARED_FOLDERS:
         return None
     path = PurePosixPath(own.prefix)
-    others = (each.prefix for each in stack.components.values() if each.name != own.name)
-    for other in (PurePosixPath(each) for each in others if each and each not in _SHARED_FOLDERS):
+    others = [each.prefix for each in stack.components.values() if each.name != own.name]
+    others += [stack.base.toolkit, *(p for n, p in stack.base.prefixes.items() if n != own.name)]
+    for other in (PurePosixPath(each) for each in others if each and each not in SHARED_FOLDERS):
         if path.is_relative_to(other) or other.is_relative_to(path):
             return None
     return own.prefix

@@ -86,7 +86,7 @@ class _StageBuilder:
             failure = f"{{ echo 'This recipe is for {stack.arch}.' >&2; exit 1; }}"
             check = f'{{ [ "$(uname -m)" = {stack.arch} ] || {failure}; }}'
             title = "Stop early on a builder or a base of another architecture."
-            self.add(title, [Shell((check,))])
+            self.sections.append(Section(title, (Shell((check,)),), only_checks=True))
         self.sections += site.sections(stack)
         images = f"{stack.base.image} {stack.base.runtime_image}"
         needs_find = dates.epoch_of(stack) is not None and not stack.base.os.uses_apt

@@ -95,9 +95,10 @@ def label_instruction(labels: Iterable[tuple[str, str]]) -> str:
     return "LABEL " + f" \\\n{_INDENT}".join(f'{key}="{_escape(value)}"' for key, value in labels)
 
 
-def stages_text(stages: Iterable[NamedStage]) -> str:
-    """Return stages alone, without what describes an image."""
-    return "\n\n".join(text for each in stages for text in _stage(each, {})) + "\n"
+def stages_text(plan: Plan) -> str:
+    """Return each stage whole, and nothing that describes an image."""
+    stages, marks = (NamedStage(*pair) for pair in plan.stages.items()), _marks_of_mounted(plan)
+    return "\n\n".join(text for each in stages for text in _stage(each, marks)) + "\n"
 
 
 def _marks_of_mounted(plan: Plan) -> dict[str, str]:
@@ -106,7 +107,8 @@ def _marks_of_mounted(plan: Plan) -> dict[str, str]:
     has_mounts = any(isinstance(item, Shell) and item.mounts for item in plan.instructions)
     for each in plan.components if has_mounts else ():
         shells = (item for item in each.stage.instructions if isinstance(item, Shell))
-        own = (shell_chain(item, "") for item in shells if not item.writes)
+        own = [shell_chain(item, "") for item in shells if not item.writes]
+        own += (item.archive for item in each.stage.instructions if isinstance(item, Unpack))
         marks[each.name] = digest([*own, *(marks[name] for name in each.stage.taken)])
     return marks
 

@@ -144,6 +144,7 @@ class Extension(Package, interface=True):
         # pip then fails if it needs what the lock lacks.
         index = ["--no-index"] * bool(pinned and not self.pip_call(build).open)
         release = [] if source.git else [sources.fill(self.requirement, build.version)]
+        bringers = [*with_role(stack.components, self.headers_from, stack.catalog)]
         wheel = WheelBuild(
             sources=Run(commands, files),
             arguments=["-v", "--no-build-isolation", wanted],
@@ -151,9 +152,9 @@ class Extension(Package, interface=True):
             tools=[*_pip.BUILD_REQUIREMENTS, *(self.from_git if source.git else ())],
             project="" if source.git else compiled,
             dependencies=["--no-build-isolation", *index, *release],
+            needs=[each.name for each in bringers],
             after_install=try_modules(build, self.imports),
         )
-        bringers = with_role(stack.components, self.headers_from, stack.catalog)
         headers = NOTHING if any(each.installs for each in bringers) else self.headers
         parts: list[Part] = [TOOLCHAIN + source.tools + headers, *wheel.parts(build)]
         kept = [Variable(*pair) for pair in build.options.get("variables", {}).items()]
@@ -192,7 +193,7 @@ def version_of_wheel(project: str) -> str:
 def before_compiling(build: Build, gigabytes: int = _GIGABYTES) -> list[str]:
     """Return the commands after which something can be compiled against the stack's torch."""
     cuda = _cuda_of(build)
-    return [_pip.bound_jobs(gigabytes), *(_pip.cuda_paths(cuda) if cuda else [])]
+    return [f"stackc_limit_jobs {gigabytes}", *(_pip.cuda_paths(cuda) if cuda else [])]
 
 
 def try_modules(build: Build, modules: Sequence[str]) -> list[str]:

@@ -30,6 +30,10 @@ class NoImageError(NetError):
         super().__init__(f"the registry has no such image{reason}", "check its name and tag")
 
 
+class DeniedError(NetError):
+    """The registry wants a login, or another."""
+
+
 class ImageRepository:
     """One repository of a registry. Each method raises `NetError`."""
 
@@ -128,7 +132,7 @@ class ImageRepository:
             cause = "refuses your login" if self._login else "wants a login, and none is stored"
             fix = f"check its name, and run `docker login` or `podman login` for {self.registry}"
             unused = "" if self._login else enroot.why_unused(self.registry)
-            return NetError(f"the registry {cause}{reason}", unused or fix)
+            return DeniedError(f"the registry {cause}{reason}", unused or fix)
         refusal.args = (f"{refusal}{reason}",)
         if reason and not refusal.may_pass:
             refusal.fix = refusal.fix or "do as it says, or ask the registry's operator"
