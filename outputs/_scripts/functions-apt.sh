@@ -42,25 +42,60 @@ stackc_finish() { # NAME PREFIX
   cd / && rm -rf /stackc-build "$2"/share/doc "$2"/share/man "$2"/share/*/examples &&
     stackc_register "$1" "$2/lib"
 }
-# Only its prefix leaves the stage of a component. So what its build writes elsewhere travels in there.
-stackc_mark() {
-  true > /stackc-mark
-}
-stackc_gather() ( # PREFIX
-  into=$1/.stackc-outside
-  mkdir -p "$into" && set -- -path "$1" -o -path /tmp -o -path /var/tmp || exit
-  while read -r _ point _; do
-    [ "$point" = / ] || set -- "$@" -o -path "$point"
-  done < /proc/self/mounts
-  for left in "/stackc-*" "/root/.*" /run /var/cache /var/log /var/lib/apt \
-    /var/lib/dpkg /var/lib/dnf /var/lib/rpm /etc/ld.so.cache "/etc/ld.so.conf.d/000-stackc-*" \
-    /usr/local/share/stackc; do
-    set -- "$@" -o -path "$left"
+# Takes prefixes off the search paths of this one step.
+stackc_hide() { # PREFIX...
+  for v in PATH CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH; do
+    rest=$(printenv $v) || continue
+    for p in "$@"; do
+      rest=$(echo "$rest" | tr : "\n" | sed "\|^$p/|d" | tr "\n" :) && rest=${rest%:}
+    done
+    export "$v=$rest"
   done
-  find / \( "$@" \) -prune -o ! -type d -cnewer /stackc-mark -exec cp -a --parents -t "$into" {} +
+}
+# Sets MAX_JOBS to the cores that the memory feeds: that of the builder, or of a cgroup around this.
+stackc_limit_jobs() { # GIGABYTES
+  [ -z "$MAX_JOBS" ] || return 0
+  groups=$(sed -n "s|^0::|/sys/fs/cgroup|p; s|^[0-9]*:memory:|/sys/fs/cgroup/memory|p" /proc/self/cgroup)
+  MAX_JOBS=$(nproc)
+  for bytes in $(
+    sed -n "s/^MemAvailable: *\([0-9]*\) kB/\1000/p" /proc/meminfo
+    for g in $groups; do
+      while [ "$g" != /sys/fs ]; do cat "$g/memory.max" "$g/memory.limit_in_bytes" || true; g=${g%/*}; done
+    done 2>/dev/null
+  ); do
+    [ "$bytes" = max ] || [ $((bytes / $1 / 1000000000)) -ge "$MAX_JOBS" ] || MAX_JOBS=$((bytes / $1 / 1000000000))
+  done
+  export MAX_JOBS=$((MAX_JOBS > 0 ? MAX_JOBS : 1))
+}
+# Only its prefix leaves the stage of a component. So what its build writes elsewhere travels in there.
+stackc_elsewhere() ( # PREFIX FIND-ACTION...
+  prefix=$1 && shift && set -- ")" -prune -o "$@"
+  while read -r _ point _; do
+    [ "$point" = / ] || set -- -o -path "$point" "$@"
+  done < /proc/self/mounts
+  for left in "/stackc-*" "/root/.*" /run /var/cache /var/log /var/lib/apt /var/lib/dpkg /var/lib/dnf \
+    /var/lib/rpm /etc/ld.so.cache "/etc/ld.so.conf.d/000-stackc-*" /usr/local/share/stackc; do
+    set -- -o -path "$left" "$@"
+  done
+  find / "(" -path "$prefix" -o -path /tmp -o -path /var/tmp "$@"
 )
+stackc_mark() { # PREFIX
+  stackc_elsewhere "$1" -type f -printf "%s %p\n" > /stackc-mark
+}
+stackc_gather() { # PREFIX
+  mkdir -p "$1/.stackc-outside/files" &&
+    stackc_elsewhere "$1" "(" ! -type d -o -empty ")" -cnewer /stackc-mark \
+      -exec cp -a --parents -t "$1/.stackc-outside/files" {} + &&
+    find "$1/.stackc-outside/files" -type f -printf " /%P\n" > /stackc-written &&
+    { grep -Ff /stackc-written /stackc-mark || true; } >> "$1/.stackc-outside/sizes-before"
+}
 stackc_scatter() { # PREFIX
-  cp -a --remove-destination "$1/.stackc-outside/." / && rm -rf "$1/.stackc-outside" && ldconfig
+  from=$1/.stackc-outside
+  find "$from/files" -type f -printf "/%P\n" | while read -r f; do
+    [ ! -f "$f" ] || grep -qxF "$(find -H "$f" -printf %s) $f" "$from/sizes-before" ||
+      [ "$(sha256sum < "$f")" = "$(sha256sum < "$from/files$f")" ] ||
+      { echo "The build of $1 would undo another change to $f. Name the other component in needs, or make the change in a step." >&2; exit 1; }
+  done && cp -a --remove-destination "$from/files/." / && rm -rf "$from" && ldconfig
 }
 
 stackc_apt() {

@@ -172,13 +172,17 @@ FROM with-efa
 # Open MPI 4.1.5: from the EFA installer
 
 # Packages that the next components need
-RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool python3 && \
+RUN . /etc/stackc.sh && stackc_install python3 && \
     stackc_drop_index
 
 # NCCL 2.18.5
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool && \
+    stackc_drop_index
 
 # aws-ofi-nccl 1.7.3
 RUN rm -rf /opt/hpcx/nccl_rdma_sharp_plugin

@@ -9,7 +9,7 @@
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM registry.example/site-base:ib-cpu-de0e03be03e3 AS with-compilers
+FROM registry.example/site-base:ib-cpu-28c20a4c29d5 AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -126,11 +126,13 @@ RUN --mount=type=bind,source=files/ocean,target=/stackc-input/ocean \
     stackc_register hdf5 /usr/local/hdf5/lib && \
     stackc_register netcdf /usr/local/netcdf/lib && \
     stackc_use /usr/local/hdf5 /usr/local/netcdf && \
-    stackc_mark && \
+    stackc_mark /usr/local/ocean && \
     stackc_tune '' && \
     stackc_cache && \
     mkdir -p /stackc-build && \
-    if [ -d /stackc-input/ocean ]; then cp -a /stackc-input/ocean /stackc-build/ocean; else stackc_unpack /stackc-build/ocean /stackc-input/ocean; fi && \
+    if [ -d /stackc-input/ocean ]; then \
+        cp -a /stackc-input/ocean /stackc-build/ocean && chmod -R u=rwX,go=rX /stackc-build/ocean; \
+        else stackc_unpack /stackc-build/ocean /stackc-input/ocean; fi && \
     mkdir -p /stackc-build/ocean/stackc-build && cd /stackc-build/ocean/stackc-build && cmake -DCMAKE_INSTALL_PREFIX=/usr/local/ocean -DCMAKE_BUILD_TYPE=Release \
         -DCMAKE_INSTALL_LIBDIR=lib \
         '-DCMAKE_PREFIX_PATH=/usr/local/openmpi;/usr/local/netcdf' /stackc-build/ocean && \
@@ -212,5 +214,5 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 LABEL org.opencontainers.image.title="ocean" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, HDF5 1.14.6, NetCDF 4.10.0, ocean 1.0, on ubuntu24.04" \
     org.opencontainers.image.version="latest" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-de0e03be03e3" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-28c20a4c29d5" \
     org.opencontainers.image.base.digest=""

@@ -191,10 +191,10 @@ FROM with-compilers
 
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install \
-        '^libcurl4(t64)?$' '^libhwloc[0-9]+$' '^libjson-c[0-9]+$' autoconf automake flex \
-        libatomic1 libconfig-dev libcurl4-openssl-dev libfuse-dev libhwloc-dev libjson-c-dev \
-        libnl-3-200 libnl-3-dev libnuma-dev libnuma1 libsensors-dev libstdc++6 libtool \
-        libuv1-dev libyaml-dev openssh-client python3 python3-pip zlib1g-dev && \
+        '^libcurl4(t64)?$' '^libjson-c[0-9]+$' autoconf automake flex libatomic1 libconfig-dev \
+        libcurl4-openssl-dev libfuse-dev libjson-c-dev libnl-3-200 libnl-3-dev libnuma-dev \
+        libnuma1 libsensors-dev libstdc++6 libtool libuv1-dev libyaml-dev openssh-client python3 \
+        python3-pip zlib1g-dev && \
     stackc_drop_index
 
 # libcxi 13.1.0
@@ -214,6 +214,10 @@ ENV MPI_HOME="/usr/local/openmpi" \
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' libhwloc-dev && \
+    stackc_drop_index
 
 # aws-ofi-nccl 1.20.0
 COPY --from=build-aws_ofi_nccl /usr/local/aws-ofi-nccl /usr/local/aws-ofi-nccl

@@ -8,7 +8,7 @@
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM rocm/dev-ubuntu-24.04:7.2.4-complete AS with-compilers
+FROM rocm/dev-ubuntu-24.04:7.2.4-complete AS with-packages
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -26,12 +26,12 @@ RUN . /etc/stackc.sh && stackc_install \
         bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
 
-FROM with-compilers AS build-rdma_core
-
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install \
         cmake libnl-3-200 libnl-3-dev libnl-route-3-200 libnl-route-3-dev libudev-dev python3 && \
     stackc_drop_index
+
+FROM with-packages AS build-rdma_core
 
 # rdma-core 65.0: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_erase \
@@ -52,13 +52,7 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/rdma-core-65.0 \
     cmake --build /stackc-build/rdma-core-65.0/build --target install -- -j$(nproc) && \
     stackc_finish rdma_core /usr/local/rdma-core
 
-FROM with-compilers AS build-ucx
-
-# Packages that the next components need
-RUN . /etc/stackc.sh && stackc_install \
-        cmake libgomp1 libnl-3-200 libnl-3-dev libnl-route-3-200 libnl-route-3-dev libnuma-dev \
-        libnuma1 libudev-dev python3 && \
-    stackc_drop_index
+FROM with-packages AS with-rdma_core
 
 # rdma-core 65.0
 RUN . /etc/stackc.sh && stackc_erase \
@@ -66,6 +60,12 @@ RUN . /etc/stackc.sh && stackc_erase \
         'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core
 COPY --from=build-rdma_core /usr/local/rdma-core /usr/local/rdma-core
 ENV RDMA_CORE_HOME="/usr/local/rdma-core"
+
+FROM with-rdma_core AS build-ucx
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
+    stackc_drop_index
 
 # UCX 1.20.1: the newest that is known to build in such a stack
 RUN . /etc/stackc.sh && stackc_register rdma_core /usr/local/rdma-core/lib && \
@@ -96,20 +96,11 @@ RUN . /etc/stackc.sh && stackc_register rdma_core /usr/local/rdma-core/lib && \
     ls /usr/local/ucx/lib/ucx/libuct_rocm.so && \
     stackc_finish ucx /usr/local/ucx
 
-FROM with-compilers AS with-ucx
+FROM with-rdma_core AS with-ucx
 
 # Packages that the next components need
-RUN . /etc/stackc.sh && stackc_install \
-        cmake libgomp1 libnl-3-200 libnl-3-dev libnl-route-3-200 libnl-route-3-dev libnuma-dev \
-        libnuma1 libudev-dev openssh-client python3 zlib1g-dev && \
+RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 openssh-client zlib1g-dev && \
     stackc_drop_index
-
-# rdma-core 65.0
-RUN . /etc/stackc.sh && stackc_erase \
-        ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core
-COPY --from=build-rdma_core /usr/local/rdma-core /usr/local/rdma-core
-ENV RDMA_CORE_HOME="/usr/local/rdma-core"
 
 # UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx

@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/gromacs:ib-cpu-acadcebe25ac
+image=registry.example/gromacs:ib-cpu-95fbd4884d7a
 sqsh=gromacs-ib-cpu.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-acadcebe25ac'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-cpu-95fbd4884d7a'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM registry.example/site-base:ib-cpu-de0e03be03e3 AS with-compilers
+FROM registry.example/site-base:ib-cpu-28c20a4c29d5 AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -140,7 +140,7 @@ RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
     stackc_register fftw /usr/local/fftw/lib && \
     ( stackc_tune '' && stackc_replace -mtune=native: ) && \
     stackc_use /usr/local/fftw && \
-    stackc_mark && \
+    stackc_mark /usr/local/gromacs && \
     stackc_sources /stackc-build/gromacs \
         https://ftp.gromacs.org/gromacs/gromacs-2025.4.tar.gz \
         ca17720b4a260eb73649211e9f6a940ee7543452129844213c3accb0a927a5c3 && \
@@ -223,8 +223,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="gromacs" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, FFTW 3.3.11, gromacs 2025.4, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-cpu-acadcebe25ac" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-de0e03be03e3" \
+    org.opencontainers.image.version="ib-cpu-95fbd4884d7a" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-cpu-28c20a4c29d5" \
     org.opencontainers.image.base.digest=""
 
 # Tests

@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/gromacs:ib-h100-c455a93180b1
+image=registry.example/gromacs:ib-h100-1c8dc91eb376
 sqsh=gromacs-ib-h100.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-h100-c455a93180b1'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#gromacs:ib-h100-1c8dc91eb376'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -74,7 +74,7 @@ dockerfile() {
 FROM scratch AS stackc-scripts
 LABEL stackc.placeholder=1
 
-FROM registry.example/site-base:ib-h100-080b453b8d7d AS with-compilers
+FROM registry.example/site-base:ib-h100-7e45d31f558f AS with-compilers
 USER root
 
 # Stop early on a builder or a base of another architecture.
@@ -145,7 +145,7 @@ RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
     stackc_use /usr/local/fftw && \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
-    stackc_mark && \
+    stackc_mark /usr/local/gromacs && \
     stackc_sources /stackc-build/gromacs \
         https://ftp.gromacs.org/gromacs/gromacs-2025.4.tar.gz \
         ca17720b4a260eb73649211e9f6a940ee7543452129844213c3accb0a927a5c3 && \
@@ -258,8 +258,8 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="gromacs" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, Open MPI 5.0.10, FFTW 3.3.11, gromacs 2025.4, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-h100-c455a93180b1" \
-    org.opencontainers.image.base.name="registry.example/site-base:ib-h100-080b453b8d7d" \
+    org.opencontainers.image.version="ib-h100-1c8dc91eb376" \
+    org.opencontainers.image.base.name="registry.example/site-base:ib-h100-7e45d31f558f" \
     org.opencontainers.image.base.digest=""
 
 # Tests

@@ -37,11 +37,13 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
     make prefix=/usr/local/gdrcopy lib lib_install && \
     stackc_finish gdrcopy /usr/local/gdrcopy
 
-FROM with-basics AS build-nccl
+FROM with-basics AS with-packages
 
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
     stackc_drop_index
+
+FROM with-packages AS build-nccl
 
 # NCCL 2.30.7: the newest with a known checksum
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
@@ -57,45 +59,10 @@ RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     ln -s libnccl.so.2.30.7 libnccl.so.2 && ln -s libnccl.so.2 libnccl.so && \
     stackc_finish nccl /usr/local/nccl
 
-FROM with-compilers AS with-nccl
-
-# DOCA-OFED 3.2.2: for OFED 25.10-2.4.1, as on host ib-h100
-RUN . /etc/stackc.sh && stackc_install apt-transport-https gnupg && \
-    stackc_drop_index
-RUN . /etc/stackc.sh && stackc_remove \
-        ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
-        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
-    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
-        https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub && \
-    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
-        https://linux.mellanox.com/public/repo/doca/public_keys/nvidia-doca-debian-gpg-public-key.gpg && \
-    echo 'deb [signed-by=/usr/share/keyrings/doca_ofed.gpg] https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64/ ./' > /etc/apt/sources.list.d/doca_ofed.list && \
-    stackc_verbs doca_ofed linux.mellanox.com /public/repo/doca/3.2.2/ubuntu24.04/x86_64 \
-        ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 \
-        libibverbs-dev libibverbs1 librdmacm-dev librdmacm1 && \
-    stackc_drop_index && \
-    cd / && rm -rf /stackc-build
-
-# Packages that the next components need
-RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
-    stackc_drop_index
-
-# gdrcopy 2.5.2
-COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
-ENV GDRCOPY_HOME="/usr/local/gdrcopy"
-
-# NCCL 2.30.7
-RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
-COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
-ENV NCCL_HOME="/usr/local/nccl"
-
-FROM with-nccl AS build-nvshmem
+FROM with-packages AS build-nvshmem
 
 # NVSHMEM 3.4.5: the newest that fits; 3.9.1 breaks the rule extension-version
-RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
-    stackc_register nccl /usr/local/nccl/lib && \
-    stackc_use /usr/local/gdrcopy /usr/local/nccl && \
-    unset PIP_CONSTRAINT && \
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
         manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.4.5 && \
@@ -107,7 +74,16 @@ RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
     ln -s libnvshmem_host.so.3.4.5 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
     stackc_finish nvshmem /usr/local/nvshmem
 
-FROM with-nccl AS with-torch
+FROM with-compilers AS with-torch
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
+    stackc_drop_index
+
+# NCCL 2.30.7
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
 
 # NVSHMEM 3.4.5
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
@@ -115,13 +91,12 @@ ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
 
 # Search paths
-RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
-    stackc_register nccl /usr/local/nccl/lib && \
+RUN . /etc/stackc.sh && stackc_register nccl /usr/local/nccl/lib && \
     stackc_register nvshmem /usr/local/nvshmem/lib
-ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/nvshmem/include:/usr/local/nccl/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/nccl/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nvshmem/include:/usr/local/nccl/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/nccl/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 
 # Python 3.12: the system's, in a virtual environment
 RUN . /etc/stackc.sh && stackc_install libgomp1 python3-venv python3.12 python3.12-dev python3.12-venv && \
@@ -193,12 +168,11 @@ RUN export CUDAARCHS=90 && \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
 RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
-    export CUDAARCHS=90 && \
+    . /etc/stackc.sh && export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     export \
         FLASH_ATTENTION_FORCE_BUILD=TRUE FLASH_ATTN_CUDA_ARCHS=90 && \
-    export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
-        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 9e9 { n = int($1 / 9e9) } END { print (n > 1 ? n : 1) }')} && \
+    stackc_limit_jobs 9 && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
@@ -241,7 +215,7 @@ RUN export CUDAARCHS=90 && \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
 RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
-    export CUDAARCHS=90 && \
+    . /etc/stackc.sh && export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
         'einops==0.8.2 --hash=sha256:54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193' \
@@ -254,8 +228,7 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
         --require-hashes -r /stackc-build/pins.txt && \
     export \
         NVTE_FRAMEWORK=pytorch NVTE_PYTORCH_FORCE_BUILD=TRUE NVTE_CUDA_ARCHS=90 && \
-    export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
-        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
+    stackc_limit_jobs 4 && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
@@ -265,13 +238,106 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
         --require-hashes -r /stackc-build/pins.txt && \
     cd / && rm -rf /stackc-build
 
-FROM with-torch AS with-packages
+FROM with-compilers AS with-packages-2
+
+# DOCA-OFED 3.2.2: for OFED 25.10-2.4.1, as on host ib-h100
+RUN . /etc/stackc.sh && stackc_install apt-transport-https gnupg && \
+    stackc_drop_index
+RUN . /etc/stackc.sh && stackc_remove \
+        ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
+        'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core && \
+    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
+        https://linux.mellanox.com/public/repo/doca/GPG-KEY-Mellanox.pub && \
+    stackc_trust /usr/share/keyrings/doca_ofed.gpg \
+        https://linux.mellanox.com/public/repo/doca/public_keys/nvidia-doca-debian-gpg-public-key.gpg && \
+    echo 'deb [signed-by=/usr/share/keyrings/doca_ofed.gpg] https://linux.mellanox.com/public/repo/doca/3.2.2/ubuntu24.04/x86_64/ ./' > /etc/apt/sources.list.d/doca_ofed.list && \
+    stackc_verbs doca_ofed linux.mellanox.com /public/repo/doca/3.2.2/ubuntu24.04/x86_64 \
+        ibverbs-providers ibverbs-utils libibmad-dev libibmad5 libibumad-dev libibumad3 \
+        libibverbs-dev libibverbs1 librdmacm-dev librdmacm1 && \
+    stackc_drop_index && \
+    cd / && rm -rf /stackc-build
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
+    stackc_drop_index
+
+FROM with-packages-2 AS build-deepep
+
+# NCCL 2.30.7
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
+
+# NVSHMEM 3.4.5
+COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
+ENV NVSHMEM_HOME="/usr/local/nvshmem" \
+    NVSHMEM_IB_ENABLE_IBGDA="1"
+
+# Search paths
+RUN . /etc/stackc.sh && stackc_register nccl /usr/local/nccl/lib && \
+    stackc_register nvshmem /usr/local/nvshmem/lib
+ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nvshmem/include:/usr/local/nccl/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/nccl/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+
+# Python 3.12: the system's, in a virtual environment
+RUN . /etc/stackc.sh && stackc_install libgomp1 python3-venv python3.12 python3.12-dev python3.12-venv && \
+    stackc_drop_index
+RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
+    /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
+ENV VIRTUAL_ENV="/opt/venv" \
+    PATH="/opt/venv/bin:${PATH}"
+
+# PyTorch 2.13.0: the newest that fits; 2.14.1 breaks the rule extension-version
+RUN unset PIP_CONSTRAINT && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'cuda-bindings==13.5.1 --hash=sha256:fb2dc7ec757658eaa49cabb6cc940fef6c52e896dfd1c26e13f34f389240e31b' \
+        'cuda-pathfinder==1.10.2 --hash=sha256:8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af' \
+        'cuda-toolkit==13.0.3.0 --hash=sha256:d693caaa261214ddd7dbb60d68e71cbed884e68c2be7509778f3051da0b91c3f' \
+        'filelock==4.7.0 --hash=sha256:4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b' \
+        'fsspec==2026.9.0 --hash=sha256:8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f' \
+        'jinja2==3.1.6 --hash=sha256:85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67' \
+        'markupsafe==3.0.4 --hash=sha256:8e124f974786f831d6043728e38296969d3579db8896fe004682f5758e613581' \
+        'mpmath==1.3.0 --hash=sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c' \
+        'networkx==3.7 --hash=sha256:e3fd2c13a7814cee3746340d8d7f8598a67f16a58bf47fb7f8793fab6efca1b0' \
+        'nvidia-cublas==13.1.1.3 --hash=sha256:37936a16db8fe4ac1f065c2139360608a543a09275cb1a1af612e08cfa065436' \
+        'nvidia-cuda-cupti==13.0.85 --hash=sha256:4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8' \
+        'nvidia-cuda-nvrtc==13.0.88 --hash=sha256:ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575' \
+        'nvidia-cuda-runtime==13.0.96 --hash=sha256:7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548' \
+        'nvidia-cudnn-cu13==9.20.0.48 --hash=sha256:0c45dd8eeb50b603f07995b1b300c62ffe6a1980482b82b3bcf94a4ca9d49304' \
+        'nvidia-cufft==12.0.0.61 --hash=sha256:6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3' \
+        'nvidia-cufile==1.15.1.6 --hash=sha256:08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44' \
+        'nvidia-curand==10.4.0.35 --hash=sha256:1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc' \
+        'nvidia-cusolver==12.0.4.66 --hash=sha256:0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112' \
+        'nvidia-cusparse==12.6.3.3 --hash=sha256:2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b' \
+        'nvidia-cusparselt-cu13==0.8.1 --hash=sha256:786ce87568c303fadb5afcc7102d454cd3040d75f6f8626f5db460d1871f4dd0' \
+        'nvidia-nccl-cu13==2.29.7 --hash=sha256:edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d' \
+        'nvidia-nvjitlink==13.5.79 --hash=sha256:a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0' \
+        'nvidia-nvshmem-cu13==3.4.5 --hash=sha256:290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80' \
+        'nvidia-nvtx==13.0.85 --hash=sha256:4936d1d6780fbe68db454f5e72a42ff64d1fd6397df9f363ae786930fd5c1cd4' \
+        'setuptools==84.2.1 --hash=sha256:ca140b45d5325a9478f880e351484f62fef15f336462e449ca0c03c873d589c2' \
+        'sympy==1.14.0 --hash=sha256:e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5' \
+        'torch==2.13.0 --hash=sha256:796633c4cdf0fe2cdced72d8f88f22e73dbcfce83132763162f6d4bff13b820b' \
+        'triton==3.7.1 --hash=sha256:7e40869937a68206ec70d7f25bb7ec6433cb083f9135e1f36dbd318dc449a728' \
+        'typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build && \
+    own=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/nccl && \
+    ls -L "$own/lib/libnccl.so.2" /usr/local/nccl/lib/libnccl.so.2 && \
+    ln -sf /usr/local/nccl/lib/libnccl.so.2 "$own/lib/libnccl.so.2" && \
+    rm -rf "$own/include" && mkdir "$own/include" && ln -s /usr/local/nccl/include/nccl* "$own/include" && \
+    own=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/nvshmem && \
+    if [ -d "$own" ]; then \
+        rm -rf "$own/lib" "$own/include" && cp -rs /usr/local/nvshmem/lib /usr/local/nvshmem/include "$own"; fi && \
+    python3 -c 'import torch; assert torch.version.cuda == "13.0", torch.version.cuda' && \
+    mkdir -p /usr/local/share/stackc && \
+    python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt
 
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install git && \
     stackc_drop_index
-
-FROM with-packages AS build-deepep
 
 # DeepEP 1.2.1: the newest in the catalog
 RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
@@ -292,8 +358,7 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
     stackc_retry git submodule update -q --init --recursive && \
     export \
         NVSHMEM_DIR=/usr/local/nvshmem && \
-    export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
-        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
+    stackc_limit_jobs 4 && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
@@ -301,7 +366,88 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
         -v --no-build-isolation /stackc-build/deepep && \
     cd / && rm -rf /stackc-build
 
-FROM with-packages
+FROM with-packages-2
+
+# gdrcopy 2.5.2
+COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
+ENV GDRCOPY_HOME="/usr/local/gdrcopy"
+
+# NCCL 2.30.7
+RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
+COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
+ENV NCCL_HOME="/usr/local/nccl"
+
+# NVSHMEM 3.4.5
+COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
+ENV NVSHMEM_HOME="/usr/local/nvshmem" \
+    NVSHMEM_IB_ENABLE_IBGDA="1"
+
+# Search paths
+RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
+    stackc_register nccl /usr/local/nccl/lib && \
+    stackc_register nvshmem /usr/local/nvshmem/lib
+ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/nccl/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nvshmem/include:/usr/local/nccl/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/nccl/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+
+# Python 3.12: the system's, in a virtual environment
+RUN . /etc/stackc.sh && stackc_install libgomp1 python3-venv python3.12 python3.12-dev python3.12-venv && \
+    stackc_drop_index
+RUN /usr/bin/python3.12 -m venv --system-site-packages /opt/venv && \
+    /opt/venv/bin/python3 -m pip install --no-cache-dir 'pip>=22'
+ENV VIRTUAL_ENV="/opt/venv" \
+    PATH="/opt/venv/bin:${PATH}"
+
+# PyTorch 2.13.0: the newest that fits; 2.14.1 breaks the rule extension-version
+RUN unset PIP_CONSTRAINT && \
+    mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
+        'cuda-bindings==13.5.1 --hash=sha256:fb2dc7ec757658eaa49cabb6cc940fef6c52e896dfd1c26e13f34f389240e31b' \
+        'cuda-pathfinder==1.10.2 --hash=sha256:8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af' \
+        'cuda-toolkit==13.0.3.0 --hash=sha256:d693caaa261214ddd7dbb60d68e71cbed884e68c2be7509778f3051da0b91c3f' \
+        'filelock==4.7.0 --hash=sha256:4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b' \
+        'fsspec==2026.9.0 --hash=sha256:8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f' \
+        'jinja2==3.1.6 --hash=sha256:85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67' \
+        'markupsafe==3.0.4 --hash=sha256:8e124f974786f831d6043728e38296969d3579db8896fe004682f5758e613581' \
+        'mpmath==1.3.0 --hash=sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c' \
+        'networkx==3.7 --hash=sha256:e3fd2c13a7814cee3746340d8d7f8598a67f16a58bf47fb7f8793fab6efca1b0' \
+        'nvidia-cublas==13.1.1.3 --hash=sha256:37936a16db8fe4ac1f065c2139360608a543a09275cb1a1af612e08cfa065436' \
+        'nvidia-cuda-cupti==13.0.85 --hash=sha256:4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8' \
+        'nvidia-cuda-nvrtc==13.0.88 --hash=sha256:ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575' \
+        'nvidia-cuda-runtime==13.0.96 --hash=sha256:7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548' \
+        'nvidia-cudnn-cu13==9.20.0.48 --hash=sha256:0c45dd8eeb50b603f07995b1b300c62ffe6a1980482b82b3bcf94a4ca9d49304' \
+        'nvidia-cufft==12.0.0.61 --hash=sha256:6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3' \
+        'nvidia-cufile==1.15.1.6 --hash=sha256:08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44' \
+        'nvidia-curand==10.4.0.35 --hash=sha256:1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc' \
+        'nvidia-cusolver==12.0.4.66 --hash=sha256:0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112' \
+        'nvidia-cusparse==12.6.3.3 --hash=sha256:2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b' \
+        'nvidia-cusparselt-cu13==0.8.1 --hash=sha256:786ce87568c303fadb5afcc7102d454cd3040d75f6f8626f5db460d1871f4dd0' \
+        'nvidia-nccl-cu13==2.29.7 --hash=sha256:edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d' \
+        'nvidia-nvjitlink==13.5.79 --hash=sha256:a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0' \
+        'nvidia-nvshmem-cu13==3.4.5 --hash=sha256:290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80' \
+        'nvidia-nvtx==13.0.85 --hash=sha256:4936d1d6780fbe68db454f5e72a42ff64d1fd6397df9f363ae786930fd5c1cd4' \
+        'setuptools==84.2.1 --hash=sha256:ca140b45d5325a9478f880e351484f62fef15f336462e449ca0c03c873d589c2' \
+        'sympy==1.14.0 --hash=sha256:e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5' \
+        'torch==2.13.0 --hash=sha256:796633c4cdf0fe2cdced72d8f88f22e73dbcfce83132763162f6d4bff13b820b' \
+        'triton==3.7.1 --hash=sha256:7e40869937a68206ec70d7f25bb7ec6433cb083f9135e1f36dbd318dc449a728' \
+        'typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8' && \
+    python3 -m pip install --no-cache-dir --no-deps --force-reinstall \
+        --require-hashes -r /stackc-build/pins.txt && \
+    cd / && rm -rf /stackc-build && \
+    own=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/nccl && \
+    ls -L "$own/lib/libnccl.so.2" /usr/local/nccl/lib/libnccl.so.2 && \
+    ln -sf /usr/local/nccl/lib/libnccl.so.2 "$own/lib/libnccl.so.2" && \
+    rm -rf "$own/include" && mkdir "$own/include" && ln -s /usr/local/nccl/include/nccl* "$own/include" && \
+    own=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/nvshmem && \
+    if [ -d "$own" ]; then \
+        rm -rf "$own/lib" "$own/include" && cp -rs /usr/local/nvshmem/lib /usr/local/nvshmem/include "$own"; fi && \
+    python3 -c 'import torch; assert torch.version.cuda == "13.0", torch.version.cuda' && \
+    mkdir -p /usr/local/share/stackc && \
+    python3 -m pip list --format=freeze 2>/dev/null | grep -E '^torch(vision|audio)?==' > /usr/local/share/stackc/torch-constraints.txt
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install git && \
+    stackc_drop_index
 
 # flash-attn 2.8.3
 RUN export CUDAARCHS=90 && \
@@ -319,7 +465,7 @@ RUN export CUDAARCHS=90 && \
 RUN --mount=type=bind,from=build-flash_attn,source=/stackc-wheels,target=/stackc-wheels \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
-    : flash_attn de918d473b235438 && \
+    : flash_attn c3197b532730ccac && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
         --pre --find-links=/stackc-wheels flash-attn && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
@@ -362,7 +508,7 @@ RUN export CUDAARCHS=90 && \
 RUN --mount=type=bind,from=build-transformer_engine,source=/stackc-wheels,target=/stackc-wheels \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
-    : transformer_engine 16c9d34c62d13d86 && \
+    : transformer_engine 38302ba736accb12 && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
         --pre --find-links=/stackc-wheels transformer-engine-torch && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \
@@ -376,7 +522,7 @@ RUN --mount=type=bind,from=build-transformer_engine,source=/stackc-wheels,target
 RUN --mount=type=bind,from=build-deepep,source=/stackc-wheels,target=/stackc-wheels \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
-    : deepep d4a842f5d164cc5f && \
+    : deepep e4f9d0a1618add6c && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
         /stackc-wheels/*.whl && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \

@@ -37,7 +37,26 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/gdrcopy-2.5.2 \
     make prefix=/usr/local/gdrcopy lib lib_install && \
     stackc_finish gdrcopy /usr/local/gdrcopy
 
-FROM with-compilers AS with-gdrcopy
+FROM with-basics AS build-nvshmem
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
+    stackc_drop_index
+
+# NVSHMEM 3.7.2: the newest that DeepEP is known to build with
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
+    python3 -m pip download \
+        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
+        manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.7.2 && \
+    cd /stackc-build && \
+    stackc_verify *.whl b9a4f843c62b5dded8ad33fd6d220e007dcd39f06cee549292f5ba14ce4c235c && \
+    python3 -m zipfile -e *.whl . && \
+    mkdir -p /usr/local/nvshmem && mv nvidia/nvshmem/include nvidia/nvshmem/lib /usr/local/nvshmem && \
+    cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.7.2 && \
+    ln -s libnvshmem_host.so.3.7.2 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
+    stackc_finish nvshmem /usr/local/nvshmem
+
+FROM with-compilers AS build-deepep
 
 # rdma-core 63.0: from the EFA installer
 
@@ -73,33 +92,6 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
 RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
-COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
-ENV GDRCOPY_HOME="/usr/local/gdrcopy"
-
-# libfabric 2.4.0amzn5.0: from the EFA installer
-
-# Open MPI 4.1.7: from the EFA installer
-
-FROM with-gdrcopy AS build-nvshmem
-
-# NVSHMEM 3.7.2: the newest that DeepEP is known to build with
-RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
-    stackc_use /usr/local/gdrcopy && \
-    unset PIP_CONSTRAINT && \
-    python3 -m pip download \
-        --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
-        manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.7.2 && \
-    cd /stackc-build && \
-    stackc_verify *.whl b9a4f843c62b5dded8ad33fd6d220e007dcd39f06cee549292f5ba14ce4c235c && \
-    python3 -m zipfile -e *.whl . && \
-    mkdir -p /usr/local/nvshmem && mv nvidia/nvshmem/include nvidia/nvshmem/lib /usr/local/nvshmem && \
-    cd /usr/local/nvshmem/lib && mv libnvshmem_host.so.3 libnvshmem_host.so.3.7.2 && \
-    ln -s libnvshmem_host.so.3.7.2 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
-    stackc_finish nvshmem /usr/local/nvshmem
-
-FROM with-gdrcopy AS build-deepep
-
 # NVSHMEM 3.7.2
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
@@ -107,12 +99,11 @@ ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_LIBFABRIC_PROVIDER="efa"
 
 # Search paths
-RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
-    stackc_register nvshmem /usr/local/nvshmem/lib
-ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/nvshmem/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+RUN . /etc/stackc.sh && stackc_register nvshmem /usr/local/nvshmem/lib
+ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nvshmem/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nvshmem/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 
 # Python 3.12: the system's, in a virtual environment
 RUN . /etc/stackc.sh && stackc_install libgomp1 python3-venv python3.12 python3.12-dev python3.12-venv && \
@@ -194,8 +185,7 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
     git apply /stackc-build/patch && \
     export \
         NVSHMEM_DIR=/usr/local/nvshmem && \
-    export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
-        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
+    stackc_limit_jobs 4 && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
@@ -331,7 +321,7 @@ RUN export CUDAARCHS=90 && \
 RUN --mount=type=bind,from=build-deepep,source=/stackc-wheels,target=/stackc-wheels \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
-    : deepep b4973a4eea20c68a && \
+    : deepep c42d325ac7973fed && \
     export MPICC="${MPICC:-/opt/amazon/openmpi/bin/mpicc}" && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
         /stackc-wheels/*.whl && \

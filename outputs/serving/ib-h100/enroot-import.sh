@@ -159,22 +159,14 @@ RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
     make -j$(nproc) install && \
     stackc_finish ucx /usr/local/ucx
 
-FROM with-doca_ofed AS with-gdrcopy
+FROM with-basics AS build-nvshmem
 
 # Packages that the next components need
-RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
+RUN . /etc/stackc.sh && stackc_install ca-certificates libstdc++6 python3-pip wget && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
-COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
-ENV GDRCOPY_HOME="/usr/local/gdrcopy"
-
-FROM with-gdrcopy AS build-nvshmem
-
 # NVSHMEM 3.4.5: the newest that fits; 3.9.1 breaks the rule extension-version
-RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
-    stackc_use /usr/local/gdrcopy && \
-    unset PIP_CONSTRAINT && \
+RUN . /etc/stackc.sh && unset PIP_CONSTRAINT && \
     python3 -m pip download \
         --no-cache-dir --no-deps --only-binary=:all: -d /stackc-build --platform \
         manylinux_2_17_x86_64 nvidia-nvshmem-cu13==3.4.5 && \
@@ -186,7 +178,11 @@ RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
     ln -s libnvshmem_host.so.3.4.5 libnvshmem_host.so.3 && ln -sf libnvshmem_host.so.3 libnvshmem_host.so && \
     stackc_finish nvshmem /usr/local/nvshmem
 
-FROM with-gdrcopy AS build-deepep
+FROM with-doca_ofed AS build-deepep
+
+# Packages that the next components need
+RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
+    stackc_drop_index
 
 # NVSHMEM 3.4.5
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
@@ -194,12 +190,11 @@ ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
 
 # Search paths
-RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
-    stackc_register nvshmem /usr/local/nvshmem/lib
-ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
-    LIBRARY_PATH="/usr/local/nvshmem/lib:/usr/local/gdrcopy/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
-    CPATH="/usr/local/nvshmem/include:/usr/local/gdrcopy/include${CPATH:+:$CPATH}" \
-    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig:/usr/local/gdrcopy/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+RUN . /etc/stackc.sh && stackc_register nvshmem /usr/local/nvshmem/lib
+ENV LD_LIBRARY_PATH="/usr/local/nvshmem/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+    LIBRARY_PATH="/usr/local/nvshmem/lib${LIBRARY_PATH:+:$LIBRARY_PATH}" \
+    CPATH="/usr/local/nvshmem/include${CPATH:+:$CPATH}" \
+    PKG_CONFIG_PATH="/usr/local/nvshmem/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 
 # Python 3.12: the system's, in a virtual environment
 RUN . /etc/stackc.sh && stackc_install libgomp1 python3-venv python3.12 python3.12-dev python3.12-venv && \
@@ -277,8 +272,7 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
     stackc_retry git submodule update -q --init --recursive && \
     export \
         NVSHMEM_DIR=/usr/local/nvshmem && \
-    export MAX_JOBS=${MAX_JOBS:-$(cat /proc/meminfo /sys/fs/cgroup/memory.max 2>/dev/null | awk -v n=$(nproc) \
-        '/^MemAvailable/ { $0 = sprintf("%.0f", $2 * 1024) } /^[0-9]+$/ && $1 < n * 4e9 { n = int($1 / 4e9) } END { print (n > 1 ? n : 1) }')} && \
+    stackc_limit_jobs 4 && \
     site=$(python3 -c 'import sysconfig; print(sysconfig.get_path("platlib"))') && \
     export CPATH="${CPATH:+$CPATH:}$site/nvidia/cudnn/include:$site/nvidia/nccl/include:/usr/local/cuda/include/cccl" && \
     export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}/usr/local/cuda/lib64/stubs" && \
@@ -400,7 +394,7 @@ RUN export CUDAARCHS=90 && \
 RUN --mount=type=bind,from=build-deepep,source=/stackc-wheels,target=/stackc-wheels \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
-    : deepep 5947ccfbea6a1d54 && \
+    : deepep 730d2e87039e767d && \
     python3 -m pip install --no-cache-dir --no-deps --force-reinstall --no-index \
         /stackc-wheels/*.whl && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \

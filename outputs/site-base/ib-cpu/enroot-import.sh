@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/site-base:ib-cpu-de0e03be03e3
+image=registry.example/site-base:ib-cpu-28c20a4c29d5
 sqsh=site-base-ib-cpu.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-cpu-de0e03be03e3'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-cpu-28c20a4c29d5'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -239,7 +239,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="site-base" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, UCX 1.20.1, Open MPI 5.0.10, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-cpu-de0e03be03e3" \
+    org.opencontainers.image.version="ib-cpu-28c20a4c29d5" \
     org.opencontainers.image.base.name="ubuntu:24.04" \
     org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE

@@ -8,7 +8,7 @@
 # CONTEXT is the spec's folder. STACKC_ENGINE chooses the engine, STACKC_SQSH the file.
 set -eu
 
-image=registry.example/site-base:ib-h100-080b453b8d7d
+image=registry.example/site-base:ib-h100-7e45d31f558f
 sqsh=site-base-ib-h100.sqsh
 sqsh=${STACKC_SQSH:-$sqsh}
 context=$(dirname -- "$0")/../../../specs
@@ -24,7 +24,7 @@ main() {
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     if [ "${1:-}" = --registry ]; then
-        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-h100-080b453b8d7d'
+        enroot import -a x86_64 -o "$work/new.sqsh" 'docker://registry.example#site-base:ib-h100-7e45d31f558f'
     else
         choose_engine
         [ "${1:-}" = --built ] || build "$@"
@@ -291,7 +291,7 @@ RUN umask 022 && mkdir -p /usr/local/share/stackc && \
 
 LABEL org.opencontainers.image.title="site-base" \
     org.opencontainers.image.description="GCC 13, DOCA-OFED 3.2.2, gdrcopy 2.5.2, UCX 1.20.1, Open MPI 5.0.10, on ubuntu24.04" \
-    org.opencontainers.image.version="ib-h100-080b453b8d7d" \
+    org.opencontainers.image.version="ib-h100-7e45d31f558f" \
     org.opencontainers.image.base.name="nvidia/cuda:13.0.2-devel-ubuntu24.04" \
     org.opencontainers.image.base.digest=""
 END_OF_DOCKERFILE
