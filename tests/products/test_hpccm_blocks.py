@@ -82,7 +82,7 @@ def test_a_block_compiles_to_the_same_sound_commands_in_both_formats(name, base,
         assert not re.search(r"PATH=\S*:\$\w*PATH\b(?!})", text)
     commands = re.findall(r"^RUN (?:\s*--mount\S+ \\\n)*((?:.*\\\n)*.*)", docker, re.MULTILINE)
     # A def file has one stage to compile in, so it installs in other batches and moves no result.
-    of_stages = r"stackc_(install|drop_index|mark|gather|scatter|register)|rm -rf \S+stackc-outside"
+    of_stages = r"stackc.(install|drop|use|mark|gather|scatter|register|outside)|^\W*\( | \)$"
     words, single = unwrapped(deffile), unwrapped(" && ".join(commands)).split(" && ")
     alike = (
         " ".join(each.split()).lstrip("\\ ") for each in single if not re.search(of_stages, each)

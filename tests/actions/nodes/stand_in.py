@@ -83,9 +83,8 @@ elif name == "qsub":
     submit(options([], ["-k", "-o"])["-o"], "77.server")
 elif name == "squeue":
     assert {"--clusters=north", "--jobs=77"} < {*words}
-    print(
-        "PENDING Priority" if is_queued else "FAILED NonZeroExitCode" if is_over else "RUNNING None"
-    )
+    state = "FAILED NonZeroExitCode" if is_over else "RUNNING None"
+    print(77, "PENDING Priority" if is_queued else state)
 elif name == "qstat" and is_over:
     sys.exit("qstat: 77.server Job has finished, use -x or -H to obtain historical job information")
 elif name == "qstat":
