@@ -1,6 +1,6 @@
 """Time `stackc check` on a real root, beside libtree and cuobjdump over the same files.
 
-See docs/development/benchmarks.md. To make a root with torch and vLLM, as root on Debian 12:
+See docs/benchmarks.md. To make a root with torch and vLLM, as root on Debian 12:
 
     mmdebstrap --variant=apt --include=python3,python3-venv,libgomp1 bookworm ROOT
     uv pip install --python /usr/bin/python3 vllm==0.19.1 \\

@@ -1,6 +1,6 @@
 """Time real builds of a site's images from stackc's specs and from hpccm's recipes.
 
-See docs/development/benchmarks.md.
+See docs/benchmarks.md.
 """
 
 import heapq

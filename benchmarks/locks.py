@@ -1,6 +1,6 @@
 """Time `stackc lock --online` for vLLM, beside `uv pip compile` and a download of the same wheels.
 
-See docs/development/benchmarks.md. It reads about 4 GB from pip's index, twice.
+See docs/benchmarks.md. It reads about 4 GB from pip's index, twice.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Time stackc beside the hpccm command, on the same stacks. See docs/development/benchmarks.md."""
+"""Time stackc beside the hpccm command, on the same stacks. See docs/benchmarks.md."""
 
 import os
 import platform
