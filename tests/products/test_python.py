@@ -63,7 +63,9 @@ def test_pip_needs_some_python(found):
 
 
 def test_no_virtual_environment_hides_the_torch_of_a_base(compiled):
-    assert "venv" not in compiled(base="debian:12", components={"torch": "base"}, pip=["six"])
+    keys = {"base": "debian:12", "pip": ["six"]}
+    assert "/opt/venv" in compiled(**keys)
+    assert "/opt/venv" not in compiled(**keys, components={"torch": "base"})
 
 
 def test_a_version_of_conda_itself_is_explained(found):
