@@ -86,8 +86,10 @@ class Bench:
             for ofed, suite in ((OLD, "trixie"), (NEW, "forky"))
         }
         self.sources = {name: serve(self.web, self._release(name)) for name in PARTS}
-        # No cache has a layer on this base.
-        self.base = self.engines.derive(f"FROM {self.engines.base()}\nENV RUN={uuid.uuid4()}\n")
+        # No cache has a layer on this base. As in Debian's image, apt fetches no translations.
+        apt = """RUN echo 'Acquire::Languages "none";' > /etc/apt/apt.conf.d/no-languages"""
+        base = f"FROM {self.engines.base()}\nENV RUN={uuid.uuid4()}\n{apt}\n"
+        self.base = self.engines.derive(base)
         save_site(self.folder / "site.yaml", mirrors={"urls": {verbs.UPSTREAM: self.web.url}})
         self.set_host(OLD)
 

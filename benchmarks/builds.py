@@ -36,7 +36,7 @@ SITE = {
 FIRST = "solver-ucx"
 NEW_SPEC = ["libfabric", "pmix", "fftw"]  # The site has each part, and no recipe starts like this.
 _SAID = re.compile(
-    r"^\[(\d+):(\d+)\] ([\w-]+)(?:, (\w+))?: (?:Building .* with|Checking|Built)", re.M
+    r"^\[(\d+):(\d+)\] (?:Built \S+/bench-)?([\w-]+)(?::1| on the host,? ?(\w*):)", re.M
 )
 
 Tasks = Mapping[str, tuple[float, Sequence[str]]]  # each with its seconds, and those before it
