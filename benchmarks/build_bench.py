@@ -244,7 +244,6 @@ def _blocks(part: str, parts: list[str]) -> list[str]:
         keywords |= {"configure_opts": flags, "mpi": "openmpi" in parts}
     else:
         flags = ["--disable-getpwuid", "--enable-orterun-prefix-by-default", *FLAGS[part]]
-        flags += ["--with-ofi=/usr/local/libfabric"] * ("libfabric" in parts)
         keywords |= {"cuda": False, "infiniband": False, "pmix": "/usr/local/pmix"}
         keywords |= {"ucx": "ucx" in parts and "/usr/local/ucx", "configure_opts": flags}
     return [f"{block}(**{keywords!r})"]
