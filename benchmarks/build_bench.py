@@ -236,7 +236,8 @@ def _blocks(part: str, parts: list[str]) -> list[str]:
         tools = 'packages(ospackages=["ca-certificates", "file", "make", "wget"])'
         return [tools, f"{block}(**{keywords!r})"]
     if part == "ucx":
-        keywords |= {"cuda": False}
+        # This release does not compile against Debian 12's libbfd, if it finds zlib.
+        keywords |= {"cuda": False, "without_bfd": True}
     elif part == "pmix":
         keywords |= {"ospackages": PMIX_PACKAGES}
     elif part == "fftw":

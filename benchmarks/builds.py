@@ -92,8 +92,8 @@ def measure(bench: Bench) -> None:
     specs = {name: bench.spec(name, parts) for name, parts in SITE.items()}
     shared = ["--jobs", "2", "--cache", bench.engines.scratch()]
 
-    first = bench.by_stackc("one cold image", specs[FIRST], *shared)
     theirs = {name: bench.by_hpccm(name, name, parts).seconds for name, parts in SITE.items()}
+    first = bench.by_stackc("one cold image", specs[FIRST], *shared)
     rest = bench.by_stackc("the rest of the site", *specs.values(), *shared)
     for name in (FIRST, f"hpccm-{FIRST}"):
         bench.check_ranks(name, OLD, "solver")
