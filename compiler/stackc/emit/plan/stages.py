@@ -27,8 +27,12 @@ from stackc_recipes._parts import Carry, Packages
 from stackc_recipes._system import install_commands
 
 
-def plan_build(stack: Stack, *, is_whole: bool = False) -> Plan:
-    """`is_whole` compiles all in one stage, for a format in which each would copy the base."""
+def plan_build(stack: Stack, *, is_whole: bool = False, late: Sequence[Section] = ()) -> Plan:
+    """Return the stages of a stack's image.
+
+    `is_whole` compiles all in one stage, for a format in which each would copy the base.
+    A caller that plans twice may pass the `late_sections`, which take most of the time.
+    """
     with adapter.configured(stack.base.os, stack.arch):
         graph = graph_of(stack)
         if stack.stages == 1:
@@ -36,10 +40,16 @@ def plan_build(stack: Stack, *, is_whole: bool = False) -> Plan:
         else:
             build, final = _two_stages(stack, graph, is_whole)
             build = build and keeping_index(build)
+        final = replace(final, sections=(*final.sections, *(late or closing.late_sections(stack))))
         apart = () if is_whole else (_component(name, stack, graph) for name in graph.folders)
         plan = replace(_plan(stack, build, final), components=tuple(apart))
         # A second stage may have no use for a build tool.
         return dates.with_date(plan.with_results({}).with_stages(with_functions), stack)
+
+
+def late_sections(stack: Stack) -> tuple[Section, ...]:
+    with adapter.configured(stack.base.os, stack.arch):
+        return tuple(closing.late_sections(stack))
 
 
 def plan_on_top(stack: Stack, *, replaces: bool) -> Plan:
@@ -146,7 +156,6 @@ class _StageBuilder:
         self.sections += closing.sections(stack)
         if not upgrade.is_in_build_stage(stack):
             self.sections += upgrade.sections(stack, stack, self.reader)
-        self.sections += closing.late_sections(stack)
         return Stage(stack.last_image, tuple(self.sections))
 
 
