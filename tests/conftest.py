@@ -1,4 +1,5 @@
 import json
+import signal
 import textwrap
 from dataclasses import dataclass
 
@@ -12,6 +13,11 @@ pytest_plugins = [f"tests.support.{name}" for name in ("engines", "cuda", "web",
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -145,7 +146,7 @@ def test_buildkit_takes_the_scripts_from_beside_the_recipe(docker, engines, stac
     assert stackc("compile", "specs", "-o", "out").status == 0
     build = ["docker", "build", "--network=host", "-t", "app", "-f", "../out/app/Dockerfile", "."]
     without = run(*build, cwd="specs", check=False)
-    assert without.returncode and '.sh": not found' in without.stdout
+    assert without.returncode and re.search(r'\.sh": not found|\.sh: no such file', without.stdout)
     run(*build, "--build-context", "stackc-scripts=../out/_scripts", cwd="specs")
     script = run("docker", "run", "--rm", "--network=none", "app", "cat", SCRIPT, "/opt/new/a")
     assert script.stdout == Path("out/_scripts/selfcheck.sh").read_text() + "text"

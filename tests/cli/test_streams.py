@@ -71,7 +71,6 @@ def test_ctrl_c(tmp_path):
     with subprocess.Popen(
         [*STACKC, "compile", tmp_path / "spec.yaml"],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         with (tmp_path / "spec.yaml").open("w"):  # Returns once stackc has opened it.
             process.send_signal(signal.SIGINT)

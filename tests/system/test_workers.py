@@ -17,9 +17,8 @@ from tests.support.gitops import files_under, save_spec
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers need Linux")
 
 _WAITING = """
-import os, signal, time
+import os, time
 from stackc.system.workers import map_on_cores
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits SIG_IGN.
 os.sched_getaffinity = lambda _: {0, 1}
 try:
     list(map_on_cores(lambda n: (os.write(1, b"."), time.sleep(0.01)), range(10_000)))

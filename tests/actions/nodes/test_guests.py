@@ -209,7 +209,6 @@ def test_ctrl_c_cancels_the_running_job(site):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         job = next(line for line in process.stderr if "RUNNING" in line).split()[2].rstrip(":")
         os.killpg(process.pid, signal.SIGINT)

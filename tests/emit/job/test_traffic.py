@@ -145,13 +145,9 @@ def pod(manifest, write, tmp_path):
         env = os.environ | told_by_controller("jobset", "0", "1")
         command = [shell, "-c", stand_ins + script, "sh", *words[words.index("python3") :]]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(command, env=env, preexec_fn=_with_ctrl_c, **pipes)
+        return subprocess.Popen(command, env=env, **pipes)
 
     return start
-
-
-def _with_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 SEND = "import os, signal, sys, time; os.system('cp -r after/. class'); "
