@@ -123,7 +123,7 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/libfabric-1.22.0 \
 
 FROM with-packages
 
-# libfabric 1.22.0
+# The built libfabric 1.22.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 

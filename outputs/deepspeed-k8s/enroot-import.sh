@@ -150,7 +150,7 @@ FROM with-mlnx_ofed AS with-ucx
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
     stackc_drop_index
 
-# UCX 1.20.1
+# The built UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
@@ -227,7 +227,7 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
 
 FROM with-ucx
 
-# Open MPI 4.1.4
+# The built Open MPI 4.1.4
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
@@ -301,7 +301,7 @@ RUN . /etc/stackc.sh && stackc_install libaio-dev && \
 # What gives the compilers their flags for the CPU
 COPY --from=stackc-scripts --chmod=755 tune.sh /usr/local/share/stackc/tune.sh
 
-# DeepSpeed 0.7.7
+# The built DeepSpeed 0.7.7
 RUN . /usr/local/share/stackc/tune.sh && stackc_tune '' && \
     stackc_replace -D__AVX512__:-D__SCALAR__ -D__AVX256__:-D__SCALAR__ && \
     python3 -m pip install --no-cache-dir -c /usr/local/share/stackc/torch-constraints.txt \

@@ -159,7 +159,7 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
 RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
@@ -167,7 +167,7 @@ ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # Open MPI 4.1.7: from the EFA installer
 
-# NCCL 2.29.7
+# The built NCCL 2.29.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
@@ -195,7 +195,7 @@ FROM with-nccl
 
 # aws-ofi-nccl 1.20.0: from the EFA installer
 
-# nccl-tests 2.17.6
+# The built nccl-tests 2.17.6
 COPY --from=build-nccl_tests /usr/local/nccl-tests /usr/local/nccl-tests
 ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 

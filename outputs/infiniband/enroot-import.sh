@@ -128,7 +128,7 @@ FROM with-doca_ofed AS build-ucx
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
@@ -187,15 +187,15 @@ RUN . /etc/stackc.sh && stackc_install \
         libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# UCX 1.20.1
+# The built UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
-# PMIx 5.0.10
+# The built PMIx 5.0.10
 COPY --from=build-pmix /usr/local/pmix /usr/local/pmix
 ENV PMIX_HOME="/usr/local/pmix"
 
@@ -254,24 +254,24 @@ RUN . /etc/stackc.sh && stackc_install \
         libnuma-dev libnuma1 libstdc++6 openssh-client python3 python3-pip zlib1g-dev && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# UCX 1.20.1
+# The built UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
-# PMIx 5.0.10
+# The built PMIx 5.0.10
 COPY --from=build-pmix /usr/local/pmix /usr/local/pmix
 ENV PMIX_HOME="/usr/local/pmix"
 
-# Open MPI 5.0.10
+# The built Open MPI 5.0.10
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
-# NCCL 2.28.9
+# The built NCCL 2.28.9
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
@@ -330,29 +330,29 @@ RUN . /etc/stackc.sh && stackc_remove \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# UCX 1.20.1
+# The built UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
-# PMIx 5.0.10
+# The built PMIx 5.0.10
 COPY --from=build-pmix /usr/local/pmix /usr/local/pmix
 ENV PMIX_HOME="/usr/local/pmix"
 
-# Open MPI 5.0.10
+# The built Open MPI 5.0.10
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
-# NCCL 2.28.9
+# The built NCCL 2.28.9
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# nccl-tests 2.17.6
+# The built nccl-tests 2.17.6
 COPY --from=build-nccl_tests /usr/local/nccl-tests /usr/local/nccl-tests
 ENV NCCL_TESTS_HOME="/usr/local/nccl-tests"
 

@@ -175,7 +175,7 @@ FROM with-efa
 RUN . /etc/stackc.sh && stackc_install python3 && \
     stackc_drop_index
 
-# NCCL 2.18.5
+# The built NCCL 2.18.5
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
@@ -184,7 +184,7 @@ ENV NCCL_HOME="/usr/local/nccl"
 RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool && \
     stackc_drop_index
 
-# aws-ofi-nccl 1.7.3
+# The built aws-ofi-nccl 1.7.3
 RUN rm -rf /opt/hpcx/nccl_rdma_sharp_plugin
 COPY --from=build-aws_ofi_nccl /usr/local/aws-ofi-nccl /usr/local/aws-ofi-nccl
 ENV AWS_OFI_NCCL_HOME="/usr/local/aws-ofi-nccl"

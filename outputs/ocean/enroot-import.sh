@@ -122,7 +122,7 @@ RUN . /etc/stackc.sh && stackc_install \
         gfortran libcurl4-openssl-dev libstdc++6 libtool libxml2-dev m4 zlib1g-dev && \
     stackc_drop_index
 
-# HDF5 1.14.6
+# The built HDF5 1.14.6
 COPY --from=build-hdf5 /usr/local/hdf5 /usr/local/hdf5
 ENV HDF5_HOME="/usr/local/hdf5" \
     HDF5_DIR="/usr/local/hdf5"
@@ -171,12 +171,12 @@ RUN . /etc/stackc.sh && stackc_install \
         flex gfortran libcurl4-openssl-dev libgomp1 libstdc++6 libtool libxml2-dev m4 zlib1g-dev && \
     stackc_drop_index
 
-# HDF5 1.14.6
+# The built HDF5 1.14.6
 COPY --from=build-hdf5 /usr/local/hdf5 /usr/local/hdf5
 ENV HDF5_HOME="/usr/local/hdf5" \
     HDF5_DIR="/usr/local/hdf5"
 
-# NetCDF 4.10.0
+# The built NetCDF 4.10.0
 COPY --from=build-netcdf /usr/local/netcdf /usr/local/netcdf
 ENV NETCDF_HOME="/usr/local/netcdf"
 
@@ -211,7 +211,7 @@ RUN --mount=type=bind,source=files/ocean,target=/stackc-input/ocean \
 
 FROM with-netcdf
 
-# ocean 1.0
+# The built ocean 1.0
 COPY --from=build-ocean /usr/local/ocean /usr/local/ocean
 ENV OCEAN_HOME="/usr/local/ocean"
 

@@ -69,6 +69,7 @@ Instruction = Shell | Setting | Copy | ImageCopy | ScriptCopy | CopyFromBuild | 
 BUILD_STAGE = "build"
 SECRETS_DIR = "/run/secrets"
 COMPILER_CACHE = "/stackc-ccache"
+TAKEN = "The built "  # starts the title of a section that takes a component's result
 SCRATCH = ImageRef(None, "scratch", None, None)
 
 
@@ -98,8 +99,12 @@ class Stage:
     epoch: int | None = None  # the date that its steps get, in seconds since 1970
 
     def with_each(self, edit: Callable[[Instruction], Instruction]) -> "Stage":
-        edited = (replace(s, instructions=tuple(map(edit, s.instructions))) for s in self.sections)
-        return replace(self, sections=tuple(edited))
+        def edited(section: Section) -> Section:
+            found = tuple(map(edit, section.instructions))
+            is_same = found == section.instructions  # Most are, and `replace` is slow.
+            return section if is_same else replace(section, instructions=found)
+
+        return replace(self, sections=tuple(map(edited, self.sections)))
 
     @property
     def instructions(self) -> list[Instruction]:
@@ -171,7 +176,7 @@ class Plan:
         def unpacked(own: ComponentStage) -> ComponentStage:
             if own.name not in archives:
                 return own
-            section = Section(f"The built {own.name}", (Unpack(archives[own.name], own.folder),))
+            section = Section(TAKEN + own.name, (Unpack(archives[own.name], own.folder),))
             return replace(own, stage=Stage(SCRATCH, (section,)))
 
         wanted, kept = {*self.taken}, list[ComponentStage]()

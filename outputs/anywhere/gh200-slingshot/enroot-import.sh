@@ -126,7 +126,7 @@ RUN . /etc/stackc.sh && stackc_install \
         libnuma1 libsensors-dev libtool libuv1-dev libyaml-dev && \
     stackc_drop_index
 
-# libcxi 13.1.0
+# The built libcxi 13.1.0
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
@@ -162,11 +162,11 @@ RUN . /etc/stackc.sh && stackc_install \
         libnuma1 libsensors-dev libtool libuv1-dev libyaml-dev openssh-client python3 zlib1g-dev && \
     stackc_drop_index
 
-# libcxi 13.1.0
+# The built libcxi 13.1.0
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
-# libfabric 2.6.0
+# The built libfabric 2.6.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
@@ -226,11 +226,11 @@ RUN . /etc/stackc.sh && stackc_install \
         libyaml-dev && \
     stackc_drop_index
 
-# libcxi 13.1.0
+# The built libcxi 13.1.0
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
-# libfabric 2.6.0
+# The built libfabric 2.6.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
@@ -263,20 +263,20 @@ RUN . /etc/stackc.sh && stackc_install \
         python3-pip zlib1g-dev && \
     stackc_drop_index
 
-# libcxi 13.1.0
+# The built libcxi 13.1.0
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
-# libfabric 2.6.0
+# The built libfabric 2.6.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
-# Open MPI 5.0.11
+# The built Open MPI 5.0.11
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
-# NCCL 2.30.7
+# The built NCCL 2.30.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
@@ -285,7 +285,7 @@ ENV NCCL_HOME="/usr/local/nccl"
 RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' libhwloc-dev && \
     stackc_drop_index
 
-# aws-ofi-nccl 1.20.0
+# The built aws-ofi-nccl 1.20.0
 COPY --from=build-aws_ofi_nccl /usr/local/aws-ofi-nccl /usr/local/aws-ofi-nccl
 ENV AWS_OFI_NCCL_HOME="/usr/local/aws-ofi-nccl" \
     NCCL_NET_PLUGIN="ofi"

@@ -54,7 +54,7 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/rdma-core-65.0 \
 
 FROM with-packages AS with-rdma_core
 
-# rdma-core 65.0
+# The built rdma-core 65.0
 RUN . /etc/stackc.sh && stackc_erase \
         ibverbs-providers ibverbs-utils 'libibmad*' 'libibnetdisc*' 'libibumad*' 'libibverbs*' \
         'libmlx4-*' 'libmlx5-*' 'librdmacm*' rdma-core
@@ -102,7 +102,7 @@ FROM with-rdma_core AS with-ucx
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 openssh-client zlib1g-dev && \
     stackc_drop_index
 
-# UCX 1.20.1
+# The built UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
@@ -136,7 +136,7 @@ RUN . /etc/stackc.sh && stackc_register rdma_core /usr/local/rdma-core/lib && \
 
 FROM with-ucx
 
-# Open MPI 5.0.10
+# The built Open MPI 5.0.10
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"

@@ -125,7 +125,7 @@ RUN . /etc/stackc.sh && stackc_install \
         libnuma1 libsensors-dev libtool libuv1-dev libyaml-dev && \
     stackc_drop_index
 
-# libcxi 12.0.1
+# The built libcxi 12.0.1
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
@@ -160,11 +160,11 @@ RUN . /etc/stackc.sh && stackc_install \
         libnuma1 libsensors-dev libtool libuv1-dev libyaml-dev openssh-client python3 zlib1g-dev && \
     stackc_drop_index
 
-# libcxi 12.0.1
+# The built libcxi 12.0.1
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
-# libfabric 2.6.0
+# The built libfabric 2.6.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
@@ -204,11 +204,11 @@ RUN . /etc/stackc.sh && stackc_install \
         libyaml-dev && \
     stackc_drop_index
 
-# libcxi 12.0.1
+# The built libcxi 12.0.1
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
-# libfabric 2.6.0
+# The built libfabric 2.6.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
@@ -246,22 +246,22 @@ RUN . /etc/stackc.sh && stackc_install \
         libyaml-dev openssh-client python3 zlib1g-dev && \
     stackc_drop_index
 
-# libcxi 12.0.1
+# The built libcxi 12.0.1
 COPY --from=build-libcxi /usr/local/libcxi /usr/local/libcxi
 ENV LIBCXI_HOME="/usr/local/libcxi"
 
-# libfabric 2.6.0
+# The built libfabric 2.6.0
 COPY --from=build-libfabric /usr/local/libfabric /usr/local/libfabric
 ENV LIBFABRIC_HOME="/usr/local/libfabric"
 
-# Open MPI 5.0.11
+# The built Open MPI 5.0.11
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"
 
 # RCCL 2.27.7: the base's, which was built for its ROCm
 
-# aws-ofi-nccl 1.20.0
+# The built aws-ofi-nccl 1.20.0
 COPY --from=build-aws_ofi_nccl /usr/local/aws-ofi-nccl /usr/local/aws-ofi-nccl
 ENV AWS_OFI_NCCL_HOME="/usr/local/aws-ofi-nccl" \
     NCCL_NET_PLUGIN="ofi"

@@ -60,7 +60,7 @@ FROM with-compilers AS with-fftw
 RUN . /etc/stackc.sh && stackc_install cmake libgomp1 libstdc++6 && \
     stackc_drop_index
 
-# FFTW 3.3.11
+# The built FFTW 3.3.11
 COPY --from=build-fftw /usr/local/fftw /usr/local/fftw
 ENV FFTW_HOME="/usr/local/fftw"
 
@@ -92,7 +92,7 @@ RUN . /usr/local/share/stackc/tune.sh && . /etc/stackc.sh && \
 
 FROM with-fftw
 
-# gromacs 2025.4
+# The built gromacs 2025.4
 COPY --from=build-gromacs /usr/local/gromacs /usr/local/gromacs
 ENV GROMACS_HOME="/usr/local/gromacs"
 

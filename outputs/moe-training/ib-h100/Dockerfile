@@ -80,12 +80,12 @@ FROM with-compilers AS with-torch
 RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
 
-# NCCL 2.30.7
+# The built NCCL 2.30.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# NVSHMEM 3.4.5
+# The built NVSHMEM 3.4.5
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
@@ -263,12 +263,12 @@ RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
 
 FROM with-packages-2 AS build-deepep
 
-# NCCL 2.30.7
+# The built NCCL 2.30.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# NVSHMEM 3.4.5
+# The built NVSHMEM 3.4.5
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
@@ -368,16 +368,16 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
 
 FROM with-packages-2
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# NCCL 2.30.7
+# The built NCCL 2.30.7
 RUN . /etc/stackc.sh && stackc_erase libnccl-dev libnccl2
 COPY --from=build-nccl /usr/local/nccl /usr/local/nccl
 ENV NCCL_HOME="/usr/local/nccl"
 
-# NVSHMEM 3.4.5
+# The built NVSHMEM 3.4.5
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
@@ -449,7 +449,7 @@ RUN unset PIP_CONSTRAINT && \
 RUN . /etc/stackc.sh && stackc_install git && \
     stackc_drop_index
 
-# flash-attn 2.8.3
+# The built flash-attn 2.8.3
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
@@ -475,7 +475,7 @@ RUN --mount=type=bind,from=build-flash_attn,source=/stackc-wheels,target=/stackc
         python3 -c 'import torch, flash_attn' && \
     cd / && rm -rf /stackc-build
 
-# Transformer Engine 2.20.2
+# The built Transformer Engine 2.20.2
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
@@ -518,7 +518,7 @@ RUN --mount=type=bind,from=build-transformer_engine,source=/stackc-wheels,target
         python3 -c 'import torch, transformer_engine.pytorch' && \
     cd / && rm -rf /stackc-build
 
-# DeepEP 1.2.1
+# The built DeepEP 1.2.1
 RUN --mount=type=bind,from=build-deepep,source=/stackc-wheels,target=/stackc-wheels \
     export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \

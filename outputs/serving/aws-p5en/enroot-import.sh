@@ -158,7 +158,7 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
 RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
 
-# NVSHMEM 3.7.2
+# The built NVSHMEM 3.7.2
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_REMOTE_TRANSPORT="libfabric" \
@@ -296,7 +296,7 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
@@ -306,7 +306,7 @@ ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # aws-ofi-nccl 1.20.0: from the EFA installer
 
-# NVSHMEM 3.7.2
+# The built NVSHMEM 3.7.2
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_REMOTE_TRANSPORT="libfabric" \
@@ -372,7 +372,7 @@ RUN unset PIP_CONSTRAINT && \
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install git
 
-# DeepEP 1.2.1
+# The built DeepEP 1.2.1
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
@@ -637,7 +637,7 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     PATH="/opt/amazon/efa/bin:/opt/amazon/openmpi/bin:${PATH}" \
     LD_LIBRARY_PATH="/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/amazon/ofi-nccl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
@@ -647,7 +647,7 @@ ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
 # aws-ofi-nccl 1.20.0: from the EFA installer
 
-# NVSHMEM 3.7.2
+# The built NVSHMEM 3.7.2
 COPY --from=build /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_REMOTE_TRANSPORT="libfabric" \
@@ -671,7 +671,7 @@ ENV VIRTUAL_ENV="/opt/venv" \
 # PyTorch 2.13.0
 COPY --from=build /usr/local/share/stackc/torch-constraints.txt /usr/local/share/stackc/torch-constraints.txt
 
-# DeepEP 1.2.1
+# The built DeepEP 1.2.1
 ENV NVSHMEM_NETDEVS_POLICY="EXTERNAL_SHARING_PCIE_SWITCH_NIC_EXCLUSIVE"
 
 # vLLM 0.32.0

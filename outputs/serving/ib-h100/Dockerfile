@@ -62,7 +62,7 @@ FROM with-doca_ofed AS build-ucx
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
@@ -118,7 +118,7 @@ FROM with-doca_ofed AS build-deepep
 RUN . /etc/stackc.sh && stackc_install libstdc++6 python3-pip && \
     stackc_drop_index
 
-# NVSHMEM 3.4.5
+# The built NVSHMEM 3.4.5
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
@@ -238,15 +238,15 @@ RUN . /etc/stackc.sh && stackc_remove \
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 libstdc++6 python3-pip
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# UCX 1.22.0
+# The built UCX 1.22.0
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
-# NVSHMEM 3.4.5
+# The built NVSHMEM 3.4.5
 COPY --from=build-nvshmem /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
@@ -313,7 +313,7 @@ RUN unset PIP_CONSTRAINT && \
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install git
 
-# DeepEP 1.2.1
+# The built DeepEP 1.2.1
 RUN export CUDAARCHS=90 && \
     export TORCH_CUDA_ARCH_LIST=9.0+PTX && \
     mkdir -p /stackc-build && printf '%s\n' > /stackc-build/pins.txt \
@@ -561,15 +561,15 @@ RUN . /etc/stackc.sh && stackc_remove \
     stackc_drop_index && \
     cd / && rm -rf /stackc-build
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# UCX 1.22.0
+# The built UCX 1.22.0
 COPY --from=build /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
-# NVSHMEM 3.4.5
+# The built NVSHMEM 3.4.5
 COPY --from=build /usr/local/nvshmem /usr/local/nvshmem
 ENV NVSHMEM_HOME="/usr/local/nvshmem" \
     NVSHMEM_IB_ENABLE_IBGDA="1"
@@ -594,7 +594,7 @@ ENV VIRTUAL_ENV="/opt/venv" \
 # PyTorch 2.13.0
 COPY --from=build /usr/local/share/stackc/torch-constraints.txt /usr/local/share/stackc/torch-constraints.txt
 
-# DeepEP 1.2.1
+# The built DeepEP 1.2.1
 
 # vLLM 0.32.0
 

@@ -88,7 +88,7 @@ RUN . /etc/stackc.sh && stackc_install \
         '^libgfortran[0-9]+$' libgomp1 libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
     stackc_drop_index
 
-# UCX 1.20.1
+# The built UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
@@ -120,7 +120,7 @@ RUN . /etc/stackc.sh && stackc_register ucx /usr/local/ucx/lib && \
 
 FROM with-ucx
 
-# Open MPI 5.0.10
+# The built Open MPI 5.0.10
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"

@@ -71,7 +71,7 @@ FROM with-doca_ofed AS build-ucx
 RUN . /etc/stackc.sh && stackc_install libgomp1 libnuma-dev libnuma1 && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
@@ -109,11 +109,11 @@ RUN . /etc/stackc.sh && stackc_install \
         '^libgfortran[0-9]+$' libgomp1 libnuma-dev libnuma1 openssh-client python3 zlib1g-dev && \
     stackc_drop_index
 
-# gdrcopy 2.5.2
+# The built gdrcopy 2.5.2
 COPY --from=build-gdrcopy /usr/local/gdrcopy /usr/local/gdrcopy
 ENV GDRCOPY_HOME="/usr/local/gdrcopy"
 
-# UCX 1.20.1
+# The built UCX 1.20.1
 COPY --from=build-ucx /usr/local/ucx /usr/local/ucx
 ENV UCX_HOME="/usr/local/ucx"
 
@@ -147,7 +147,7 @@ RUN . /etc/stackc.sh && stackc_register gdrcopy /usr/local/gdrcopy/lib && \
 
 FROM with-ucx
 
-# Open MPI 5.0.10
+# The built Open MPI 5.0.10
 COPY --from=build-openmpi /usr/local/openmpi /usr/local/openmpi
 ENV MPI_HOME="/usr/local/openmpi" \
     OPAL_PREFIX="/usr/local/openmpi"

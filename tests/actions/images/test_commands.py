@@ -152,3 +152,16 @@ def test_each_component_of_the_examples_is_followed_in_both_formats(spec):
     steps = [f"[{stage}/20] STEP {n}/99: " for stage in range(1, 21) for n in range(99)]
     for found in (map(in_docker, steps), (in_def(f"==> part {n}") for n in range(200))):
         assert wanted <= {part.location for part in found if part}
+
+
+def test_taking_a_built_component_is_told_from_compiling_it(tmp_path):
+    (tmp_path / "t.yaml").write_text(SPEC)
+    (target,) = load_targets(tmp_path / "t.yaml", Inputs())
+    stack = pipeline.judge(target).accepted()
+    track = track_dockerfile(
+        pipeline.render(stack, ["docker"])["docker"], RecipeParts(stack, target.spec)
+    )
+    steps = (f"[{stage}/9] STEP {n}/99: " for stage in range(1, 10) for n in range(99))
+    line = stack.components["ucx"].location
+    titles = [part.title for part in map(track, steps) if part and part.location == line]
+    assert [*dict.fromkeys(titles)] == ["UCX 1.17.0", "The built UCX 1.17.0"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from stackc import shell
 from stackc.diagnostics import Location
+from stackc.model.plan import TAKEN
 from stackc.model.spec import Spec
 from stackc.model.stack import Stack
 
@@ -52,7 +53,7 @@ class RecipeParts:
 
     def named(self, comment: str) -> RecipePart:
         title = _first_clause(comment.strip().removeprefix("# "))
-        return RecipePart(title, self._places.get(title))
+        return RecipePart(title, self._places.get(title.removeprefix(TAKEN)))
 
 
 def track_dockerfile(dockerfile: str, parts: RecipeParts) -> Tracker:

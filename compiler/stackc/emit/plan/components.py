@@ -10,7 +10,7 @@ from stackc.emit.plan import dates, user_steps
 from stackc.emit.plan.graph import SHARED_FOLDERS, Graph, may_write_elsewhere
 from stackc.emit.plan.tuning import is_edited_often, tuned, tuning_of
 from stackc.model.component import Component
-from stackc.model.plan import CopyFromBuild, Instruction, Section, Shell
+from stackc.model.plan import TAKEN, CopyFromBuild, Instruction, Section, Shell
 from stackc.model.stack import Stack
 from stackc.model.value import Setting
 from stackc.sdk import adapter
@@ -76,7 +76,7 @@ class ComponentSections:
             if is_taken and not from_build_stage:
                 found = [_from_stage_of(name, item) for item in found]
             # The build has given the reason.
-            yield self._section(component, found, has_reason=False)
+            yield self._section(component, found, is_taken=is_taken, has_reason=False)
 
     def _installing(self, names: Sequence[str], compiled: str) -> Iterator[Section]:
         graph = self.graph
@@ -99,7 +99,7 @@ class ComponentSections:
             yield from self._search_paths(parts)
             compiles = name == compiled or not is_apart
             found = self._read(name, parts, compiles=compiles)
-            yield self._section(component, found, has_reason=compiles)
+            yield self._section(component, found, is_taken=not compiles, has_reason=compiles)
 
     def _first_packages(self, name: str) -> Packages:
         parts = self.graph.blocks[name].build_parts if name in self.graph.blocks else ()
@@ -129,9 +129,14 @@ class ComponentSections:
         return [Setting(home, (str(component.prefix),))] if is_known else []
 
     def _section(
-        self, component: Component, found: Sequence[Instruction], *, has_reason: bool = True
+        self,
+        component: Component,
+        found: Sequence[Instruction],
+        *,
+        is_taken: bool = False,
+        has_reason: bool = True,
     ) -> Section:
-        title = " ".join(filter(None, [component.title, component.version]))
+        title = TAKEN * is_taken + " ".join(filter(None, [component.title, component.version]))
         title += f": {component.reason}" * has_reason
         return Section(title, tuple(found), name=component.name if found else "")
 
