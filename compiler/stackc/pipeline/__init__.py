@@ -13,7 +13,7 @@ from stackc.config.typos import check_typos
 from stackc.detect.recipe.steps import read_scripts, tools_in_runtime_stage
 from stackc.diagnostics import Diagnostic, Location, RefusedError, has_error, unique
 from stackc.emit.plan.functions import dropping_index_once
-from stackc.emit.plan.stages import late_sections, plan_build
+from stackc.emit.plan.stages import Planner
 from stackc.emit.render.deffile import render_deffile
 from stackc.emit.render.dockerfile import render_dockerfile
 from stackc.emit.render.enroot import render_enroot
@@ -186,7 +186,7 @@ def render_files(
 ) -> tuple[dict[Format, str], list[ScriptFile]]:
     """Return the recipes, and the scripts that they copy."""
     scripts: list[ScriptFile] = []
-    late = late_sections(stack)
+    planner = Planner(stack)
 
     def laid_out(plan: Plan) -> Plan:
         if layout.spec_to_scripts:
@@ -197,7 +197,7 @@ def render_files(
 
     @cache
     def in_stages() -> Plan:
-        return plan_build(stack, late=late)
+        return planner.plan()
 
     def enroot() -> str:
         plan = in_stages()
@@ -208,7 +208,7 @@ def render_files(
     writers = {
         "docker": lambda: render_dockerfile(stack, laid_out(in_stages())),
         "singularity": lambda: render_deffile(
-            stack, dropping_index_once(laid_out(plan_build(stack, is_whole=True, late=late)))
+            stack, dropping_index_once(laid_out(planner.plan(is_whole=True)))
         ),
         "enroot": enroot,
     }

@@ -27,29 +27,34 @@ from stackc_recipes._parts import Carry, Packages
 from stackc_recipes._system import install_commands
 
 
-def plan_build(stack: Stack, *, is_whole: bool = False, late: Sequence[Section] = ()) -> Plan:
-    """Return the stages of a stack's image.
+class Planner:
+    """Works out once what a stack's plans share, which takes most of their time."""
 
-    `is_whole` compiles all in one stage, for a format in which each would copy the base.
-    A caller that plans twice may pass the `late_sections`, which take most of the time.
-    """
-    with adapter.configured(stack.base.os, stack.arch):
-        graph = graph_of(stack)
-        if stack.stages == 1:
-            build, final = None, _single_stage(stack, graph, is_whole)
-        else:
-            build, final = _two_stages(stack, graph, is_whole)
-            build = build and keeping_index(build)
-        final = replace(final, sections=(*final.sections, *(late or closing.late_sections(stack))))
-        apart = () if is_whole else (_component(name, stack, graph) for name in graph.folders)
-        plan = replace(_plan(stack, build, final), components=tuple(apart))
-        # A second stage may have no use for a build tool.
-        return dates.with_date(plan.with_results({}).with_stages(with_functions), stack)
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        with adapter.configured(stack.base.os, stack.arch):
+            self._graph = graph_of(stack)
+            self._late = tuple(closing.late_sections(stack))
+
+    def plan(self, *, is_whole: bool = False) -> Plan:
+        """`is_whole` compiles all in one stage, for a format in which each would copy the base."""
+        stack, graph = self._stack, self._graph
+        with adapter.configured(stack.base.os, stack.arch):
+            if stack.stages == 1:
+                build, final = None, _single_stage(stack, graph, is_whole)
+            else:
+                build, final = _two_stages(stack, graph, is_whole)
+                build = build and keeping_index(build)
+            final = replace(final, sections=(*final.sections, *self._late))
+            apart = () if is_whole else (_component(name, stack, graph) for name in graph.folders)
+            plan = replace(_plan(stack, build, final), components=tuple(apart))
+            # A second stage may have no use for a build tool.
+            return dates.with_date(plan.with_results({}).with_stages(with_functions), stack)
 
 
-def late_sections(stack: Stack) -> tuple[Section, ...]:
-    with adapter.configured(stack.base.os, stack.arch):
-        return tuple(closing.late_sections(stack))
+def plan_build(stack: Stack, *, is_whole: bool = False) -> Plan:
+    """Return the stages of a stack's image."""
+    return Planner(stack).plan(is_whole=is_whole)
 
 
 def plan_on_top(stack: Stack, *, replaces: bool) -> Plan:
