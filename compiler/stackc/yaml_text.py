@@ -42,7 +42,7 @@ class _Dumper(yaml.SafeDumper):
         """Write a scalar as it was typed: 24.10 and `true` stay bare."""
         if node.quoted or not node.text or not node.text.isprintable():
             return self.represent_data(node.value)
-        tag = self.resolve(yaml.ScalarNode, node.text, (True, False))  # type: ignore[no-untyped-call]
+        tag = self.resolve(yaml.ScalarNode, node.text, (True, False))
         return self.represent_scalar(tag if node.text not in ("~", "null") else _TEXT, node.text)
 
     def represent_flow(self, flow: Flow) -> yaml.MappingNode:
