@@ -32,8 +32,9 @@ from stackc.sdk.roles import GPU_TOOLKIT, ROLES
 _PLACEHOLDERS = ("version", "source", "prefix", "gpu_archs", "gpu_arch")
 _FLAGS_OF_BUILD = {"cmake": "cmake", "autotools": "configure", "meson": "meson", "make": "make"}
 _SOURCES = ("url", "file", "git")
-# Words of `lock --upgrade`, and rows of the table.
-_RESERVED = ("all", "base", "git", "pip", "cpu", "gpu", "os", "fabric")
+# Words of `lock --upgrade`, and rows of the table. A stored spec may have any other name, so
+# this list and the roles cannot grow, and a new component must be definable.
+_RESERVED = ("all", "base", "git", "cpu", "gpu", "os", "cuda", "fabric")
 
 
 def with_definitions(components: Node, site: Site) -> Node:
@@ -178,7 +179,7 @@ def _check_name(request: Request) -> Iterator[Diagnostic]:
     if not matches(rule["pattern"], name):
         message = f"`{name}` cannot name a component"
         yield error("invalid-value", message, at, help=rule["errorHelp"])
-    elif name in (*_RESERVED, *ROLES, *all_platforms()) or not is_compiled:
+    elif name in (*_RESERVED, *ROLES) or not is_compiled:
         message = f"`{name}` has a meaning of its own in stackc, which a definition cannot replace"
         yield error("invalid-value", message, at, help="give the component another name")
 

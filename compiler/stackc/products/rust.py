@@ -20,6 +20,7 @@ class Rust(Package):
     order = 5
     route = "installer"
     build_tool = True
+    definable = True
     prefix = "/usr/local/rust"
     option_groups = ("archive",)
     files = Files(

@@ -36,6 +36,7 @@ class JitTools(Package):
     depends = (Dep("python-environment", optional=True),)
     route = "system"
     has_row = False
+    definable = True
     rules = (compiles_at_run_time,)
     signatures = _SIGNATURES
     # Also triton/runtime/build.py in Triton 3.6.0's wheel, and flashinfer/jit/cpp_ext.py in
