@@ -61,10 +61,14 @@ def run(*command, check=True, **settings):
     """Standard error is merged into `.stdout`, unless `stderr` says otherwise."""
     settings = {"stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL} | settings
     words = list(map(str, command))
-    with _image_store_lock(words):
-        done = subprocess.run(
-            words, stdout=subprocess.PIPE, text=True, errors="replace", **settings
-        )
+    for _ in range(5 if "--layers" in words else 1):
+        with _image_store_lock(words):
+            done = subprocess.run(
+                words, stdout=subprocess.PIPE, text=True, errors="replace", **settings
+            )
+        # A build without a cache removes its stages' images itself, past the lock.
+        if not done.stdout.endswith("layer not known\n"):
+            break
     if check and done.returncode:
         pytest.fail(
             f"{command} exited {done.returncode}:\n{done.stdout[-5000:]}{done.stderr or ''}"

@@ -7,6 +7,7 @@ from tests.support.gitops import HOST, save, save_spec
 from tests.support.images import UBUNTU, save_image
 
 # It keeps each image's labels and layers and the last context, and fails a recipe that says so.
+# For each file `race-*`, a build fails as it does when another process removes an image.
 PODMAN = """
 import json, re, shutil, sys, uuid
 from pathlib import Path
@@ -20,6 +21,9 @@ if words[0] == "build":
     shutil.copytree(words[-1], state.with_name("context"), symlinks=True)
     if "fail-here" in text:
         sys.exit("STEP 3/9: RUN")
+    if race := next(state.parent.glob("race-*"), None):
+        race.unlink()
+        sys.exit("Error: checking if cached image exists from a previous build: layer not known")
     under = images.get(re.findall("^FROM (\\\\S+)", text, re.M)[-1], {"RootFS": {"Layers": []}})
     images[words[words.index("-t") + 1]] = {
         "Config": {"Labels": dict(re.findall('(stackc[.]\\\\w+)="(.*?)"', text))},

@@ -79,6 +79,20 @@ def test_it_goes_on_past_a_failure_and_a_refusal(build, stackc):
     assert outcome.out.endswith("Images: 1 refused, 1 up-to-date, 1 failed, 1 skipped.\n")
 
 
+@pytest.mark.parametrize(("races", "result", "runs"), [(2, "built", 3), (9, "failed", 5)])
+def test_a_build_goes_on_after_an_image_left_the_store(build, write, races, result, runs):
+    for number in range(races):
+        write(f"bin/race-{number}", "")
+    assert build("specs/other.yaml", status=int(result == "failed")) == {"other": result}
+    assert len(calls()) == runs
+
+
+def test_a_step_that_fails_runs_once(build):
+    edit("specs/other.yaml", "name:", "steps: [{run: fail-here}]\nname:")
+    assert build("specs/other.yaml", status=1) == {"other": "failed"}
+    assert len(calls()) == 1
+
+
 def test_a_missing_secret_stops_only_its_image(build):
     edit("specs/other.yaml", "name:", "steps: [{run: make, secrets: token}]\nname:")
     assert build(status=2) == {"other": "failed", "site": "built", "app": "built"}

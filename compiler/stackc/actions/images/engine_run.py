@@ -1,6 +1,7 @@
 """Running an engine: its files, its log, and what it says of its progress."""
 
 import os
+import re
 import shlex
 import tempfile
 from collections import deque
@@ -23,6 +24,10 @@ from stackc.system.files import digest_of_file, link_or_copy, write_errors
 from stackc.system.process import stream
 
 _LINES_SHOWN_ON_FAILURE = 20
+# podman and buildah fail so if any image leaves their store meanwhile, even an unrelated one:
+# https://github.com/podman-container-tools/buildah/issues/5674
+_STORE_RACE = re.compile(r"Error: .*(checking if cached image exists|layer not known)")
+_TRIES = 5
 ON_NODE = "on-node"  # in a job's folder, a link to a temporary one of its node
 Results = Mapping[str, Path]  # the archives of built components, by their names
 
@@ -73,7 +78,11 @@ class EngineRun:
         output = Output(self, call)
         plain = {"DOCKER_BUILDKIT": "1", "BUILDKIT_PROGRESS": "plain"}
         for command in call.commands:
-            output.check(self._status_of(command, output, {**plain, **call.env}))
+            for _ in range(_TRIES):
+                status = self._status_of(command, output, {**plain, **call.env})
+                if not (status and _STORE_RACE.match(output.last_line)):
+                    break
+            output.check(status)
 
     def _status_of(
         self, command: Sequence[str], output: "Output", env: Mapping[str, str] | None = None
@@ -160,6 +169,10 @@ class Output:
         with write_errors(Path(self._run.log_name)):
             print(line, file=self._run.log, flush=True)
         self._reach(self._call.track(line) if self._call else None)
+
+    @property
+    def last_line(self) -> str:
+        return self._last[-1]
 
     def show_end(self) -> None:
         for line in self._last:
