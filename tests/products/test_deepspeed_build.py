@@ -37,6 +37,7 @@ def test_two_cpu_ranks_train_a_step_in_an_image_without_compilers(stackc, write,
           python: "3.11"
           torch: {{version: 2.13.0, variant: cpu, index: "{torch_index(web)}"}}
           deepspeed: {{ops: [fused_adam]}}
+          jit_tools: none
         steps:
           - copy: {{from: train.py, to: /train.py}}
         """,
