@@ -25,9 +25,9 @@ RUN . /etc/stackc.sh && stackc_install \
         bzip2 ca-certificates file g++ gcc gzip libc6-dev make perl pkg-config tar wget xz-utils && \
     stackc_drop_index
 
-# rdma-core 46.0: from the EFA installer
-
 FROM with-compilers AS build-nccl
+
+# rdma-core 46.0: from the EFA installer
 
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install python3 && \
@@ -48,6 +48,8 @@ RUN --mount=type=cache,id=stackc-all-memory,target=/stackc-lock,sharing=locked \
     stackc_finish nccl /usr/local/nccl
 
 FROM with-compilers AS with-efa
+
+# rdma-core 46.0: from the EFA installer
 
 # EFA installer 1.26.1: as on host aws-p5
 RUN . /etc/stackc.sh && stackc_install openssh-client pciutils && \
@@ -76,9 +78,9 @@ ENV LIBFABRIC_HOME="/opt/amazon/efa" \
     PATH="/opt/amazon/efa/bin:/opt/amazon/openmpi/bin:${PATH}" \
     LD_LIBRARY_PATH="/opt/amazon/efa/lib:/opt/amazon/openmpi/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
-# libfabric 1.18.2amzn1.0: from the EFA installer
-
 FROM with-efa AS build-aws_ofi_nccl
+
+# libfabric 1.18.2amzn1.0: from the EFA installer
 
 # Packages that the next components need
 RUN . /etc/stackc.sh && stackc_install '^libhwloc[0-9]+$' autoconf automake flex libhwloc-dev libtool && \
@@ -102,6 +104,8 @@ RUN . /etc/stackc.sh && stackc_sources /stackc-build/aws-ofi-nccl-1.7.3 \
     stackc_finish aws_ofi_nccl /usr/local/aws-ofi-nccl
 
 FROM with-efa
+
+# libfabric 1.18.2amzn1.0: from the EFA installer
 
 # Open MPI 4.1.5: from the EFA installer
 

@@ -177,3 +177,17 @@ def test_a_checkouts_umask_and_a_hosts_name_are_no_inputs(write):
     assert keys(own) == keys(own, host={"arch": "x86_64"}) == before
     file.chmod(0o750)
     assert keys(own) != before
+
+
+def empty_stages(dockerfile):
+    """Without `--layers`, buildah removes such a stage's image twice, and fails."""
+    return re.findall(r"^(FROM .*)\n(?:(?:#.*)?\n)*(?=FROM )", dockerfile, re.MULTILINE)
+
+
+@pytest.mark.parametrize("stages", [1, 2])
+def test_no_stage_is_a_comment_alone(stages):
+    """The EFA installer's parts are comments, and only NCCL's stage ends with rdma-core's."""
+    components = dict.fromkeys(("gdrcopy", "nccl", "aws_ofi_nccl", "nccl_tests"), "auto")
+    components |= {"efa": "1.49.0", "nccl": {"version": "2.27.7", "url": OWN["url"]}}
+    save_spec(components=components, base=CUDA, stages=stages)
+    assert empty_stages(compile_spec("app.yaml").text) == []

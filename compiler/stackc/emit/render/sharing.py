@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from stackc.model.plan import SCRATCH, Stage
 
@@ -24,8 +25,8 @@ def shared_stages(stages: Mapping[str, Stage]) -> list[NamedStage]:
     names: dict[int, str] = {}
     for name, stage in stages.items():
         path, on, start = paths[name], "", 0
-        for end, point in enumerate(path, 1):
-            is_fork = users[point] > (users[path[end]] if end < len(path) else 1)
+        for point, after in zip_longest(path, [*path][1:], fillvalue=-1):
+            end, is_fork = path[point], users[point] > users.get(after, 1)
             if is_fork and point not in names:
                 part = replace(stage, sections=stage.sections[start:end])
                 names[point] = _free_name(part, {*names.values()})
@@ -36,16 +37,20 @@ def shared_stages(stages: Mapping[str, Stage]) -> list[NamedStage]:
     return found
 
 
-def _paths(stages: Mapping[str, Stage]) -> tuple[dict[str, list[int]], Counter[int]]:
-    """Number the state after each section, and count the stages that pass through it."""
+def _paths(stages: Mapping[str, Stage]) -> tuple[dict[str, dict[int, int]], Counter[int]]:
+    """Map each stage's states to the sections that reach them, and count each state's stages.
+
+    A comment alone makes no state: without `--layers`, buildah fails on a stage that adds nothing.
+    """
     points: dict[Hashable, int] = {}
-    paths: dict[str, list[int]] = {}
+    paths: dict[str, dict[int, int]] = {}
     for name, stage in stages.items():
         before: Hashable = stage.image, stage.cache_key, stage.epoch
-        paths[name] = []
-        for section in stage.sections if stage.image != SCRATCH else ():
-            before = points.setdefault((before, section.instructions), len(points))
-            paths[name].append(before)
+        paths[name] = {}
+        for end, section in enumerate(stage.sections if stage.image != SCRATCH else (), 1):
+            if section.instructions:
+                before = points.setdefault((before, section.instructions), len(points))
+                paths[name][before] = end
     return paths, Counter(point for path in paths.values() for point in path)
 
 
