@@ -34,7 +34,7 @@ _FLAGS_OF_BUILD = {"cmake": "cmake", "autotools": "configure", "meson": "meson",
 _SOURCES = ("url", "file", "git")
 # Words of `lock --upgrade`, and rows of the table. A stored spec may have any other name, so
 # this list and the roles cannot grow, and a new component must be definable.
-_RESERVED = ("all", "base", "git", "cpu", "gpu", "os", "cuda", "fabric")
+_RESERVED = ("all", "base", "git", "cpu", "gpu", "os", "fabric")
 
 
 def with_definitions(components: Node, site: Site) -> Node:
@@ -176,10 +176,11 @@ def _check_name(request: Request) -> Iterator[Diagnostic]:
     package = BUILT_IN.package(name)
     is_compiled = "source" in package.option_groups or package.definable
     is_compiled |= name not in BUILT_IN.component_names
+    default_platform = (key for key, each in all_platforms().items() if each.is_default)
     if not matches(rule["pattern"], name):
         message = f"`{name}` cannot name a component"
         yield error("invalid-value", message, at, help=rule["errorHelp"])
-    elif name in (*_RESERVED, *ROLES) or not is_compiled:
+    elif name in (*_RESERVED, *ROLES, *default_platform) or not is_compiled:
         message = f"`{name}` has a meaning of its own in stackc, which a definition cannot replace"
         yield error("invalid-value", message, at, help="give the component another name")
 
