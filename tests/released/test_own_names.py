@@ -31,3 +31,8 @@ def test_no_further_name_is_taken(stackc, tmp_path, name):
     done = stackc("compile", tmp_path / "app.yaml")
     assert done.status != 2, done.err
     assert done.status == 1 or "https://example.org/own.tar.gz" in done.out
+
+
+def test_an_own_jit_tools_is_not_taken_for_a_compiler(stackc, tmp_path):
+    (tmp_path / "app.yaml").write_text(SPEC.replace("NAME", "jit_tools") + "  torch: auto\n")
+    assert "jit-tools-missing" in stackc("check", tmp_path / "app.yaml", "--json").codes("note")

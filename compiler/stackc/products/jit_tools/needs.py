@@ -96,7 +96,8 @@ def lacking(case: Case) -> set[str]:
     elif last.nvcc or not (case.base_is_known or (last.cuda and image.source == "spec")):
         return set()
     elif image.source == "spec":  # In one stage, what pip compiles with stays.
-        has[COMPILER] = bool(own or not image.runtime_base or _names_compiler(image))
+        keeps = own and own.route == "system"  # A spec's own build of this name may hold anything.
+        has[COMPILER] = bool(keeps or not image.runtime_base or _names_compiler(image))
     else:
         has[NVCC] |= bool(case.setting("CUDA_HOME"))  # It may have been copied.
         may_have = last.provides or last.image.repository.endswith("python")
